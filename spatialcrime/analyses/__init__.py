@@ -1,0 +1,1 @@
+"""Questions -> Fits -> answers."""

@@ -1,0 +1,1 @@
+"""Files -> City: reading, placing incidents, storing, and the two built-in cities."""

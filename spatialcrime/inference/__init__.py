@@ -1,0 +1,1 @@
+"""Model -> Fit, by the fast engine or by PyMC."""

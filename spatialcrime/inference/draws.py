@@ -1,0 +1,63 @@
+"""Posterior draws -> Fit."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
+from spatialcrime.inference.fit import INTERVAL, SCORES, Fit, HeldOut, Risks, quantile_table
+from spatialcrime.inference.likelihood import log_likelihood, tilt
+from spatialcrime.inference.pymc_model import field_name
+from spatialcrime.models.model import NEGBIN_SIZE, Model
+
+HELD_OUT_DRAWS = 2000
+
+
+def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str, float]) -> Fit:
+    """`draws` has a row per draw, chains pooled."""
+    log_risk, beta = draws["log_risk"], draws["beta"]
+    sizes = draws.get(NEGBIN_SIZE.name, np.full(len(beta), np.inf))
+    size = float(np.exp(np.log(sizes).mean()))
+    log_p = np.array([log_likelihood(model.y, row + model.offset, s) for row, s in zip(log_risk, sizes, strict=True)])
+    pointwise = Pointwise(log_risk.mean(axis=0), np.exp(log_p).mean(axis=0), log_p.mean(axis=0), log_p.var(axis=0))
+    held_out = _held_out(model, draws, sizes)
+    risk = np.exp(log_risk)
+    lower, upper = np.quantile(beta, INTERVAL, axis=0)
+    return Fit(
+        engine="pymc",
+        coefficients=pd.DataFrame(
+            {"mean": beta.mean(axis=0), "sd": beta.std(axis=0), "lower": lower, "upper": upper},
+            index=[covariate.name for covariate in model.fixed],
+        ),
+        hyperparameters=quantile_table({p.name: draws[p.name] for p in [*model.variances, *model.shapes]}),
+        risks=Risks(risk.mean(axis=0), risk.std(axis=0), np.quantile(log_risk, ndtr(SCORES), axis=0).T),
+        held_out=held_out,
+        criteria=criteria(model, pointwise, held_out, size),
+        size=size,
+        diagnostics=diagnostics,
+    )
+
+
+def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> HeldOut:
+    """Integrate each area's own effects out of every draw, given all the other areas' effects.
+
+    Plain importance sampling (PSIS) fails when each area has an effect of its own.
+    """
+    chosen = slice(None, None, max(len(sizes) // HELD_OUT_DRAWS, 1))
+    log_risk = draws["log_risk"][chosen]
+    means, variances = log_risk.copy(), np.full(log_risk.shape, 1e-12)
+    for term in model.terms:
+        if term.design is None:
+            field = draws[field_name(term)][chosen]
+            weights = term.weights(*(draws[shape.name][chosen, None] for shape in term.shapes))
+            weighted = list(zip(weights, term.parts, strict=True))
+            diagonal = sum(weight * part.diagonal() for weight, part in weighted)
+            pull = sum(weight * (field @ part) for weight, part in weighted)
+            variance = draws[term.variance.name][chosen, None] ** (-1 if term.variance.inverted else 1)
+            means -= (pull / diagonal)[:, model.observed]
+            variances += (variance / diagonal)[:, model.observed]
+    log_predictive = [
+        tilt(model.y, mean + model.offset, variance, size, guess + model.offset)[0]
+        for mean, variance, size, guess in zip(means, variances, sizes[chosen], log_risk, strict=True)
+    ]
+    return hold_out(np.full(len(means), 1 / len(means)), np.array(log_predictive), means, variances)

@@ -1,0 +1,117 @@
+"""A model's hyperparameters, in coordinates where their posterior is close to round."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from spatialcrime.inference.cholesky import Factor, Layout
+from spatialcrime.models.model import Model
+from spatialcrime.models.terms import Term
+
+# Makes an intrinsic term invertible; its sum-to-zero constraints then remove the affected direction.
+RIDGE = 1e-6
+SAMPLED_DIAGONALS = 24
+
+
+class Structure:
+    """A term's precision at variance 1, as a function of the logits of its shapes."""
+
+    def __init__(self, term: Term) -> None:
+        self.term = term
+        ridge = [] if term.zero_sums is None else [sparse.eye_array(term.size, format="csr")]
+        self.parts = [*term.parts, *ridge]
+        self._ridge_weight = [RIDGE] * len(ridge)
+        self._log_dets: dict[tuple[float, ...], float] = {}
+        diagonals = np.array([part.diagonal() for part in term.parts])
+        ranks = (np.arange(SAMPLED_DIAGONALS) + 0.5) / SAMPLED_DIAGONALS * term.size
+        self._diagonals = diagonals[:, np.argsort(diagonals.sum(axis=0))[ranks.astype(int)]]
+
+    def weights(self, logits: Sequence[float]) -> np.ndarray:
+        return np.array([*self.term.weights_at(logits), *self._ridge_weight])
+
+    def log_det(self, logits: Sequence[float]) -> float:
+        """Up to a constant."""
+        key = tuple(logits)
+        if key and key not in self._log_dets:
+            layout, flat_parts = self._flattened
+            self._log_dets[key] = Factor(layout, flat_parts @ self.weights(logits)).log_det()
+        return self._log_dets.get(key, 0.0)
+
+    def log_typical_precision(self, logits: np.ndarray) -> np.ndarray:
+        """Mean log diagonal. `logits` has a row per shape and may have a column per point."""
+        weights = np.array(np.broadcast_arrays(*self.term.weights_at(list(logits))))
+        return np.log(weights.T @ self._diagonals).mean(axis=-1)
+
+    @cached_property
+    def pattern(self) -> sparse.csr_array:
+        return sum((abs(part) for part in self.parts), sparse.eye_array(self.term.size, format="csr"))
+
+    @cached_property
+    def _flattened(self) -> tuple[Layout, sparse.csc_array]:
+        layout = Layout(self.pattern)
+        return layout, layout.flatten(self.parts, [0] * len(self.parts))
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Values of all hyperparameters: a log variance each, and per term the logits of its shapes."""
+
+    log_variances: np.ndarray
+    logits: list[np.ndarray]
+    size: float
+
+
+class Hyperparameters:
+    """A point is [log total variance, log ratios of the others to the first, logits of the shapes].
+
+    Data pin down the total and say little about how it is shared, so plain log variances lie on a thin,
+    bent ridge. The change of coordinates has Jacobian 1.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.structures = [Structure(term) for term in model.terms]
+        self._variances = model.variances
+        self._ends = np.cumsum([len(self._variances), *(len(term.shapes) for term in model.terms)])
+        self.dimension = int(self._ends[-1])
+
+    def starts(self) -> list[np.ndarray]:
+        """One start per variance, where it dominates: each such corner can hold a mode."""
+        starts = np.zeros((max(len(self._variances), 1), self.dimension))
+        starts[:, :1] = -1.0
+        starts[0, 1 : len(self._variances)] = -2.0
+        for index in range(1, len(self._variances)):
+            starts[index, index] = 3.0
+        return list(starts)
+
+    def setting(self, point: np.ndarray) -> Setting:
+        log_variances, logits = self._unfold(point)
+        size = np.exp(-log_variances[-1]) if self.model.family == "negbin" else np.inf
+        return Setting(log_variances, logits, float(size))
+
+    def log_prior(self, setting: Setting) -> float:
+        pairs = zip(self._variances, setting.log_variances, strict=True)
+        uniform = sum(-(np.logaddexp(0, logits) + np.logaddexp(0, -logits)).sum() for logits in setting.logits)
+        return float(sum(variance.log_prior(value) for variance, value in pairs) + uniform)
+
+    def reported(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        """Each hyperparameter on its own scale, at many points (one per row)."""
+        log_variances, logits = self._unfold(points.T)
+        values = [*log_variances, *(row for term in logits for row in term)]
+        parameters = [*self._variances, *self.model.shapes]
+        return {p.name: p.reported(value) for p, value in zip(parameters, values, strict=True)}
+
+    def _unfold(self, point: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        logits = [point[first:end] for first, end in pairwise(self._ends)]
+        if not self._variances:
+            return point, logits
+        ratios = point[: len(self._variances)].copy()
+        ratios[0] = 0
+        log_variances = point[0] + ratios - np.logaddexp.reduce(ratios, axis=0)
+        for index, structure in enumerate(self.structures):
+            log_variances[index] += structure.log_typical_precision(logits[index])
+        return log_variances, logits

@@ -1,0 +1,86 @@
+"""The count likelihood, and its product with a normal belief about the log mean.
+
+`size` is the negative binomial's; infinity means Poisson.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+from scipy.special import gammaln
+
+NEGLIGIBLE_DENSITY = 1e-9
+# Wider nodes would step over the cliff that a zero count puts in the likelihood.
+WIDEST_NODE_SPACING = 0.6
+MOST_NODES = 5000
+
+
+@register_jitable
+def _kernel(y: Any, log_mean: Any, mean: Any, size: float) -> Any:
+    if size == np.inf:
+        return y * log_mean - mean
+    return y * log_mean - (y + size) * np.log1p(mean / size)
+
+
+def _constant(y: np.ndarray, size: float) -> np.ndarray:
+    if size == np.inf:
+        return -gammaln(y + 1)
+    return gammaln(y + size) - gammaln(size) - gammaln(y + 1) - y * np.log(size)
+
+
+def log_likelihood(y: np.ndarray, log_mean: np.ndarray, size: float) -> np.ndarray:
+    return _kernel(y, log_mean, np.exp(log_mean), size) + _constant(y, size)
+
+
+def rough_sites(y: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """A normal stand-in for each Poisson likelihood, as rows of precision and precision times log risk."""
+    rate = y + np.minimum(np.exp(offset), 1) / 2
+    return np.array([rate, rate * (np.log(rate) - offset) + y - rate])
+
+
+def tilt(
+    y: np.ndarray, mean: np.ndarray, variance: np.ndarray, size: float, guess: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Log probability of each count under a normal log mean, and that log mean's updated mean and variance."""
+    results = np.empty((3, len(y)))
+    _integrate(y, mean, variance, float(size), guess, results)
+    return results[0] + _constant(y, size), results[1], results[2]
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _integrate(
+    y: np.ndarray, mean: np.ndarray, variance: np.ndarray, size: float, guess: np.ndarray, results: np.ndarray
+) -> None:
+    """The trapezoid rule outward from the mode: unlike Gauss-Hermite, it follows a skewed tail to its end."""
+    for i in range(len(y)):
+        precision, mode = 1 / variance[i], guess[i]
+        rate = curvature = 0.0
+        for _ in range(200):
+            rate = math.exp(mode)
+            damping = 1 / (1 + rate / size)
+            curvature = rate * (1 + y[i] / size) * damping**2 + precision
+            step = ((y[i] - rate) * damping - (mode - mean[i]) * precision) / curvature
+            if step * step * curvature < 0.05 and abs(step) < 0.5:
+                break
+            mode += min(1.0, max(-1.0, step))
+
+        spacing = min(1 / math.sqrt(curvature), WIDEST_NODE_SPACING)
+        peak = _kernel(y[i], mode, rate, size) - 0.5 * precision * (mode - mean[i]) ** 2
+        mass, first, second = 1.0, 0.0, 0.0
+        for stride in (spacing, -spacing):
+            growth, node_rate, away = math.exp(stride), rate, 0.0
+            for _ in range(MOST_NODES):
+                away += stride
+                node_rate *= growth
+                node = mode + away
+                density = math.exp(_kernel(y[i], node, node_rate, size) - 0.5 * precision * (node - mean[i]) ** 2 - peak)
+                mass += density
+                first += density * away
+                second += density * away * away
+                if not density > NEGLIGIBLE_DENSITY:
+                    break
+        results[0, i] = peak + math.log(mass * spacing * math.sqrt(precision / (2 * math.pi)))
+        results[1, i] = mode + first / mass
+        results[2, i] = second / mass - (first / mass) ** 2

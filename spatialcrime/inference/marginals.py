@@ -1,0 +1,52 @@
+"""Each area's posterior on a grid of log risks: its cavity belief times the exact likelihood."""
+
+import numpy as np
+from scipy.special import logsumexp, ndtri
+
+from spatialcrime.inference.fit import SCORES, Fit, Risks
+from spatialcrime.inference.likelihood import log_likelihood, tilt
+from spatialcrime.models.model import Model
+
+# Fine near the center and out to nine standard deviations, for mixtures of narrow and wide beliefs.
+_STRETCH = np.linspace(-2.9, 2.9, 49)
+
+
+class RiskGrid:
+    """Arrays have a row per node and a column per area."""
+
+    def __init__(self, mean: np.ndarray, sd: np.ndarray) -> None:
+        self._mean, self._sd = mean, sd
+        self.nodes = mean + sd * np.sinh(_STRETCH)[:, None]
+
+    def masses(self, mean: np.ndarray, variance: np.ndarray, log_likelihoods: np.ndarray) -> np.ndarray:
+        """A normal belief times the likelihood, as probabilities of the nodes."""
+        work = self.nodes - mean
+        work *= work
+        work *= -0.5 / variance
+        work += log_likelihoods
+        work -= work.max(axis=0)
+        np.exp(work, out=work)
+        work *= np.cosh(_STRETCH)[:, None]
+        work /= work.sum(axis=0)
+        return work
+
+    def risks(self, masses: np.ndarray) -> Risks:
+        risk = np.exp(self.nodes)
+        mean = (masses * risk).sum(axis=0)
+        sd = np.sqrt((masses * (risk - mean) ** 2).sum(axis=0))
+        # Sums of nodes give the distribution between nodes; the difference is the midpoint rule's error term.
+        below = np.cumsum(masses, axis=0)[:-1] + np.diff(masses, axis=0) / 24
+        scores = np.maximum.accumulate(ndtri(np.clip(below, 1e-12, 1 - 1e-12)), axis=0)
+        between = np.sinh((_STRETCH[:-1] + _STRETCH[1:]) / 2)
+        standard = np.array([np.interp(SCORES, area, between) for area in scores.T])
+        return Risks(mean, sd, self._mean[:, None] + self._sd[:, None] * standard)
+
+
+def risks_given_range(model: Model, fit: Fit, rows: np.ndarray, counts: range) -> Risks:
+    """The posterior of some observed rows, knowing of each one's own count only that it is among `counts`."""
+    mean, variance = fit.held_out.log_risk_mean[rows], fit.held_out.log_risk_variance[rows]
+    offset, middle = model.offset[rows], np.full(len(rows), np.mean(counts))
+    _, center, spread = tilt(middle, mean + offset, variance, fit.size, np.log(middle))
+    grid = RiskGrid(center - offset, np.sqrt(spread))
+    each = [log_likelihood(np.full(len(rows), float(count)), grid.nodes + offset, fit.size) for count in counts]
+    return grid.risks(grid.masses(mean, variance, logsumexp(each, axis=0)))

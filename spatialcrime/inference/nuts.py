@@ -1,0 +1,87 @@
+"""The PyMC engine: NUTS through nutpie, run longer until it passes its checks or gives up."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+with warnings.catch_warnings():
+    # ArviZ 0.x announces its successor on import.
+    warnings.simplefilter("ignore", FutureWarning)
+    import arviz
+    import nutpie
+    import pytensor
+
+from spatialcrime.errors import FitError
+from spatialcrime.inference import convergence
+from spatialcrime.inference.draws import summarize
+from spatialcrime.inference.fit import Fit
+from spatialcrime.inference.pymc_model import translate
+from spatialcrime.models.model import Model
+
+CHAINS = 2
+TUNING_DRAWS = 1000
+# Draws per chain and target acceptance rate of each attempt.
+ATTEMPTS = ((3000, 0.85), (12000, 0.95))
+SECONDS_BETWEEN_REPORTS = 1.5
+
+Progress = Callable[[float, str], None]
+
+
+def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> Fit:
+    """`progress` receives the share done of the current attempt and a description."""
+    if progress:
+        progress(0.0, "Compiling the model")
+    compiled = compile_model(model)
+    for attempt, (draws, target_accept) in enumerate(ATTEMPTS):
+        sampler = nutpie.sample(
+            compiled,
+            draws=draws,
+            tune=TUNING_DRAWS,
+            chains=CHAINS,
+            seed=seed + attempt,
+            target_accept=target_accept,
+            progress_bar=False,
+            blocking=False,
+        )
+        stage = "Sampling again, for longer" if attempt else "Sampling"
+        trace = _follow(sampler, draws, stage, progress) if progress else sampler.wait()
+        diagnostics = diagnose(model, trace)
+        if not convergence.faults(diagnostics):
+            pooled = {name: np.concatenate(values.to_numpy()) for name, values in trace.posterior.data_vars.items()}
+            return summarize(model, pooled, diagnostics)
+    raise FitError(convergence.verdict(diagnostics))
+
+
+def compile_model(model: Model) -> Any:
+    # Everything runs through numba, so a C compiler is neither needed nor worth its time.
+    with pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Loop fusion failed|PyTensor could not link")
+        translated, recorded = translate(model)
+        return nutpie.compile_pymc_model(translated, var_names=recorded)
+
+
+def diagnose(model: Model, trace: Any) -> dict[str, float]:
+    """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
+    posterior = trace.posterior
+    beta = posterior["beta"].to_numpy()
+    chains = [posterior[parameter.name].to_numpy() for parameter in [*model.variances, *model.shapes]]
+    chains += [*beta.transpose(2, 0, 1)[1:], posterior["log_risk"].to_numpy().mean(axis=2)]
+    return {
+        "r_hat": max(float(arviz.rhat(chain)) for chain in chains),
+        "effective_draws": min(float(arviz.ess(chain)) for chain in chains),
+        "divergences": float(trace.sample_stats["diverging"].sum()),
+        "draws": float(beta.shape[0] * beta.shape[1]),
+    }
+
+
+def _follow(sampler: Any, draws: int, stage: str, progress: Progress) -> Any:
+    while True:
+        try:
+            return sampler.wait(timeout=SECONDS_BETWEEN_REPORTS)
+        except TimeoutError:
+            # nutpie's progress callback needs Python 3.12, so count the draws made so far.
+            partial = sampler.inspect()
+            done = sum(int(partial[group]["energy"].count()) for group in ("warmup_sample_stats", "sample_stats"))
+            progress(done / (CHAINS * (TUNING_DRAWS + draws)), stage)

@@ -1,0 +1,137 @@
+"""A declared model, translated for PyMC.
+
+NUTS mixes best on the linear predictor where counts are high, and on standardized effects where they are
+low. Real cities have both, so each effect is sampled as its standardized distance from a rough guess that
+weighs the area's count against the current variances. That is an exact change of variables: a poor guess
+can make sampling slow, but never wrong.
+"""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from numpy.polynomial import chebyshev
+from scipy import sparse
+
+from spatialcrime.inference.hyperparameters import Structure
+from spatialcrime.inference.likelihood import rough_sites
+from spatialcrime.models.model import NEGBIN_SIZE, Model
+from spatialcrime.models.priors import Shape, Variance
+from spatialcrime.models.terms import Term
+
+# A log determinant is smooth in a shape's logit, so a Chebyshev series can stand in for it.
+CHEBYSHEV_TERMS = 64
+WIDEST_LOGIT = 12.0
+
+
+def translate(model: Model) -> tuple[pm.Model, list[str]]:
+    """The PyMC model, and the names of the variables to record."""
+    with pm.Model() as translated:
+        log_variances = {variance.name: _log_variance(variance) for variance in model.variances}
+        fields = [_Field(term, log_variances[term.variance.name]) for term in model.terms]
+        coefficients = pm.Flat("coefficients", shape=len(model.fixed))
+        log_risk = pt.dot(model.fixed_design, coefficients)
+
+        precision, shift = rough_sites(model.y, model.offset)
+        noise = 1 / precision + (1 / translated[NEGBIN_SIZE.name] if model.family == "negbin" else 0)
+        for index, field in enumerate(fields):
+            later = sum(f.variance[model.observed] for f in fields[index + 1 :] if f.term.design is None)
+            log_risk += field.sample(model.design(field.term), shift / precision - log_risk, noise + later)
+
+        intercept_shift = sum(field.level for field in fields) * np.eye(len(model.fixed))[0]
+        beta = pm.Deterministic("beta", coefficients - intercept_shift)
+        prior_sd = np.sqrt([covariate.prior_variance for covariate in model.fixed])
+        pm.Potential("prior_beta", pm.logp(pm.Normal.dist(0, prior_sd), beta).sum())
+
+        mean = pt.exp(pm.Deterministic("log_risk", log_risk) + model.offset)
+        if model.family == "negbin":
+            pm.NegativeBinomial("count", mu=mean, alpha=translated[NEGBIN_SIZE.name], observed=model.y)
+        else:
+            pm.Poisson("count", mu=mean, observed=model.y)
+    return translated, [variable.name for variable in translated.deterministics]
+
+
+def field_name(term: Term) -> str:
+    return f"field_{term.variance.name}"
+
+
+class _Field:
+    def __init__(self, term: Term, log_variance: Any) -> None:
+        self.term, self.log_variance = term, log_variance
+        self.logits = [_logit(shape) for shape in term.shapes]
+        self.weighted = list(zip(term.weights_at(self.logits), term.parts, strict=True))
+        self.variance = pt.exp(log_variance) / sum(weight * part.diagonal() for weight, part in self.weighted)
+        """Of each element, given the others."""
+        self.level: Any = 0.0
+        """The field's mean, where the intercept carries it."""
+
+    def sample(self, design: sparse.csr_array, residual: Any, noise: Any) -> Any:
+        """Add the field to the model, and return what it adds to the predictor."""
+        term, name = self.term, self.term.variance.name
+        spread = 1 / (1 / self.variance + _times(design.power(2).T, 1 / noise))
+        field = pt.sqrt(spread) * pm.Flat(f"raw_{name}", shape=term.size)
+        if term.design is None:
+            field += spread * _times(design.T, residual / noise)
+        log_density = pt.log(spread).sum() / 2
+
+        # A free mean trades off against the intercept in a funnel, so it is sampled apart from the rest.
+        has_level = term.zero_sums is None and term.design is None and bool(term.shapes)
+        sums = sparse.csr_array(np.ones((1, term.size))) if has_level else term.zero_sums
+        if sums is not None:
+            unit = sparse.diags_array(sums.sum(axis=1) ** -0.5) @ sums
+            unused = _times(unit, field)
+            field -= _times(unit.T, unused)
+            # Any proper prior will do for the directions projected away.
+            log_density += pm.logp(pm.Normal.dist(0, pt.sqrt(self.variance.mean())), unused).sum()
+        if has_level:
+            level_variance = pt.exp(self.log_variance) / sum(weight * part.sum() for weight, part in self.weighted)
+            self.level = pt.sqrt(level_variance) * pm.Flat(f"level_{name}")
+            log_density += pt.log(level_variance) / 2
+
+        whole = pm.Deterministic(field_name(term), field + self.level)
+        squares = sum(weight * _quadratic(part, whole) for weight, part in self.weighted)
+        normalizer = _log_det(term, self.logits) - term.rank * self.log_variance
+        pm.Potential(f"density_{name}", log_density + (normalizer - squares * pt.exp(-self.log_variance)) / 2)
+        return _times(design, field)
+
+
+def _log_variance(variance: Variance) -> Any:
+    value = pm.Flat(f"log_{variance.name}", initval=-1.0)
+    pm.Potential(f"prior_{variance.name}", variance.log_prior(value))
+    pm.Deterministic(variance.name, variance.reported(value))
+    return value
+
+
+def _logit(shape: Shape) -> Any:
+    """A logistic logit is a uniform shape."""
+    value = pm.Logistic(f"logit_{shape.name}")
+    pm.Deterministic(shape.name, shape.reported(value))
+    return value
+
+
+def _log_det(term: Term, logits: list[Any]) -> Any:
+    if not logits:
+        return 0.0
+    structure, nodes = Structure(term), chebyshev.chebpts1(CHEBYSHEV_TERMS)
+    table = [structure.log_det(point) for point in product(WIDEST_LOGIT * nodes, repeat=len(logits))]
+    to_weights = np.linalg.inv(chebyshev.chebvander(nodes, CHEBYSHEV_TERMS - 1))
+    value = pt.as_tensor(np.reshape(table, (CHEBYSHEV_TERMS,) * len(logits)))
+    for logit in reversed(logits):
+        angle = pt.arccos(pt.clip(logit / WIDEST_LOGIT, -0.9999, 0.9999))
+        value = pt.dot(value, pt.dot(pt.cos(angle * np.arange(CHEBYSHEV_TERMS)), to_weights))
+    return value
+
+
+def _times(matrix: sparse.sparray, vector: Any) -> Any:
+    if matrix.shape[0] == matrix.shape[1] and (matrix != sparse.eye_array(matrix.shape[0])).nnz == 0:
+        return vector
+    entries = matrix.tocoo()
+    return pt.inc_subtensor(pt.zeros(matrix.shape[0])[entries.row], entries.data * vector[entries.col])
+
+
+def _quadratic(matrix: sparse.csr_array, vector: Any) -> Any:
+    above = sparse.triu(matrix, k=1, format="coo")
+    crossed = (2 * above.data * vector[above.row] * vector[above.col]).sum() if above.nnz else 0.0
+    return (matrix.diagonal() * vector**2).sum() + crossed

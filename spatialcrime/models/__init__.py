@@ -1,0 +1,1 @@
+"""What each model is: a count likelihood and a list of latent terms."""

@@ -1,0 +1,1 @@
+"""City -> graph: which areas count as neighbors."""

@@ -1,0 +1,53 @@
+"""An undirected graph over a city's areas."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Areas are numbered by their position in the city. Each pair appears once, lower number first."""
+
+    size: int
+    pairs: np.ndarray
+
+    @classmethod
+    def from_pairs(cls, size: int, *pair_lists: np.ndarray) -> "Graph":
+        """The union of the lists, whatever their direction, repeats or self-pairs."""
+        pairs = np.sort(np.concatenate(pair_lists).astype(np.int64), axis=1)
+        pairs = pairs[pairs[:, 0] != pairs[:, 1]]
+        keys = np.unique(pairs[:, 0] * size + pairs[:, 1])
+        return cls(size, np.column_stack(np.divmod(keys, size)))
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        upper = sparse.coo_array((np.ones(len(self.pairs)), self.pairs.T), shape=(self.size, self.size))
+        return (upper + upper.T).tocsr()
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.adjacency.indptr)
+
+    @cached_property
+    def laplacian(self) -> sparse.csr_array:
+        """R = D - W."""
+        return (sparse.diags_array(self.degrees.astype(float)) - self.adjacency).tocsr()
+
+    @property
+    def islands(self) -> np.ndarray:
+        return self.degrees == 0
+
+    @cached_property
+    def pieces(self) -> np.ndarray:
+        """The number of the connected piece that each area lies in. An island is a piece of its own."""
+        return connected_components(self.adjacency, directed=False)[1]
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph({self.size} areas, {len(self.pairs)} pairs, "
+            f"{self.pieces.max() + 1} pieces, {self.islands.sum()} islands)"
+        )

@@ -1,0 +1,1 @@
+"""Answers -> maps, charts, tables and sentences. Everything leaves through `masking`."""

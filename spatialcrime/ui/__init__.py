@@ -1,0 +1,1 @@
+"""The only part that imports Streamlit: controls, caching and background jobs."""
