@@ -1,3 +1,32 @@
 """Spatial crime models on a live map."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+
+# Imported on first use: reading files and sampling each pull in libraries that take seconds to load.
+_PUBLIC = {
+    "Bar": "present.result",
+    "City": "cities.city",
+    "Question": "analyses.question",
+    "Result": "present.result",
+    "Sources": "cities.sources",
+    "SpatialCrimeError": "errors",
+    "city_names": "cities.catalog",
+    "fit": "api",
+    "import_city": "cities.build",
+    "load_city": "cities.catalog",
+    "remove_city": "cities.catalog",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'spatialcrime' has no attribute {name!r}")
+    return getattr(import_module(f"spatialcrime.{_PUBLIC[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -79,9 +79,7 @@ class Factor:
     def __init__(self, layout: Layout, values: np.ndarray) -> None:
         self.layout, self.values = layout, values
         self.block = layout.block(values)
-        positive = _eliminate(
-            layout.start, layout.rows, layout.row_start, layout.row_entries, layout.row_ends, values
-        )
+        positive = _eliminate(layout.start, layout.rows, layout.row_start, layout.row_entries, layout.row_ends, values)
         if not positive or lapack.dpotrf(self.block, lower=1, clean=0, overwrite_a=1)[1]:
             raise np.linalg.LinAlgError("The matrix is not positive definite.")
 

@@ -37,6 +37,11 @@ def fit_fast(model: Model) -> Fit:
     return fit
 
 
+def warm_up() -> None:
+    """Load the numba kernels, compiling them the first time after installing."""
+    fit_fast(Model(np.array([3.0, 5.0]), np.full(2, 4.0), (), ()))
+
+
 def _fit(model: Model) -> Fit:
     hyperparameters = Hyperparameters(model)
     lattice = explore(Propagation(hyperparameters))
@@ -72,7 +77,9 @@ def _fit(model: Model) -> Fit:
     )
 
 
-def _mix(weights: np.ndarray, means: Iterable[np.ndarray], variances: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _mix(
+    weights: np.ndarray, means: Iterable[np.ndarray], variances: Iterable[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
     """Mean and standard deviation of a mixture."""
     stacked = np.array(list(means))
     mean = weights @ stacked

@@ -53,5 +53,7 @@ class Fit:
 
 
 def quantile_table(samples: dict[str, np.ndarray], weights: np.ndarray | None = None) -> pd.DataFrame:
-    rows = [np.quantile(values, (0.5, *INTERVAL), weights=weights, method="inverted_cdf") for values in samples.values()]
+    rows = [
+        np.quantile(values, (0.5, *INTERVAL), weights=weights, method="inverted_cdf") for values in samples.values()
+    ]
     return pd.DataFrame(rows, index=list(samples), columns=["median", "lower", "upper"], dtype=float)

@@ -75,7 +75,12 @@ def explore(propagation: Propagation) -> Lattice:
     cells: dict[Cell, Conditional] = {}
     # Highest forecast first. The counter keeps ties from comparing the site arrays.
     queue = [
-        (-np.inf, -number, tuple(np.rint((mode.point - origin) / steps).astype(int).tolist()), mode.conditional.sites)
+        (
+            -np.inf,
+            -number,
+            tuple(np.rint((mode.point - origin) / steps).astype(int).tolist()),
+            mode.conditional.sites,
+        )
         for number, mode in enumerate(modes)
     ]
     heapq.heapify(queue)
@@ -86,7 +91,9 @@ def explore(propagation: Propagation) -> Lattice:
             continue
         if len(cells) == MOST_CELLS:
             raise FitError("The data say too little about this model's variances. Choose a simpler model or family.")
-        cells[cell] = here = propagation.condition(origin + steps * np.array(cell), sites) if any(cell) else modes[0].conditional
+        cells[cell] = here = (
+            propagation.condition(origin + steps * np.array(cell), sites) if any(cell) else modes[0].conditional
+        )
         best = max(best, here.log_density)
         for axis in range(len(cell)):
             for direction in (-1, 1):

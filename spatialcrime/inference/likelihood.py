@@ -75,7 +75,9 @@ def _integrate(
                 away += stride
                 node_rate *= growth
                 node = mode + away
-                density = math.exp(_kernel(y[i], node, node_rate, size) - 0.5 * precision * (node - mean[i]) ** 2 - peak)
+                density = math.exp(
+                    _kernel(y[i], node, node_rate, size) - 0.5 * precision * (node - mean[i]) ** 2 - peak
+                )
                 mass += density
                 first += density * away
                 second += density * away * away

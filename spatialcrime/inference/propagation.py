@@ -131,7 +131,8 @@ class Propagation:
             size=size,
             sites=np.array([new_precision, new_shift]),
             coefficient_mean=(latent + step)[self.coefficients],
-            coefficient_variance=inverse[self.coefficient_positions] - (field.removed[self.coefficients] ** 2).sum(axis=1),
+            coefficient_variance=inverse[self.coefficient_positions]
+            - (field.removed[self.coefficients] ** 2).sum(axis=1),
             cavity_mean=cavity_mean,
             cavity_variance=cavity_variance,
             log_predictive=log_predictive,
@@ -170,4 +171,6 @@ def _outer_products(design: sparse.csr_array, layout: Layout) -> tuple[sparse.cs
     starts = np.concatenate([[0], np.cumsum(widths * (widths + 1) // 2)])
     shape = (design.shape[0], layout.length)
     mirrored = np.where(left == right, products, 2 * products)
-    return sparse.csr_array((products, found, starts), shape=shape).T, sparse.csr_array((mirrored, found, starts), shape=shape)
+    return sparse.csr_array((products, found, starts), shape=shape).T, sparse.csr_array(
+        (mirrored, found, starts), shape=shape
+    )

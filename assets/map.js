@@ -1,0 +1,115 @@
+// Draws the areas once and restyles them on each paint(state). Text from data is only ever set as textContent.
+function createAreaMap(map, { url, basemap }) {
+  const INK = { above: "#1b1b1b", below: "#1560a8" };
+  const LEGEND_WIDTH = 165;
+  const MOST_DISTRICT_LABELS = 15;
+  const shapes = [];
+  const marks = L.layerGroup().addTo(map);
+  const legend = L.control({ position: "bottomleft" });
+  const patterns = {};
+  let city, state;
+
+  const element = (tag, text, parent, className = "") =>
+    Object.assign(L.DomUtil.create(tag, className, parent), { textContent: text });
+
+  function fill(color, kind) {
+    if (!kind) return color;
+    if (!patterns[color + kind]) {
+      const pen = Object.assign(document.createElement("canvas"), { width: 6, height: 6 }).getContext("2d");
+      pen.fillStyle = color;
+      pen.fillRect(0, 0, 6, 6);
+      Object.assign(pen, { fillStyle: INK[kind], strokeStyle: INK[kind], globalAlpha: 0.45, lineWidth: 0.9 });
+      if (kind === "above") pen.stroke(new Path2D("M-1 7L7-1M-1 1L1-1M5 7L7 5"));
+      else pen.fillRect(2, 2, 1.3, 1.3);
+      patterns[color + kind] = pen.createPattern(pen.canvas, "repeat");
+    }
+    return patterns[color + kind];
+  }
+
+  // An edge that two of the areas share is inside the group, so it cancels out.
+  function outline(areas, style) {
+    const edges = new Map();
+    for (const { geometry } of areas.map((area) => city.features[area]))
+      for (const ring of geometry.type === "Polygon" ? geometry.coordinates : geometry.coordinates.flat())
+        for (let i = 1; i < ring.length; i++) {
+          const key = [String(ring[i - 1]), String(ring[i])].sort().join();
+          if (!edges.delete(key)) edges.set(key, [ring[i - 1], ring[i]].map(([x, y]) => [y, x]));
+        }
+    L.polyline([...edges.values()], { interactive: false, smoothFactor: 0, ...style }).addTo(marks);
+  }
+
+  function drawLegend() {
+    const box = legend.getContainer();
+    const row = (label, className) => {
+      const line = element("div", "", box, className);
+      const swatch = element("i", "", line);
+      element("span", label, line);
+      return swatch;
+    };
+    box.replaceChildren();
+    element("b", state.title, box);
+    state.labels.forEach((label, i) => (row(label).style.background = state.colors[i]));
+    state.overlays.forEach(({ label, kind }) => row(label, kind));
+    if (state.ties.length) row(state.tieLabel, "tie");
+  }
+
+  function paint(next) {
+    const newlySelected = next.selected !== null && next.selected !== state?.selected;
+    state = next;
+    if (!city) return;
+    const kinds = new Map(state.overlays.flatMap(({ kind, areas }) => areas.map((area) => [area, kind])));
+    shapes.forEach((shape, area) => shape.setStyle({ fillColor: fill(state.colors[state.classes[area]], kinds.get(area)) }));
+    marks.clearLayers();
+    for (const { kind, areas } of [...state.overlays].reverse())
+      outline(areas, { color: INK[kind], weight: kind === "above" ? 1.6 : 1.1 });
+    const ties = state.ties.map((pair) => pair.map((area) => city.centers[area]));
+    L.polyline(ties, { color: "#4a2a86", weight: 1.2, opacity: 0.6, interactive: false }).addTo(marks);
+    if (state.selected !== null) {
+      outline([state.selected], { color: "#fff", weight: 7 });
+      outline([state.selected], { color: "#00a3a3", weight: 4 });
+      if (newlySelected) map.panInside(city.centers[state.selected], { padding: [40, 40] });
+    }
+    drawLegend();
+  }
+
+  legend.onAdd = () => element("div", "", null, "legend");
+  L.control.scale({ position: "bottomright", metric: false }).addTo(map);
+  map.scrollWheelZoom.disable();
+  map.on("click", () => map.scrollWheelZoom.enable()).on("mouseout", () => map.scrollWheelZoom.disable());
+  if (basemap) {
+    L.control.attribution({ prefix: false }).addTo(map);
+    L.tileLayer(basemap, { attribution: "© OpenStreetMap contributors" }).addTo(map);
+  }
+
+  fetch(url).then((reply) => reply.json()).then((loaded) => {
+    city = loaded;
+    const areas = L.geoJSON(city.features, {
+      style: { color: "#6b7280", opacity: 0.4, weight: 0.5, fillOpacity: basemap ? 0.7 : 1 },
+      smoothFactor: 0.3,
+      onEachFeature({ properties }, shape) {
+        shapes[properties.area] = shape;
+        // st_folium reports a click only if it differs from the last, so each one gets a number.
+        shape.on("click", () => (properties.click = Date.now()));
+        shape.bindTooltip(() => {
+          const tip = element("div", "");
+          element("b", properties.label, tip);
+          element("span", state.captions[properties.area], tip);
+          return tip;
+        }, { sticky: true });
+      },
+    });
+    const frame = () => map.invalidateSize().fitBounds(areas.getBounds(), {
+      paddingTopLeft: [map.getSize().x > 450 ? LEGEND_WIDTH : 8, 8], paddingBottomRight: [8, 8], animate: false,
+    });
+    frame();
+    areas.addTo(map);
+    legend.addTo(map);
+    if (city.districts.length <= MOST_DISTRICT_LABELS)
+      for (const { name, center } of city.districts) {
+        const icon = L.divIcon({ html: element("span", name), className: "district", iconSize: [0, 0] });
+        L.marker(center, { icon, interactive: false, keyboard: false }).addTo(map);
+      }
+    if (state) paint(state);
+  });
+  return { paint, map };
+}

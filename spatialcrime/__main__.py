@@ -1,0 +1,3 @@
+from spatialcrime.cli import main
+
+main()

@@ -1,0 +1,118 @@
+"""Measures -> standardized covariates, with gaps filled and marked."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import City
+from spatialcrime.cities.sheet import listed, squash
+from spatialcrime.errors import FitError, InputError
+from spatialcrime.models.model import Covariate
+from spatialcrime.neighbors.graph import Graph
+from spatialcrime.neighbors.rules import Neighbors, build_graph
+
+# Race and ethnicity, and the diversity index made from them, are left out on purpose.
+DEFAULT_ROLES = (
+    "income",
+    "unemployment",
+    "poverty",
+    "vacancy",
+    "bachelors",
+    "outlets",
+    "deprivation",
+    "policing",
+)
+MOST_DEFAULTS, MOST_COVARIATES = 4, 40
+HIGH_CORRELATION = 0.7
+# A few areas without any crime would send an unrestrained was-missing term to minus infinity.
+WAS_MISSING_PRIOR_VARIANCE = 1.0
+
+
+@dataclass(frozen=True)
+class Covariates:
+    terms: tuple[Covariate, ...]
+    """The chosen measures, then a was-missing term for each distinct pattern of gaps."""
+    steps: dict[str, float]
+    """One standard deviation of each chosen measure: in its own unit, or of log(1 + value) if it is skewed."""
+    missing: pd.DataFrame
+    """A row per area and a column per chosen measure."""
+    was_missing: dict[str, list[str]]
+    """Each was-missing term, and the measures that it stands for."""
+
+
+def name_measure(city: City, wanted: str) -> str:
+    """By its name, its kind or its label, in any case."""
+    if wanted in city.measures:
+        return wanted
+    key = squash(wanted)
+    found = [name for name, measure in city.measures.items() if key in (squash(name), squash(measure.label))]
+    if name := next(iter(found), None) or (key and city.measure_for(key)):
+        return name
+    raise InputError(f'{city.name} has no measure "{wanted}". It has: {listed(city.measures, 40)}.')
+
+
+def default_covariates(city: City) -> tuple[str, ...]:
+    chosen: list[str] = []
+    for name in filter(None, map(city.measure_for, DEFAULT_ROLES)):
+        values = city.values[name]
+        usable = values.nunique() > 2 and values.notna().mean() >= 0.75
+        if usable and all(abs(values.corr(city.values[other])) <= HIGH_CORRELATION for other in chosen):
+            chosen.append(name)
+    return tuple(chosen[: min(MOST_DEFAULTS, len(city.areas) // 10)])
+
+
+def prepare_covariates(city: City, names: tuple[str, ...], observed: np.ndarray, fill: bool) -> Covariates:
+    """Standardized over the `observed` areas. Without `fill`, the caller leaves out the areas with gaps."""
+    if len(names) > MOST_COVARIATES:
+        raise FitError(f"{len(names)} covariates were chosen, and the limit is {MOST_COVARIATES}.")
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise FitError(f"{city.measures[twice[0]].label} is listed twice. Remove one.")
+    missing = city.values[list(names)].isna()
+    borders = build_graph(city, Neighbors())
+    terms, steps, patterns = [], {}, {}
+    for name in names:
+        measure, values = city.measures[name], city.values[name].to_numpy()
+        values = np.log1p(values) if measure.skewed else values
+        known = values[observed & np.isfinite(values)]
+        if len(known) < 2 or np.ptp(known) <= 1e-12 * np.abs(known).max():
+            raise FitError(f"{measure.label} is the same in every area, so it cannot explain anything. Remove it.")
+        steps[name] = float(known.std(ddof=1))
+        terms.append(Covariate(name, _filled((values - known.mean()) / steps[name], borders)))
+        if fill and (gaps := missing[name].to_numpy() & observed).any():
+            patterns.setdefault(gaps.tobytes(), (gaps, []))[1].append(name)
+
+    _check_distinct(city, terms, observed if fill else observed & ~missing.any(axis=1).to_numpy())
+    was_missing = {f"{lacking[0]}_missing": lacking for _, lacking in patterns.values()}
+    for name, (gaps, _) in zip(was_missing, patterns.values(), strict=True):
+        terms.append(Covariate(name, gaps.astype(float), WAS_MISSING_PRIOR_VARIANCE))
+    return Covariates(tuple(terms), steps, missing, was_missing)
+
+
+def _filled(values: np.ndarray, borders: Graph) -> np.ndarray:
+    """Gaps take their border neighbors' mean, working inward; a piece with no value at all takes the city's."""
+    while True:
+        known = np.isfinite(values)
+        donors = borders.adjacency @ known.astype(float)
+        reachable = ~known & (donors > 0)
+        if not reachable.any():
+            return np.nan_to_num(values)
+        values = np.where(reachable, borders.adjacency @ np.nan_to_num(values) / donors.clip(min=1), values)
+
+
+def _check_distinct(city: City, terms: list[Covariate], rows: np.ndarray) -> None:
+    if terms and rows.sum() < 2 * (len(terms) + 1):
+        raise FitError(f"{rows.sum()} areas are too few for {len(terms)} covariates. Choose fewer.")
+    earlier = np.ones((rows.sum(), 1))
+    for term in terms:
+        values = term.values[rows]
+        weights = np.linalg.lstsq(earlier, values)[0]
+        if (values - earlier @ weights).std() < 0.01:
+            others = [
+                city.measures[t.name].label for t, weight in zip(terms, weights[1:], strict=False) if abs(weight) > 0.01
+            ]
+            raise FitError(
+                f"{city.measures[term.name].label} duplicates {' and '.join(others) or 'the city-wide average'}, "
+                "so their effects cannot be told apart. Remove one."
+            )
+        earlier = np.column_stack([earlier, values])

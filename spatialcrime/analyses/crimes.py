@@ -1,0 +1,174 @@
+"""Choosing crime types and a period, and counting them per area."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from difflib import get_close_matches
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import COUNTED, UNPLACED, City, Span
+from spatialcrime.cities.coverage import intersection
+from spatialcrime.cities.sheet import listed
+from spatialcrime.errors import FitError, InputError
+
+ALL, FLAGGED = "All crime", "Flagged as domestic"
+_USUAL_FIRST_CHOICES = ("Assault", "Robbery", "Burglary", "Homicide")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A crime type or a group of them."""
+
+    types: frozenset[str]
+    is_group: bool = True
+    flagged_only: bool = False
+
+
+@dataclass(frozen=True)
+class Counts:
+    per_area: np.ndarray
+    """NaN where unknown."""
+    unplaced: int
+    spans: tuple[Span, ...]
+    sensitive: bool
+    shortened: bool
+    """Whether the dates that all the chosen types cover are fewer than were asked for."""
+
+
+def crime_choices(city: City) -> dict[str, Choice]:
+    """The groups, largest first, then the types that are not a group by themselves."""
+    size = {name: city.tally[name][COUNTED] for name in city.crime_types}
+    members: dict[str, set[str]] = {}
+    for name, crime_type in city.crime_types.items():
+        # Ready-made counts can overlap, so they are never summed unasked.
+        for group in () if city.counts is not None and name in city.counts else crime_type.groups:
+            members.setdefault(group, set()).add(name)
+    spellings = {name.casefold(): name for name in size}
+    choices = {}
+    for group in sorted(members, key=lambda group: -sum(size[name] for name in members[group])):
+        namesake = spellings.get(group.casefold())
+        label = f"{group} (all kinds)" if namesake and members[group] != {namesake} else group
+        choices[label] = Choice(frozenset(members[group]))
+    if city.incidents is not None and city.incidents["flagged"].any():
+        choices[FLAGGED] = Choice(
+            frozenset(city.incidents["type"][city.incidents["flagged"]].unique()), flagged_only=True
+        )
+    if len(size) > 1:
+        choices[ALL] = Choice(frozenset(size))
+    taken = {label.casefold() for label in choices}
+    return choices | {
+        name: Choice(frozenset([name]), is_group=False) for name in sorted(size) if name.casefold() not in taken
+    }
+
+
+def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
+    """The choices' own spellings, or a default if none is wanted."""
+    choices = crime_choices(city)
+    if not wanted:
+        usual = [
+            label for first in _USUAL_FIRST_CHOICES for label in choices if label.removesuffix(" (all kinds)") == first
+        ]
+        return (next(iter(usual or choices)),)
+    labels = {"all": ALL if ALL in choices else next(iter(choices))} | {label.casefold(): label for label in choices}
+    for name in wanted:
+        if " ".join(name.casefold().split()) not in labels:
+            close = [labels[match] for match in get_close_matches(name.casefold(), labels)]
+            raise InputError(
+                f'{city.name} has no crime type "{name}". Choose from: {listed(dict.fromkeys([*close, *choices]), 20)}.'
+            )
+    return tuple(dict.fromkeys(labels[" ".join(name.casefold().split())] for name in wanted))
+
+
+def shared_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
+    """The dates that all the chosen types cover. Empty if their dates are not known."""
+    each = _each_types_spans(city, crimes)
+    if each == {()}:
+        return ()
+    shared = reduce(intersection, each)
+    if not shared:
+        raise FitError(f"The records of {listed(crimes)} have no dates in common, so they cannot be combined.")
+    return shared
+
+
+def has_dated_incidents(city: City, crimes: tuple[str, ...]) -> bool:
+    return bool(shared_spans(city, crimes)) and not _ready_made(city, crimes)
+
+
+def last_twelve_months(spans: tuple[Span, ...]) -> Span:
+    """Counted back from the last covered day, stepping over gaps."""
+    end = spans[-1][1]
+    days = (end - (pd.Timestamp(end + timedelta(1)) - pd.DateOffset(years=1)).date()).days + 1
+    for first, last in reversed(spans):
+        if days <= (last - first).days + 1:
+            return last - timedelta(days - 1), end
+        days -= (last - first).days + 1
+    return spans[0][0], end
+
+
+def period_choices(spans: tuple[Span, ...]) -> dict[str, tuple[date | None, date | None]]:
+    """The default, everything, then each calendar year, latest first."""
+    choices: dict[str, tuple[date | None, date | None]] = {
+        "Last 12 months on record": (None, None),
+        "All dates": (spans[0][0], spans[-1][1]),
+    }
+    for year in range(spans[-1][1].year, spans[0][0].year - 1, -1):
+        whole = (date(year, 1, 1), date(year, 12, 31))
+        if intersection(spans, [whole]):
+            choices[str(year)] = whole
+    return choices
+
+
+def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: date | None) -> Counts:
+    every_choice = crime_choices(city)
+    choices = [every_choice[label] for label in crimes]
+    sensitive = any(c.flagged_only or any(city.crime_types[name].sensitive for name in c.types) for c in choices)
+    covered = shared_spans(city, crimes)
+    if start and end and start > end:
+        raise InputError(f"The period starts ({start}) after it ends ({end}).")
+    asked = (start or date.min, end or date.max)
+    if not has_dated_incidents(city, crimes):
+        if (start or end) and (not covered or intersection(covered, [asked]) != covered):
+            raise InputError(f"The counts of {listed(crimes)} are totals without dates, so no period can be chosen.")
+    elif not (start or end):
+        asked = last_twelve_months(covered)
+    spans = intersection(covered, [asked])
+    if covered and not spans:
+        raise FitError(
+            f"The record of {listed(crimes)} covers {listed(f'{first} to {last}' for first, last in covered)}. "
+            "Its counts at other dates are unknown, not zero. Choose a period within those dates."
+        )
+
+    if ready_made := _ready_made(city, crimes):
+        assert city.counts is not None
+        return Counts(city.counts[ready_made].sum(axis=1, skipna=False).to_numpy(), 0, spans, sensitive, False)
+    rows = city.incidents
+    assert rows is not None
+    chosen = np.any([rows["type"].isin(c.types) & (rows["flagged"] | (not c.flagged_only)) for c in choices], axis=0)
+    area, weight, days = (rows[column].to_numpy()[chosen] for column in ("area", "weight", "time"))
+    if spans:
+        edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
+        weight = weight * (np.searchsorted(edges, days, side="right") % 2)
+    # Withdrawals of reports from before the record began can take an area below zero.
+    totals = np.bincount(area - UNPLACED, weight, len(city.areas) + 1).clip(min=0)
+    clipped = len(spans) > 1 or bool(spans and ((start and start < spans[0][0]) or (end and end > spans[-1][1])))
+    narrowed = not (start or end) and len(_each_types_spans(city, crimes)) > 1
+    return Counts(totals[1:], int(totals[0]), spans, sensitive, clipped or narrowed)
+
+
+def _types(city: City, crimes: tuple[str, ...]) -> set[str]:
+    choices = crime_choices(city)
+    return {name for label in crimes for name in choices[label].types}
+
+
+def _each_types_spans(city: City, crimes: tuple[str, ...]) -> set[tuple[Span, ...]]:
+    return {city.crime_types[name].spans for name in _types(city, crimes)}
+
+
+def _ready_made(city: City, crimes: tuple[str, ...]) -> list[str]:
+    types = _types(city, crimes)
+    ready_made = [] if city.counts is None else sorted(types.intersection(city.counts.columns))
+    if ready_made and len(ready_made) < len(types):
+        raise FitError(f"{listed(ready_made)} came as ready-made counts and cannot be combined with incident records.")
+    return ready_made

@@ -1,0 +1,64 @@
+"""What crime is measured against: people, land, another measure, or nothing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialcrime.analyses.covariates import name_measure
+from spatialcrime.analyses.question import NONE
+from spatialcrime.cities.city import City
+from spatialcrime.errors import InputError
+
+RESIDENTS_AND_JOBS = "residents+jobs"
+# A rate over fewer people than this says more about the denominator than about crime.
+FEWEST_PEOPLE = 100
+
+
+@dataclass(frozen=True)
+class Exposure:
+    values: np.ndarray
+    noun: str
+    """Completes "for its ...". Empty when there is no exposure."""
+    least: float
+    """Below this, an area gets no risk, flag or rank."""
+
+
+def exposure_choices(city: City) -> dict[str, str]:
+    """Key -> label, the default first."""
+    residents, jobs, land = (city.measure_for(role) for role in ("population", "jobs", "land"))
+    keys = [residents] if residents else []
+    if residents and jobs:
+        # Commuting that misses part of the city would make that part look more dangerous.
+        keys.insert(0 if city.values[jobs].notna().mean() >= 0.9 else 1, RESIDENTS_AND_JOBS)
+    labels = {RESIDENTS_AND_JOBS: "Residents plus jobs", NONE: "Nothing (plain counts)"}
+    labels |= {name: measure.label for name, measure in city.measures.items()}
+    amounts = [name for name, measure in city.measures.items() if not measure.unit and city.values[name].min() >= 0]
+    return {key: labels[key] for key in [*keys, land, NONE, *amounts] if key}
+
+
+def name_exposure(city: City, wanted: str | None) -> str:
+    if wanted is None:
+        return next(iter(exposure_choices(city)))
+    if wanted.lower() == RESIDENTS_AND_JOBS and RESIDENTS_AND_JOBS not in exposure_choices(city):
+        raise InputError(f"{city.name} needs a population table and commuting data to count residents plus jobs.")
+    if wanted.lower() in (NONE, RESIDENTS_AND_JOBS):
+        return wanted.lower()
+    name = name_measure(city, wanted)
+    if city.values[name].min() < 0:
+        raise InputError(f"{city.measures[name].label} has negative values, so it cannot be the exposure.")
+    return name
+
+
+def measure_exposure(city: City, key: str) -> Exposure:
+    if key == NONE:
+        return Exposure(np.ones(len(city.areas)), "", 0)
+    if key == RESIDENTS_AND_JOBS:
+        # Where residents are unknown, jobs alone would understate who is there.
+        people = city.values[city.measure_for("population")] + city.values[city.measure_for("jobs")].fillna(0)
+        return Exposure(people.to_numpy(), "residents and jobs", FEWEST_PEOPLE)
+    measure, values = city.measures[key], city.values[key]
+    counts_people = measure.role in ("population", "jobs") or (
+        measure.role != "land" and values.median() >= 5 * FEWEST_PEOPLE
+    )
+    noun = {"population": "residents", "jobs": "jobs", "land": "land area"}.get(measure.role, measure.label)
+    return Exposure(values.to_numpy(), noun, FEWEST_PEOPLE if counts_people else 0)

@@ -1,0 +1,75 @@
+"""The question: one frozen value that is the URL, the provenance line and the cache key."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from spatialcrime.errors import InputError
+
+NONE = "none"
+_TEXT_FIELDS = ("neighbors", "exposure", "model", "family")
+
+
+@dataclass(frozen=True)
+class Question:
+    """Empty fields take the city's defaults."""
+
+    city: str
+    crimes: tuple[str, ...] = ()
+    """Crime types, groups of them, or "all"."""
+    start: date | None = None
+    end: date | None = None
+    neighbors: str = "border"
+    covariates: tuple[str, ...] | None = None
+    exposure: str | None = None
+    model: str = "leroux"
+    family: str = "auto"
+    complete_cases: bool = False
+    """Leave out areas that lack a covariate, instead of filling it in."""
+
+    def __post_init__(self) -> None:
+        # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.
+        for name in ("crimes", "covariates"):
+            value = getattr(self, name)
+            if value is not None:
+                object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        for name in ("start", "end"):
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, parse_date(value))
+
+    def to_parameters(self) -> dict[str, list[str]]:
+        """Under the command line's names, without the defaults."""
+        plain = Question(self.city)
+        parameters = {
+            "city": [self.city],
+            "crime": list(self.crimes),
+            "from": [str(self.start)] if self.start else [],
+            "to": [str(self.end)] if self.end else [],
+            "covariates": [] if self.covariates is None else list(self.covariates or [NONE]),
+            **{name: [getattr(self, name)] for name in _TEXT_FIELDS if getattr(self, name) != getattr(plain, name)},
+        }
+        return {name: values for name, values in parameters.items() if values}
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> "Question":
+        last = {name: values[-1] for name, values in parameters.items() if values}
+        covariates = tuple(parameters.get("covariates", ()))
+        plain = cls(last.get("city", ""))
+        return cls(
+            city=plain.city,
+            crimes=tuple(parameters.get("crime", ())),
+            start=parse_date(last["from"]) if "from" in last else None,
+            end=parse_date(last["to"]) if "to" in last else None,
+            neighbors=last.get("neighbors", plain.neighbors),
+            covariates=() if [name.lower() for name in covariates] == [NONE] else covariates or None,
+            exposure=last.get("exposure"),
+            model=last.get("model", plain.model),
+            family=last.get("family", plain.family),
+        )
+
+
+def parse_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError as error:
+        raise InputError(f'"{text}" is not a date. Write it like 2024-03-31.') from error

@@ -1,0 +1,126 @@
+"""Where is this crime higher than expected, and what goes with it?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from spatialcrime.analyses.covariates import Covariates, default_covariates, name_measure, prepare_covariates
+from spatialcrime.analyses.crimes import Counts, count_crimes, name_crimes
+from spatialcrime.analyses.exposure import Exposure, measure_exposure, name_exposure
+from spatialcrime.analyses.question import Question
+from spatialcrime.cities.city import City
+from spatialcrime.cities.sheet import listed
+from spatialcrime.errors import FitError, InputError
+from spatialcrime.inference.fast import fit_fast
+from spatialcrime.inference.fit import Fit
+from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.model import FAMILIES, Model
+from spatialcrime.neighbors.graph import Graph
+from spatialcrime.neighbors.rules import Neighbors, build_graph
+
+ENGINES = ("fast", "pymc")
+FEWEST_INCIDENTS, FEWEST_AREAS_WITH_CRIME = 10, 3
+# A rate ratio uncertain by a factor of more than e^5 means that the data do not bound it.
+LARGEST_COEFFICIENT_SD = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """A question worked out against a city, ready to fit. It holds true counts: show it only through `publish`."""
+
+    city: City
+    question: Question
+    """With every default filled in."""
+    counts: Counts
+    exposure: Exposure
+    covariates: Covariates
+    graph: Graph
+    model: Model
+
+
+def settle(city: City, question: Question) -> Question:
+    """The question with names in the city's spelling and defaults filled in, the period aside."""
+    for value, known, what in (
+        (question.model, MODELS, "model"),
+        (question.family, ["auto", *FAMILIES], "family"),
+    ):
+        if value not in known:
+            raise InputError(f'There is no {what} "{value}". Choose from: {listed(known)}.')
+    chosen = default_covariates(city) if question.covariates is None else question.covariates
+    return replace(
+        question,
+        city=city.name,
+        crimes=name_crimes(city, question.crimes),
+        neighbors=str(Neighbors.parse(question.neighbors)),
+        covariates=tuple(name_measure(city, name) for name in chosen),
+        exposure=name_exposure(city, question.exposure),
+        family=MODELS[question.model].family if question.family == "auto" else question.family,
+    )
+
+
+def prepare(city: City, question: Question) -> Study:
+    question = settle(city, question)
+    graph = build_graph(city, Neighbors.parse(question.neighbors))
+    counts = count_crimes(city, question.crimes, question.start, question.end)
+    exposure = measure_exposure(city, str(question.exposure))
+    observed = np.isfinite(counts.per_area) & (exposure.values > 0)
+    _check_enough(question, counts, observed)
+    if not (exposure.values[observed] >= exposure.least).any():
+        raise FitError(f"No area has {exposure.least:.0f} {exposure.noun}. Use larger areas or another exposure.")
+
+    covariates = prepare_covariates(city, question.covariates or (), observed, fill=not question.complete_cases)
+    if question.complete_cases:
+        observed &= ~covariates.missing.any(axis=1).to_numpy()
+        _check_enough(question, counts, observed)
+    rate = counts.per_area[observed].sum() / exposure.values[observed].sum()
+    model = Model(
+        counts=np.where(observed, counts.per_area, np.nan),
+        expected=exposure.values * rate,
+        covariates=covariates.terms,
+        terms=MODELS[question.model].terms(graph),
+        family=question.family,
+    )
+    if counts.spans:
+        question = replace(question, start=counts.spans[0][0], end=counts.spans[-1][1])
+    return Study(city, question, counts, exposure, covariates, graph, model)
+
+
+def fit_study(study: Study, engine: str = "fast") -> Fit:
+    if engine not in ENGINES:
+        raise InputError(f'There is no engine "{engine}". Choose from: {listed(ENGINES)}.')
+    # Run for PyMC too: it finds in an instant what would stall the sampler for minutes.
+    fit = fit_fast(study.model)
+    if fit.coefficients["sd"].iloc[1:].max() > LARGEST_COEFFICIENT_SD:
+        name = fit.coefficients["sd"].iloc[1:].idxmax()
+        raise FitError(
+            f"There are too few incidents to measure the effect of {study.city.measures[name].label}. "
+            "Remove it, or choose a longer period or more crime types."
+        )
+    if engine == "pymc":
+        # PyMC takes seconds to import.
+        from spatialcrime.inference.nuts import fit_pymc
+
+        return fit_pymc(study.model)
+    return fit
+
+
+def _check_enough(question: Question, counts: Counts, observed: np.ndarray) -> None:
+    """The messages give no count, which could be a sensitive one."""
+    crime, remedy = listed(question.crimes), "Choose a longer period, or add related crime types."
+    usable = counts.per_area[observed]
+    if usable.sum() >= FEWEST_INCIDENTS:
+        if (usable > 0).sum() < FEWEST_AREAS_WITH_CRIME:
+            raise FitError(f"{crime} falls in fewer than {FEWEST_AREAS_WITH_CRIME} areas, too few to model. {remedy}")
+    elif np.nansum(counts.per_area) >= FEWEST_INCIDENTS:
+        raise FitError(
+            f"Nearly all {crime} incidents are in areas with no exposure. Choose another, such as land area."
+        )
+    elif counts.unplaced >= FEWEST_INCIDENTS:
+        raise FitError(
+            f"{crime} cannot be mapped: its records have no location inside the city. Departments often withhold "
+            "the location of sensitive offenses."
+        )
+    else:
+        raise FitError(
+            f"{crime} has fewer than {FEWEST_INCIDENTS} incidents in this period, too few to model. {remedy}"
+        )

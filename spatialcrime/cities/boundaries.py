@@ -1,0 +1,154 @@
+"""Boundary files -> areas and districts."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile, ZipFile
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from libpysal.graph import Graph
+from pyproj import CRS
+
+from spatialcrime.cities.ids import clean_ids, id_keys
+from spatialcrime.cities.sheet import Sheet, as_sheet, check_file, listed
+from spatialcrime.errors import InputError
+
+FEWEST_AREAS, MOST_AREAS = 5, 20_000
+LONGITUDE_LATITUDE = CRS("EPSG:4326")
+EQUAL_AREA = "EPSG:6933"
+# Hand-drawn beats miss each other by slivers. In degrees, about a centimeter.
+TOUCHING = 1e-7
+_ID_NAMES = (
+    r"geoid\d*",
+    r"affgeoid\d*|geocode|fips|gisjoin|teryt",
+    r"(area)?id|(area)?code|boroct\d+|lsoa\d*cd",
+    r"(beat|tract|zone|sector|psa|precinct|district|neighbou?rhood)(id|no|num|number|code|ce\d*)?",
+    r"name\d*",
+)
+_DISTRICT_NAMES = (
+    r"(district|dist|neighbou?rhood|nbh|nhd|precinct|beat|ward|community)?names?",
+    r"neighbou?rhood|community|district|precinct|division|beat|ward|sector|zone|psa|label",
+    r"(district|dist|precinct|beat|ward)(id|no|num|number)|.*name|id",
+)
+
+
+@dataclass(frozen=True)
+class Boundaries:
+    areas: gpd.GeoDataFrame
+    """id, land_km2 and geometry, sorted by id."""
+    attributes: Sheet
+    """The file's own columns, a row per area."""
+    id_column: str
+    crs: CRS
+    """The file's own."""
+
+
+def read_boundaries(path: Path, id_columns: list[str], crs: CRS | None) -> Boundaries:
+    shapes, attributes, own_crs = _read_polygons(path, crs)
+    id_column, ids = _area_ids(attributes, id_columns)
+    first = ~ids.duplicated().to_numpy()
+    if id_keys(ids[first]).duplicated().any():
+        raise InputError(f"{path.name} has ids in {id_column} that differ only in case or leading zeros.")
+    areas = gpd.GeoDataFrame({"id": ids.to_numpy()}, geometry=shapes.to_numpy(), crs=LONGITUDE_LATITUDE)
+    areas = areas.sort_values("id", ignore_index=True) if first.all() else areas.dissolve("id", as_index=False)
+    if not FEWEST_AREAS <= len(areas) <= MOST_AREAS:
+        raise InputError(f"{path.name} has {len(areas):,} areas. It needs from {FEWEST_AREAS} to {MOST_AREAS:,}.")
+    attributes = Sheet(path.name, attributes.cells.loc[ids[first].sort_values().index])
+
+    areas["land_km2"] = areas.to_crs(EQUAL_AREA).area / 1e6
+    if first.all() and (land := attributes.first(r"aland\d*|arealand")):
+        stated = pd.to_numeric(attributes[land], errors="coerce").to_numpy() / 1e6
+        areas["land_km2"] = np.fmin(stated, areas["land_km2"])
+    return Boundaries(areas, attributes, id_column, own_crs)
+
+
+def read_districts(path: Path, crs: CRS | None) -> gpd.GeoDataFrame:
+    shapes, attributes, _ = _read_polygons(path, crs)
+    column = next((c for c in attributes.matching(*_DISTRICT_NAMES) if attributes[c].nunique() > 1), None)
+    if column is None:
+        raise InputError(f'{path.name} needs a column called "name". Its columns are: {listed(attributes.columns)}.')
+    districts = gpd.GeoDataFrame({"name": place_names(attributes, column).to_numpy()}, geometry=shapes.to_numpy())
+    return districts.set_crs(LONGITUDE_LATITUDE).dissolve("name", as_index=False)
+
+
+def place_names(sheet: Sheet, column: str) -> pd.Series:
+    """A bare number gets its column's word in front: "7" in WARD becomes "Ward 7"."""
+    codes, distinct = pd.factorize(sheet[column])
+    names = clean_ids(pd.Series(distinct))
+    word = "District" if "name" in column.lower() else column.replace("_", " ").title()
+    names = names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
+    return names.take(codes).set_axis(sheet.cells.index)
+
+
+def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:
+    """Queen contiguity, also where two areas touch without sharing a vertex."""
+    grown = gpd.GeoSeries(shapely.buffer(areas.geometry.to_numpy(), TOUCHING, quad_segs=1))
+    links = Graph.build_fuzzy_contiguity(grown).sparse.tocoo()
+    once = (links.row < links.col) & (links.data > 0)
+    return pd.DataFrame({"a": links.row[once], "b": links.col[once]}, dtype="int32")
+
+
+def _read_polygons(path: Path, crs: CRS | None) -> tuple[gpd.GeoSeries, Sheet, CRS]:
+    check_file(path)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            frame = gpd.read_file(_layer_path(path))
+    except (RuntimeError, ValueError, BadZipFile) as error:
+        raise InputError(
+            f"{path.name} cannot be read as boundaries; it may be cut short or damaged. "
+            "Use GeoJSON, a zipped shapefile, GeoPackage or KML."
+        ) from error
+    if not isinstance(frame, gpd.GeoDataFrame) or not _is_polygon(frame).any():
+        raise InputError(f"{path.name} has no polygons.")
+    frame = frame[_is_polygon(frame)]
+
+    in_degrees = (np.abs(frame.total_bounds) <= [180, 90, 180, 90]).all()
+    own_crs = frame.crs
+    if own_crs is None or (own_crs.is_geographic and not in_degrees):
+        own_crs = LONGITUDE_LATITUDE if in_degrees else crs
+    if own_crs is None:
+        raise InputError(f"{path.name} does not say what its coordinates are. Include its .prj file, or give --crs.")
+    shapes = frame.geometry.set_crs(own_crs, allow_override=True).force_2d().to_crs(LONGITUDE_LATITUDE)
+    if not np.isfinite(shapes.total_bounds).all():
+        raise InputError(f"The coordinates in {path.name} do not fit the system {own_crs.name}.")
+    shapes = shapes.where(shapes.is_valid, shapes.make_valid(method="structure", keep_collapsed=False))
+    return shapes, as_sheet(path.name, pd.DataFrame(frame.drop(columns=frame.geometry.name))), own_crs
+
+
+def _is_polygon(frame: gpd.GeoDataFrame) -> np.ndarray:
+    return shapely.area(frame.geometry.to_numpy()) > 0
+
+
+def _layer_path(path: Path) -> str:
+    """A zipped shapefile often sits in a folder inside the archive."""
+    if path.suffix.lower() != ".zip":
+        return str(path.resolve())
+    with ZipFile(path) as archive:
+        layers = [name for name in archive.namelist() if name.lower().endswith(".shp") and "__MACOSX" not in name]
+    if len(layers) > 1:
+        raise InputError(f"{path.name} holds several shapefiles ({listed(layers)}). Zip only the one you want.")
+    return "/".join([f"/vsizip/{path.resolve().as_posix()}", *layers])
+
+
+def _area_ids(attributes: Sheet, id_columns: list[str]) -> tuple[str, pd.Series]:
+    """Given columns are joined end to end until they tell the areas apart. Rows that still share an id merge."""
+    given = [column for name in id_columns if (column := attributes.named(name))]
+    if given:
+        ids = clean_ids(attributes[given[0]])
+        for column in given[1:]:
+            ids = ids if ids.is_unique else ids + clean_ids(attributes[column])
+        if (ids == "").any():
+            raise attributes.fault(given[0], ids == "", "is blank, and every area needs an id.")
+        return given[0], ids
+    unique = [column for column in attributes.columns if attributes[column].is_unique and attributes[column].all()]
+    for column in attributes.matching(*_ID_NAMES):
+        if column in unique:
+            return column, clean_ids(attributes[column])
+    raise InputError(
+        f"Which column of {attributes.name} identifies an area? Give --id with one of: "
+        f"{listed(unique or attributes.columns)}."
+    )

@@ -1,0 +1,65 @@
+"""The cities that can be opened: the analyst's own, and two that need no download."""
+
+from importlib import import_module
+from pathlib import Path
+
+from spatialcrime import __version__
+from spatialcrime.cities import store
+from spatialcrime.cities.city import City
+from spatialcrime.errors import InputError
+from spatialcrime.paths import home
+
+# Name -> the module whose `build(name)` makes it. They are slow to import, and needed once.
+BUILT_IN = {"Demo City": "demo", "St. Louis region": "st_louis"}
+
+
+def city_names() -> list[str]:
+    """The analyst's own cities come first."""
+    own = [store.stored_name(manifest.parent) for manifest in (home() / "cities").glob(f"*/{store.MANIFEST}")]
+    return [*sorted(own, key=str.casefold), *BUILT_IN]
+
+
+def load_city(name: str) -> City:
+    return store.read(_locate(name))
+
+
+def revision(name: str) -> int:
+    """Changes whenever the city is stored again."""
+    return (_locate(name) / store.MANIFEST).stat().st_mtime_ns
+
+
+def save_city(city: City) -> None:
+    try:
+        store.write(city, own_folder(city.name))
+    except OSError as error:
+        raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error
+
+
+def remove_city(name: str) -> None:
+    if _built_in(name):
+        raise InputError(f"{name} is built in and cannot be removed.")
+    store.remove(_locate(name))
+
+
+def own_folder(name: str) -> Path:
+    if not name.strip():
+        raise InputError("The city needs a name.")
+    if _built_in(name):
+        raise InputError(f'"{name}" is the name of a built-in city. Choose another.')
+    return home() / "cities" / store.folder_name(name)
+
+
+def _built_in(name: str) -> str | None:
+    return next((known for known in BUILT_IN if known.casefold() == name.strip().casefold()), None)
+
+
+def _locate(name: str) -> Path:
+    if known := _built_in(name):
+        folder = home() / "cache" / __version__ / store.folder_name(known)
+        if not (folder / store.MANIFEST).exists():
+            store.write(import_module(f"spatialcrime.cities.{BUILT_IN[known]}").build(known), folder)
+        return folder
+    for manifest in (home() / "cities").glob(f"*/{store.MANIFEST}"):
+        if manifest.parent.name in (store.folder_name(name), name):
+            return manifest.parent
+    raise InputError(f'There is no city named "{name}". The cities are: {", ".join(city_names())}.')

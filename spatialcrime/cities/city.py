@@ -1,0 +1,84 @@
+"""A city: areas, what is known about them, and the crime in them."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+Span = tuple[date, date]
+"""First and last day, both included."""
+UNPLACED = -1
+COUNTED = "counted"
+
+
+@dataclass(frozen=True)
+class CrimeType:
+    groups: tuple[str, ...]
+    sensitive: bool
+    spans: tuple[Span, ...] = ()
+    """The dates that the record covers. Empty when they are not known."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    role: str = ""
+    """What it is, where recognized: "population", "income" and so on."""
+    unit: str = ""
+    """A dollar sign, a percent sign or nothing."""
+    skewed: bool = False
+    """Whether models take log(1 + value), as they do for counts of places."""
+
+
+LAND = Measure("Land area (km²)", role="land")
+JOBS = Measure("Jobs", role="jobs", skewed=True)
+
+
+@dataclass(frozen=True, eq=False)
+class City:
+    """Tables refer to an area by its row number in `areas`, which is sorted by id."""
+
+    name: str
+    areas: gpd.GeoDataFrame
+    """id, label, district and geometry, in longitude and latitude."""
+    borders: pd.DataFrame
+    """a, b: the pairs of areas that touch."""
+    values: pd.DataFrame
+    """A row per area and a column per entry of `measures`."""
+    measures: dict[str, Measure]
+    crime_types: dict[str, CrimeType]
+    tally: dict[str, dict[str, int]]
+    """Per crime type, the offenses counted and those left out for each reason."""
+    incidents: pd.DataFrame | None = None
+    """type, time, area (or UNPLACED), weight, flagged, report, longitude, latitude."""
+    counts: pd.DataFrame | None = None
+    """Ready-made counts: a row per area and a column per crime type. NaN is unknown."""
+    commuting: pd.DataFrame | None = None
+    """home, work, commuters, and any LODES segments."""
+    districts: gpd.GeoDataFrame | None = None
+    """name and geometry."""
+    places: pd.DataFrame | None = None
+    """layer, longitude, latitude."""
+    trips: pd.DataFrame | None = None
+    """origin, destination, year, hour_of_week, trips."""
+    notes: list[str] = field(default_factory=list)
+    """What the import chose and found."""
+    simulated: bool = False
+    fingerprint: str = ""
+    """A hash of the stored content."""
+
+    def measure_for(self, role: str) -> str | None:
+        """The first measure of that kind, unless a later one covers many more areas."""
+        known = {name: self.values[name].count() for name, measure in self.measures.items() if measure.role == role}
+        return next((name for name, count in known.items() if count >= 0.9 * max(known.values())), None)
+
+    @cached_property
+    def centroids(self) -> np.ndarray:
+        """East and north, in meters."""
+        return self.areas.to_crs(self.areas.estimate_utm_crs()).centroid.get_coordinates().to_numpy()
+
+    def __repr__(self) -> str:
+        return f"City({self.name!r}, {len(self.areas)} areas, {len(self.crime_types)} crime types)"

@@ -1,0 +1,61 @@
+"""LODES origin-destination files -> commuters between areas, and jobs in each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import UNPLACED
+from spatialcrime.cities.ids import AreaIds
+from spatialcrime.cities.numbers import read_whole_numbers
+from spatialcrime.cities.sheet import listed, read_sheet
+from spatialcrime.errors import InputError
+
+_UNIT = r"(geocode|geoid|tract|bg|blockgroup|block|area|id)"
+_COLUMNS = {
+    "home": rf"h{_UNIT}|(home|residence|origin|from){_UNIT}?",
+    "work": rf"w{_UNIT}|(work(place)?|destination|to){_UNIT}?",
+    "commuters": r"s000|commuters|jobs|workers|flow|count|total",
+}
+_SEGMENTS = r"s[aei]0[123]"
+
+
+@dataclass(frozen=True)
+class Commuting:
+    flows: pd.DataFrame
+    """Between different areas of the city."""
+    jobs: np.ndarray
+    """Held by anyone in the files, wherever they live. NaN for an area that the files never mention."""
+    notes: list[str]
+
+
+def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
+    files, notes = [], []
+    for path in dict.fromkeys(path.resolve() for path in paths):
+        sheet = read_sheet(path)
+        found = {role: column for role, pattern in _COLUMNS.items() if (column := sheet.first(pattern))}
+        if len(found) < len(_COLUMNS):
+            raise InputError(
+                f"{sheet.name} needs the columns h_geocode, w_geocode and S000 of LODES, or home, work and "
+                f"commuters. Its columns are: {listed(sheet.columns)}."
+            )
+        ends = {end: ids.containing(sheet[found[end]]) for end in ("home", "work")}
+        counts = {"commuters": found["commuters"]} | {column.upper(): column for column in sheet.matching(_SEGMENTS)}
+        files.append(pd.DataFrame(ends | {name: read_whole_numbers(sheet, column) for name, column in counts.items()}))
+        reached = len(np.setdiff1d(np.concatenate(list(ends.values())), UNPLACED))
+        if not reached:
+            raise InputError(
+                f"No place in {sheet.name} is one of the areas: it has ids like {sheet[found['home']].iloc[0]}, and "
+                f"the areas have ids like {ids.ids.iloc[0]}. It must be for the same areas or smaller ones."
+            )
+        notes.append(f"{sheet.name}: matches {reached:,} of {len(ids.ids):,} areas.")
+    return summarize_commuting(pd.concat(files, join="inner"), len(ids.ids), notes)
+
+
+def summarize_commuting(rows: pd.DataFrame, area_count: int, notes: list[str]) -> Commuting:
+    flows = rows.groupby(["home", "work"], as_index=False).sum().astype("int32")
+    jobs = flows.groupby("work")["commuters"].sum().reindex(range(area_count)).astype(float)
+    jobs[jobs.isna() & jobs.index.isin(flows["home"])] = 0
+    between = (flows["home"] != flows["work"]) & (flows["home"] != UNPLACED) & (flows["work"] != UNPLACED)
+    return Commuting(flows[between & (flows["commuters"] > 0)], jobs.to_numpy(), notes)

@@ -1,0 +1,104 @@
+"""The counting rules: what is counted, what is left out and why, and which dates each type covers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import COUNTED, UNPLACED, Span
+from spatialcrime.cities.coverage import covered_spans, union
+from spatialcrime.cities.incidents import IncidentFile, unify_spellings
+
+REPEATED, WITHDRAWN, ZERO = "repeated in another file", "withdrawn", "count of zero"
+NO_DATE, NO_LOCATION, OUTSIDE = "no readable date", "no location", "outside the boundaries"
+
+
+@dataclass(frozen=True)
+class Counted:
+    rows: pd.DataFrame
+    """Without repeats and undated rows. Unplaced rows stay, so that a map can say how many it lacks."""
+    tally: dict[str, dict[str, int]]
+    spans: dict[str, tuple[Span, ...]]
+
+
+def count_incidents(files: list[IncidentFile]) -> Counted:
+    rows = pd.concat([file.rows.assign(file=number) for number, file in enumerate(files)], ignore_index=True)
+    rows["type"] = unify_spellings(rows["type"])
+    repeated = _repeats(rows) if len(files) > 1 else np.zeros(len(rows), bool)
+    _follow_reports(rows, repeated)
+    reasons = {
+        REPEATED: repeated,
+        ZERO: rows["weight"] == 0,
+        NO_DATE: rows["time"].isna() & files[0].dated,
+        NO_LOCATION: ~rows["has_location"],
+        OUTSIDE: rows["area"] == UNPLACED,
+    }
+    outcome = pd.Categorical.from_codes(
+        np.select(list(reasons.values()), range(len(reasons)), len(reasons)), [*reasons, COUNTED]
+    )
+
+    # A withdrawal takes away its own row and the report that it cancels.
+    read = rows["weight"].abs().clip(lower=1)
+    net = rows["weight"].mask(outcome.isin([REPEATED, ZERO]), read)
+    tally = net.groupby([rows["type"], outcome], observed=False).sum().unstack()
+    tally.columns = tally.columns.astype(str)
+    tally[WITHDRAWN] = (read - net).groupby(rows["type"]).sum()
+
+    # A rare type is covered wherever its file is, not only on the days that it happened.
+    file_spans = [covered_spans(file.rows["time"].to_numpy()) for file in files]
+    files_of = rows[["type", "file"]].drop_duplicates().groupby("type")["file"]
+    return Counted(
+        rows[~outcome.isin([REPEATED, ZERO, NO_DATE])],
+        {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in tally.iterrows()},
+        _spans_by_type({name: frozenset(numbers) for name, numbers in files_of}, file_spans),
+    )
+
+
+def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> None:
+    """Move each withdrawal to the time and place of the report that it cancels; its own are often blank."""
+    numbered = rows[(rows["report"] != 0) & ~repeated & rows["report"].isin(rows["report"][rows["weight"] < 0])]
+    numbered = numbered.sort_values(["time", "area"])
+    sides = []
+    for side in (numbered[numbered["weight"] < 0], numbered[numbered["weight"] > 0]):
+        sides.append(side[["report", "type"]].assign(turn=side.groupby(["report", "type"]).cumcount(), row=side.index))
+    pairs = sides[0].merge(sides[1], on=["report", "type", "turn"], suffixes=("", "_cancelled"))
+    for column in ("time", "area", "longitude", "latitude", "has_location", "flagged"):
+        rows.loc[pairs["row"], column] = rows.loc[pairs["row_cancelled"], column].to_numpy()
+
+
+def _spans_by_type(files_of: dict[str, frozenset[int]], file_spans: list[list[Span]]) -> dict[str, tuple[Span, ...]]:
+    """Files with mostly the same types are one series, so a type absent from one month's export had none."""
+    types_in = [{name for name, files in files_of.items() if number in files} for number in range(len(file_spans))]
+    alike = [
+        {other for other, theirs in enumerate(types_in) if len(ours & theirs) > max(len(ours), len(theirs)) / 2}
+        for ours in types_in
+    ]
+    return {
+        name: union(span for other in set().union(*(alike[number] for number in files)) for span in file_spans[other])
+        for name, files in files_of.items()
+    }
+
+
+def _repeats(rows: pd.DataFrame) -> np.ndarray:
+    """Rows of a report that another file holds too. The file with most rows of it keeps them, else the later one."""
+    keys = pd.DataFrame({"report": rows["report"], "type": rows["type"].cat.codes, "withdrawal": rows["weight"] < 0})
+    numbered = rows["report"] != 0
+    if not _numbers_are_shared(rows[numbered]):
+        numbered[:] = False
+    # Without a number to go by, a repeat is the same offense at the same time and place.
+    if not numbered.all():
+        content = pd.util.hash_pandas_object(rows[["report", "time", "area", "longitude", "latitude"]], index=False)
+        keys["report"] = keys["report"].where(numbered, content)
+    key = pd.util.hash_pandas_object(keys, index=False)
+    contested = key[key.duplicated(keep=False)]
+    file = rows["file"][contested.index]
+    claim = file.groupby([contested, file]).transform("size") * (rows["file"].max() + 1) + file
+    return (claim < claim.groupby(contested).transform("max")).reindex(rows.index, fill_value=False).to_numpy()
+
+
+def _numbers_are_shared(rows: pd.DataFrame) -> bool:
+    """False when each export numbers its own rows, which shows as one number on unrelated days."""
+    rows = rows[rows["report"].duplicated(keep=False) & (rows["weight"] > 0)].drop_duplicates(["report", "file"])
+    times = rows.groupby("report")["time"].agg(["min", "max", "size"]).query("size > 1")
+    unrelated = (times["max"] - times["min"]) > pd.Timedelta(days=1)
+    return len(times) < 3 or unrelated.mean() <= 0.5

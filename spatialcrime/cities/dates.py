@@ -1,0 +1,132 @@
+"""Dates and times as records systems write them -> local clock time."""
+
+import calendar
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spatialcrime.cities.sheet import Sheet
+
+_CLOCK = r"(?P<hour>\d{1,2})[:.]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[AP])\.?M\.?)?"
+_ZONE = r"\s*(?:(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)"
+_STAMP = (
+    r"^(?:[A-Z]+DAY,? |(?:MON|TUE|WED|THU|FRI|SAT|SUN),? )?"
+    r"(?P<a>\d{1,4}|[A-Z]{3,9})[-/., ]+(?P<b>\d{1,4}|[A-Z]{3,9})(?:ST|ND|RD|TH)?(?:[-/., ]+(?P<c>\d{1,4}))?"
+    rf"(?:(?:T|[,: ]+){_CLOCK}{_ZONE})?$"
+)
+_MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
+_EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
+_NO_TIME = np.datetime64("NaT", "s")
+
+
+class Stamps:
+    """One column of dates, taken apart. Whether day or month comes first is settled later, across files."""
+
+    def __init__(self, sheet: Sheet, column: str) -> None:
+        self.sheet, self.column = sheet, column
+        self._codes, distinct = pd.factorize(sheet[column])
+        text = pc.utf8_upper(pa.array(distinct, pa.string()))
+        text = pc.replace_substring_regex(text, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(\.0$|$|[T ])", r"\1-\2-\3 ")
+        self._text = pc.utf8_rtrim_whitespace(text)
+        self._parts = pc.extract_regex(self._text, _STAMP)
+        self._a, self._b, self._c = (_number(self._parts, name) for name in "abc")
+        self._named_a, self._named_b = (_month_by_name(self._parts, name) for name in "ab")
+        self._either_order = (self._a <= 31) & (self._b <= 31) & np.isfinite(self._c)
+
+    def orders_ruled_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """Per row: whether it cannot be month first, and whether it cannot be day first."""
+        return (self._either_order & (self._a > 12))[self._codes], (self._either_order & (self._b > 12))[self._codes]
+
+    def order_matters(self) -> np.ndarray:
+        return (self._either_order & (self._a != self._b))[self._codes]
+
+    def local_times(self, day_first: bool, timezone: str) -> tuple[np.ndarray, bool]:
+        """NaT where a cell is no date, and whether any were converted from another time zone."""
+        a, b, c = self._a, self._b, self._c
+        year_first, month_only = a > 31, np.isnan(c)
+        day_leads = np.isfinite(self._named_b) | (day_first & np.isnan(self._named_a))
+        a, b = np.fmax(a, self._named_a), np.fmax(b, self._named_b)
+        year = np.where(year_first, a, np.where(month_only, np.where(b > 999, b, np.nan), c))
+        year = np.where(year < 100, year + np.where(year > 68, 1900, 2000), year)
+        month = np.where(year_first | (day_leads & ~month_only), b, a)
+        day = np.where(month_only, 1, np.where(year_first, c, np.where(day_leads, a, b)))
+        clock = _seconds(self._parts)
+        times = from_parts(year, month, day) + clock
+
+        sign = _text_of(self._parts, "sign")
+        offset = np.nan_to_num(_number(self._parts, "zone_hour")) * 60 + np.nan_to_num(
+            _number(self._parts, "zone_minute")
+        )
+        offset = (offset * np.where(sign == "-", -60, 60)).astype("timedelta64[s]")
+        zoned = (sign != "") | (_text_of(self._parts, "utc") != "")
+        times -= offset
+
+        plain = _to_float(pc.if_else(pc.match_substring_regex(self._text, r"^\d{5,13}(\.\d+)?$"), self._text, ""))
+        is_serial, is_epoch = (plain > 20_000) & (plain < 80_000), plain > 1e8
+        times[is_serial] = _EXCEL_EPOCH + np.rint(plain[is_serial] * 86_400).astype("timedelta64[s]")
+        times[is_epoch] = (plain[is_epoch] / (1000 if (plain > 1e11).any() else 1)).astype("datetime64[s]")
+        zoned = (zoned | is_epoch) & ~np.isnat(times)
+
+        # A column of nothing but midnights UTC holds dates, which would slip back a day if converted.
+        converted = bool((times[zoned] != times[zoned].astype("datetime64[D]")).any())
+        if converted:
+            times[zoned] = pd.DatetimeIndex(times[zoned], tz="UTC").tz_convert(timezone).tz_localize(None).to_numpy()
+        return times[self._codes], converted
+
+
+def is_day_first(columns: Iterable[Stamps]) -> bool:
+    """Decided by the dates that can be read only one way. An error if there are none, or they conflict."""
+    columns = list(columns)
+    ruled_out = [stamps.orders_ruled_out() for stamps in columns]
+    day_first, month_first = (any(masks[side].any() for masks in ruled_out) for side in (0, 1))
+    advice = "Give --date-order month-first or --date-order day-first."
+    for stamps, (needs_day_first, _) in zip(columns, ruled_out, strict=True):
+        if month_first and needs_day_first.any():
+            problem = "has the day first, and other dates have the month first. Save them all one way."
+            raise stamps.sheet.fault(stamps.column, needs_day_first, problem)
+        if not (day_first or month_first) and stamps.order_matters().any():
+            raise stamps.sheet.fault(stamps.column, stamps.order_matters(), f"could be month or day first. {advice}")
+    return day_first
+
+
+def from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    valid = (year >= 1800) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1)
+    months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
+    days = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
+    return np.where(valid & (days < months + 1), days.astype("datetime64[s]"), _NO_TIME)
+
+
+def times_of_day(text: pd.Series) -> np.ndarray:
+    """From a column of "17:30", "5:30 PM", 1730 or 17; midnight where a cell is none of them."""
+    text = text.str.upper().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    if text.str.fullmatch(r"|[01]?\d|2[0-3]").all():
+        text = text + ":00"
+    return _seconds(pc.extract_regex(pa.array(text.str.zfill(4), pa.string()), f"(?:^| ){_CLOCK}$"))
+
+
+def _seconds(parts: pa.Array) -> np.ndarray:
+    hour, minute, second = (np.nan_to_num(_number(parts, name)) for name in ("hour", "minute", "second"))
+    half = _text_of(parts, "half")
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "P"))
+    return np.minimum(hour * 3600 + minute * 60 + second, 86_399).astype("timedelta64[s]")
+
+
+def _text_of(parts: pa.Array, name: str) -> pd.api.extensions.ExtensionArray:
+    return pd.array(pc.struct_field(parts, name).fill_null(""), dtype="str")
+
+
+def _number(parts: pa.Array, name: str) -> np.ndarray:
+    text = pc.struct_field(parts, name)
+    return _to_float(pc.if_else(pc.ascii_is_decimal(text), text, ""))
+
+
+def _to_float(text: pa.Array) -> np.ndarray:
+    return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _month_by_name(parts: pa.Array, name: str) -> np.ndarray:
+    opening = pc.utf8_slice_codeunits(pc.struct_field(parts, name), 0, 3)
+    return pc.index_in(opening, _MONTHS).cast(pa.float64()).to_numpy(zero_copy_only=False) + 1

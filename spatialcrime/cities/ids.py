@@ -1,0 +1,56 @@
+"""Area ids as other files spell them -> row numbers."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import UNPLACED
+
+# Digits in the Census's ids for a county, tract, block group and block. Each extends the one before.
+CENSUS_LENGTHS = (5, 11, 12, 15)
+
+
+def clean_ids(text: pd.Series) -> pd.Series:
+    """Without the Census's "1500000US" prefix, or a spreadsheet's ".0" and quoting."""
+    return (
+        text.str.strip().str.replace(r"^=?\"|\"$|^'", "", regex=True).str.replace(r"(?i)^\d{7}US|\.0+$", "", regex=True)
+    )
+
+
+def id_keys(text: pd.Series) -> pd.Series:
+    """Equal for ids that differ in case, spaces or leading zeros."""
+    return clean_ids(text).str.replace(" ", "").str.lower().str.replace(r"^0+(.)", r"\1", regex=True)
+
+
+class AreaIds:
+    def __init__(self, ids: pd.Series) -> None:
+        self.ids = ids
+        self._keys = id_keys(ids)
+        longest = int(ids.str.len().max())
+        is_census = ids.str.isdigit().all()
+        self._length = next((n for n in CENSUS_LENGTHS if is_census and longest in (n - 1, n)), None)
+
+    def exact(self, text: pd.Series) -> np.ndarray:
+        """UNPLACED where there is no such area."""
+        codes, distinct = pd.factorize(text)
+        return _look_up(self._keys, id_keys(pd.Series(distinct)))[codes]
+
+    def containing(self, text: pd.Series) -> np.ndarray:
+        """Also takes the ids of smaller census areas, and a tract or block group without its state and county."""
+        codes, distinct = pd.factorize(text)
+        keys = id_keys(pd.Series(distinct))
+        found = _look_up(self._keys, keys)
+        if self._length:
+            lengths = clean_ids(pd.Series(distinct)).str.len()
+            for finer in (length for length in CENSUS_LENGTHS if length > self._length):
+                inside = _look_up(self._keys, id_keys(keys.str.zfill(finer).str[: self._length]))
+                found = np.where((found == UNPLACED) & lengths.between(finer - 1, finer), inside, found)
+            if self._length > 5:
+                local = _look_up(id_keys(self.ids.str[5 - self._length :]), keys)
+                found = np.where(found == UNPLACED, local, found)
+        return found[codes]
+
+
+def _look_up(known: pd.Series, wanted: pd.Series) -> np.ndarray:
+    """A key that several areas share matches none."""
+    single = np.flatnonzero(~known.duplicated(keep=False))
+    return np.append(single, UNPLACED)[pd.Index(known.iloc[single]).get_indexer(wanted)]

@@ -1,0 +1,127 @@
+"""Which column of an incident file is which."""
+
+import re
+from dataclasses import dataclass
+
+from spatialcrime.cities.sheet import Sheet, listed, squash
+from spatialcrime.cities.sources import Sources
+from spatialcrime.errors import InputError
+
+# Patterns match names without case or punctuation, and are in order of preference.
+_EVENT = r"(occ(urr?(ed|ence)?)?(on|from)?|start|begin|from|incident|offen[cs]e|crime|cmplntfr|event)"
+_OCCURRED = (
+    rf"{_EVENT}(datetime|timestamp|at)|datetime(of)?{_EVENT}|incidentoccurredat",
+    rf"{_EVENT}(date?|dt)\d?|date(of)?{_EVENT}|occurred(on)?",
+    r"datetime|timestamp",
+    r"date|when",
+)
+_REPORTED = (
+    r"(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|at|on)?",
+    r"(report(ed)?|rpt|dispatch|call|received)(date?|dt)|date(of)?(report(ed)?|rptd|received)",
+)
+_TIME_OF_DAY = (rf"{_EVENT}(time|tm)|time(of)?{_EVENT}", r"time(ofday)?", rf"{_EVENT}?hour(ofday)?")
+_TYPE = (
+    r"primary(type|offen[cs]e)",
+    r"(offen[cs]e|crime|incident)category",
+    r"(offen[cs]e|crime)(type|name|group)?",
+    r"ofnsdesc|crmcddesc|textgeneralcode|(nibrs|ucr)(desc(ription)?|offen[cs]e|category)",
+    r"(offen[cs]e|crime)desc(ription)?",
+    r"(incident|call)type|category",
+    r"type",
+    r"(incident)?description",
+)
+# Not OBJECTID or FID: those number the rows of one export.
+_REPORT_ID = (
+    r"ccn|complaint|cmplntnum|drno|dckey|eventuniqueid|incidentkey",
+    r"id|(crime|offen[cs]e|incident|case|report)id",
+    r"(incident|case|report|complaint)(number|num|no)",
+)
+_NEIGHBORHOOD = (
+    r".*neighbou?rhood(name|cluster)?|community(area)?(name)?|areaname",
+    r"(police)?(district|precinct|division)",
+    r"ward|beat",
+)
+_FLAGS = r"(is)?(domestic(violence|related)?|dv|familyviolence|childabuse|sensitive)(flag|indicator|yn)?"
+MOST_TYPES, LONGEST_TYPE = 3000, 150
+
+
+@dataclass(frozen=True)
+class IncidentColumns:
+    dates: list[str]
+    """The date to use, then the one that fills its blanks. Empty when it comes in parts or not at all."""
+    date_parts: list[str]
+    time_of_day: str | None
+    type: str | None
+    weight: str | None
+    report_id: str | None
+    neighborhood: str | None
+    flags: list[str]
+
+
+def recognize(sheet: Sheet, sources: Sources) -> IncidentColumns:
+    parts = [column for part in ("year", "month", "day") if (column := sheet.first(part))]
+    parts = parts if len(parts) == 3 or len(sheet.matching("year", "month")) == 2 else []
+    dates = _dates(sheet, sources.date, bool(parts))
+    weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
+    return IncidentColumns(
+        dates=dates,
+        date_parts=[] if dates else parts,
+        time_of_day=sheet.first(*_TIME_OF_DAY),
+        type=_type(sheet, sources),
+        weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
+        report_id=sheet.first(*_REPORT_ID),
+        neighborhood=sheet.first(*_NEIGHBORHOOD),
+        flags=sheet.matching(_FLAGS),
+    )
+
+
+def _dates(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
+    if given:
+        return [sheet.require(given, "--date")]
+    dated = [column for column in sheet.columns if (sheet.cells[column] != "").any()]
+    occurred = _only(sheet, dated, _OCCURRED, "the date", "--date")
+    reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
+    found = [column for column in (occurred, reported) if column]
+    if found or has_parts:
+        return found
+    if month := sheet.first("(year)?month"):
+        return [month]
+    # Dates under a name that is not known must not pass for a file without any.
+    looks_dated = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
+    candidates = [
+        column
+        for column in dated
+        if re.search("date|time|year", squash(column)) or sheet[column].head(50).str.match(looks_dated).any()
+    ]
+    if candidates:
+        raise InputError(f"Which column of {sheet.name} is the date? Give --date with one of: {listed(candidates)}.")
+    return []
+
+
+def _type(sheet: Sheet, sources: Sources) -> str | None:
+    if sources.type and (sheet.named(sources.type) or not sources.type_name):
+        column: str | None = sheet.require(sources.type, "--type")
+    else:
+        worded = [c for c in sheet.columns if sheet.cells[c].head(500).str.contains("[A-Za-z]{3}").any()]
+        column = _only(sheet, worded, _TYPE, "the crime type", "--type")
+        if column is None and not sources.type_name:
+            raise InputError(
+                f"Which column of {sheet.name} is the crime type? Give --type with one of: "
+                f"{listed(worded or sheet.columns)}. If every row is of one type, name it with --type-name."
+            )
+    if column and (sheet[column].nunique() > MOST_TYPES or sheet[column].str.len().max() > LONGEST_TYPE):
+        raise InputError(
+            f"{column} in {sheet.name} reads like narratives, which are never stored. "
+            "Give --type with the column of crime types, or --type-name."
+        )
+    return column
+
+
+def _only(sheet: Sheet, among: list[str], patterns: tuple[str, ...], what: str, flag: str) -> str | None:
+    for pattern in patterns:
+        found = [column for column in sheet.matching(pattern) if column in among]
+        if len(found) > 1:
+            raise InputError(f"Which column of {sheet.name} is {what}? Give {flag} with one of: {listed(found)}.")
+        if found:
+            return found[0]
+    return None

@@ -1,0 +1,164 @@
+"""The `spatialcrime` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import argparse
+import json
+import re
+import sys
+import time
+from dataclasses import fields
+from typing import Any
+
+from spatialcrime import __version__
+from spatialcrime.analyses.question import Question
+from spatialcrime.cities.sources import Sources
+from spatialcrime.errors import InputError, SpatialCrimeError
+
+
+def main(argv: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A Windows console or log file may lack a character in a name.
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    arguments = _parser().parse_args(argv)
+    try:
+        arguments.run(arguments)
+    except SpatialCrimeError as error:
+        print(f"spatialcrime: {error}", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("spatialcrime", description="Without a command, opens the dashboard.")
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--host", default="127.0.0.1", help="an address of this machine's loopback interface")
+    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+    parser.set_defaults(run=_serve)
+    commands = parser.add_subparsers(title="commands")
+
+    def command(name: str, run: Any, summary: str, takes_city: bool = True) -> Any:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        if takes_city:
+            subparser.add_argument("city")
+        subparser.add_argument("--json", action="store_true", help="print one JSON object")
+        return subparser.add_argument
+
+    several = {"action": "extend", "nargs": "+", "default": []}
+    option = command("import", _import, "Build a city from files, replacing any of the same name.")
+    option("--areas", required=True, metavar="FILE", help="GeoJSON, zipped shapefile, GeoPackage or KML")
+    option("--id", action="append", default=[], metavar="COLUMN", help="the area id, in any of the files")
+    option("--incidents", **several, metavar="FILE", help="a row per offense")
+    option("--table", **several, metavar="FILE", help="a row per area; raw Census downloads work")
+    option("--counts", action="append", default=[], metavar="COLUMN", help="a table column of ready-made counts")
+    option("--commuting", **several, metavar="FILE", help="LODES origin-destination flows")
+    option("--districts", metavar="FILE", help="boundaries that name the areas")
+    option("--points", **several, metavar="FILE", help="places to count per area, such as liquor licenses")
+    option("--date", metavar="COLUMN", help="default: date occurred, else date reported")
+    option("--date-order", choices=["month-first", "day-first"], help="when the dates do not show it")
+    option("--type", metavar="COLUMN", help="the crime type")
+    option("--type-name", metavar="TEXT", help="the crime type of a file, or one count column, that has none")
+    option("--weight", metavar="COLUMN", help="a signed count to sum")
+    option("--sensitive", action="append", default=[], metavar="TYPE", help="another type or group to mask")
+    option("--crs", help="the system of projected coordinates, such as ESRI:102696")
+    option("--timezone", metavar="ZONE", help="default: the zone that the city lies in")
+    option("--place", choices=["coordinates"], help="ignore the incidents' own area column")
+
+    option = command("fit", _fit, "Fit a model and print the result.")
+    option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
+    option("--years", metavar="2019-2024", help="default: the last 12 covered months")
+    option("--from", metavar="DATE")
+    option("--to", metavar="DATE")
+    option("--neighbors", metavar="border|soi|commuting:N")
+    option("--covariates", metavar="a,b|none")
+    option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
+    option("--model", metavar="leroux|bym|glm")
+    option("--family", metavar="auto|poisson|negbin")
+    option("--engine", choices=["fast", "pymc"], default="fast")
+
+    command("describe", _describe, "Show a city's crime types, dates, covariates and data check.")
+    command("remove", _remove, "Delete a stored city.")
+    command("cities", _list, "List the cities.", takes_city=False)
+    return parser
+
+
+def _serve(arguments: argparse.Namespace) -> None:
+    from spatialcrime.ui.server import serve
+
+    serve(arguments.host, arguments.port)
+
+
+def _import(arguments: argparse.Namespace) -> None:
+    from spatialcrime.cities.build import import_city
+    from spatialcrime.present import city_report
+
+    started = time.perf_counter()
+    city = import_city(
+        arguments.city, Sources(**{field.name: getattr(arguments, field.name) for field in fields(Sources)})
+    )
+    report = city_report.summary(city) | {"seconds": time.perf_counter() - started}
+    _print(arguments, report, "\n".join([*city.notes, f"Stored {city.name}: {city_report.tally_sentence(city)}"]))
+
+
+def _describe(arguments: argparse.Namespace) -> None:
+    from spatialcrime.analyses.crimes import crime_choices
+    from spatialcrime.cities.catalog import load_city
+    from spatialcrime.present import city_report
+
+    city = load_city(arguments.city)
+    paragraphs = [
+        f"{city.name}: {city_report.tally_sentence(city)}",
+        "Groups: " + (", ".join(name for name, choice in crime_choices(city).items() if choice.is_group) or "none"),
+        city_report.crime_table(city).to_string(index=False),
+        city_report.measure_table(city).to_string(index=False),
+        "\n".join(city.notes),
+    ]
+    _print(arguments, city_report.summary(city), "\n\n".join(paragraphs))
+
+
+def _fit(arguments: argparse.Namespace) -> None:
+    from spatialcrime.analyses.risk import fit_study, prepare
+    from spatialcrime.cities.catalog import load_city
+    from spatialcrime.inference.fast import warm_up
+    from spatialcrime.present import fit_report
+    from spatialcrime.present.masking import publish
+
+    question = _question(arguments)
+    city = load_city(question.city)
+    warm_up()
+    started = time.perf_counter()
+    study = prepare(city, question)
+    fit = fit_study(study, arguments.engine)
+    seconds = time.perf_counter() - started
+    result = publish(study, fit)
+    _print(arguments, fit_report.as_dict(result) | {"seconds": seconds}, fit_report.as_text(result))
+
+
+def _question(arguments: argparse.Namespace) -> Question:
+    given = {name: [value] for name, value in vars(arguments).items() if isinstance(value, str)}
+    given["crime"] = arguments.crime
+    if arguments.covariates is not None:
+        given["covariates"] = [name.strip() for name in arguments.covariates.split(",") if name.strip()] or ["none"]
+    if arguments.years:
+        years = re.fullmatch(r"(\d{4})(?:-(\d{4}))?", arguments.years)
+        if years is None or "from" in given or "to" in given:
+            raise InputError("Give the period as --years 2024, --years 2019-2024, or --from and --to.")
+        given |= {"from": [f"{years[1]}-01-01"], "to": [f"{years[2] or years[1]}-12-31"]}
+    return Question.from_parameters(given)
+
+
+def _remove(arguments: argparse.Namespace) -> None:
+    from spatialcrime.cities.catalog import remove_city
+
+    remove_city(arguments.city)
+    _print(arguments, {"removed": arguments.city}, f"Removed {arguments.city}.")
+
+
+def _list(arguments: argparse.Namespace) -> None:
+    from spatialcrime.cities.catalog import city_names
+
+    _print(arguments, {"cities": city_names()}, "\n".join(city_names()))
+
+
+def _print(arguments: argparse.Namespace, data: dict[str, Any], text: str) -> None:
+    print(json.dumps(data, allow_nan=False) if arguments.json else text)

@@ -1,0 +1,80 @@
+"""What a stored city holds, and how its totals came about."""
+
+from typing import Any
+
+import pandas as pd
+
+from spatialcrime import __version__
+from spatialcrime.cities.city import COUNTED, City
+from spatialcrime.present import sentences
+from spatialcrime.present.formats import joined, period, plural
+from spatialcrime.present.masking import POOLED, publish_tally
+
+
+def summary(city: City) -> dict[str, Any]:
+    tally = publish_tally(city)
+    return {
+        "city": city.name,
+        "simulated": city.simulated,
+        "areas": len(city.areas),
+        "incidents": {
+            "read": tally.totals["read"],
+            "counted": tally.totals[COUNTED],
+            "left_out": {reason: count for reason, count in tally.totals.items() if reason not in ("read", COUNTED)},
+        },
+        "crimes": {name: outcomes[COUNTED] for name, outcomes in tally.by_type.items()},
+        "pooled": tally.pooled,
+        "crime_types": {
+            name: {
+                "groups": kind.groups,
+                "sensitive": kind.sensitive,
+                "dates": [list(map(str, span)) for span in kind.spans],
+            }
+            for name, kind in city.crime_types.items()
+        },
+        "covariates": {name: measure.label for name, measure in city.measures.items()},
+        "commuting": city.commuting is not None,
+        "notes": city.notes,
+    }
+
+
+def source(city: City) -> str:
+    return f"{sentences.city_name(city.name, city.simulated)} · spatialcrime {__version__}"
+
+
+def tally_sentence(city: City) -> str:
+    incidents = summary(city)["incidents"]
+    if incidents["read"] is None:
+        return f"{plural(len(city.areas), 'area')}. The totals are hidden, because they are small and sensitive."
+    reasons = [f"{count:,} {reason}" for reason, count in incidents["left_out"].items()]
+    ending = f"Left out: {joined(reasons)}." if reasons else "None was left out."
+    return f"{plural(len(city.areas), 'area')}; {incidents['counted']:,} of {plural(incidents['read'], 'offense')} counted. {ending}"
+
+
+def crime_table(city: City) -> pd.DataFrame:
+    tally, rows = publish_tally(city), []
+    reasons = [reason for reason in tally.totals if reason not in ("read", COUNTED)]
+    for name, outcomes in sorted(tally.by_type.items(), key=lambda item: -(item[1][COUNTED] or 0)):
+        kind = city.crime_types[tally.pooled[0] if name == POOLED else name]
+        rows.append(
+            {
+                "Crime type": name,
+                "Counted": outcomes[COUNTED],
+                **{reason.capitalize(): outcomes.get(reason, 0) for reason in reasons},
+                "Groups": "" if name == POOLED else ", ".join(kind.groups),
+                "Dates": "" if name == POOLED else period(kind.spans),
+                "Sensitive": "yes" if kind.sensitive or name == POOLED else "",
+            }
+        )
+    return pd.DataFrame(rows).astype({"Counted": "Int64"})
+
+
+def measure_table(city: City) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Measure": [measure.label for measure in city.measures.values()],
+            "Name": list(city.measures),
+            "Median": city.values.median().to_numpy().round(2),
+            "Areas without it": city.values.isna().sum().to_numpy(),
+        }
+    )

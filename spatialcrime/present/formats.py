@@ -1,0 +1,50 @@
+"""Numbers and dates as a reader wants them."""
+
+import math
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from spatialcrime.cities.city import Span
+
+DASH = "–"
+
+
+def amount(value: float) -> str:
+    """About as many digits as an estimate deserves."""
+    if math.isnan(value):
+        return DASH
+    return f"{value:,.0f}" if abs(value) >= 9.95 else f"{value:.1f}" if abs(value) >= 0.095 else f"{value:.2f}"
+
+
+def times(ratio: float) -> str:
+    return DASH if math.isnan(ratio) else f"{amount(ratio)}×"
+
+
+def chance(share: float) -> str:
+    if math.isnan(share):
+        return DASH
+    return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
+
+
+def two_digits(value: float) -> float:
+    return float(f"{value:.2g}")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def period(spans: Sequence[Span]) -> str:
+    return joined([_span(first, last) for first, last in spans]) or "dates not given"
+
+
+def _span(first: date, last: date) -> str:
+    after = last + timedelta(1)
+    if first.day != 1 or after.day != 1:
+        return f"{first:%b} {first.day}, {first.year} to {last:%b} {last.day}, {last.year}"
+    pattern = "%Y" if first.month == after.month == 1 else "%b %Y"
+    return " to ".join(dict.fromkeys([first.strftime(pattern), last.strftime(pattern)]))

@@ -1,0 +1,136 @@
+"""Map layers: a color class and a caption for each area, and the legend."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.present import sentences
+from spatialcrime.present.formats import amount, chance, times
+from spatialcrime.present.masking import HIDDEN
+from spatialcrime.present.result import RATED, Bar, Result
+from spatialcrime.present.tables import HIDDEN_COUNT, observed_text
+
+LAYERS = {
+    "fitted": "Fitted",
+    "observed": "Observed",
+    "risk": "Relative risk",
+    "chance": "Chance elevated",
+    "residual": "Residual",
+}
+# ColorBrewer's YlOrRd, RdBu and BuPu, which stay in order under every common color blindness.
+AMOUNTS = ["#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#f03b20", "#bd0026"]
+CONTRASTS = ["#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d"]
+CHANCES = ["#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8856a7"]
+NO_VALUE = "#c9ccd1"
+_QUANTILES = (0.2, 0.4, 0.6, 0.8, 0.92, 0.98)
+_ROUND_NUMBERS = np.outer(10.0 ** np.arange(-2, 8), [1, 1.5, 2, 3, 4, 5, 6, 8]).ravel().round(3)
+
+
+@dataclass(frozen=True)
+class Layer:
+    title: str
+    colors: list[str]
+    labels: list[str]
+    classes: np.ndarray
+    """Per area, a position in `colors`."""
+    captions: list[str]
+
+
+def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFrame, bar: Bar) -> Layer:
+    """Classes come from `anchor`, the border-only areas, so the legend holds still as neighbors change."""
+    benchmark, anchor = sentences.benchmark(result), anchor[anchor["status"] == RATED]
+    if key == "fitted":
+        breaks = _round_breaks(anchor["fitted"])
+        captions = [
+            f"Fitted {amount(v)}, observed {o}" for v, o in zip(areas["fitted"], observed_text(areas), strict=True)
+        ]
+        return _layer("Fitted incidents", areas["fitted"], breaks, AMOUNTS, _ranges(breaks), captions, "Not modeled")
+    if key == "observed":
+        return _observed(areas, anchor)
+    if key == "risk":
+        breaks = [0.25, 0.5, 0.8, 1.25, 2, 4]
+        captions = [f"{times(risk)} {benchmark}" for risk in areas["risk"]]
+        labels = _ranges(breaks, lambda ratio: f"{ratio:g}×")
+        return _layer(f"Times {benchmark}", areas["risk"], breaks, CONTRASTS, labels, captions)
+    if key == "chance":
+        breaks = sorted({0.05, 0.5, 0.8, bar.certainty})
+        captions = [f"Chance: {chance(share)}" for share in areas["chance_above"]]
+        labels = _ranges(breaks, lambda share: f"{share:.0%}")
+        return _layer(
+            f"Chance of over {bar.ratio:g}× {benchmark}",
+            areas["chance_above"],
+            breaks,
+            CHANCES,
+            labels,
+            captions,
+        )
+    breaks = [-2, -1, -0.5, 0.5, 1, 2]
+    captions = [f"Residual {residual:+.1f}" for residual in areas["residual"]]
+    absent = "Hidden or not rated" if areas["masked"].any() else "Not rated"
+    labels = _ranges(breaks, lambda residual: f"{residual:+g}".replace("-", "−"))
+    return _layer(
+        "Observed minus fitted, in standard deviations",
+        areas["residual"],
+        breaks,
+        CONTRASTS,
+        labels,
+        captions,
+        absent,
+    )
+
+
+def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
+    breaks = sorted({int(np.ceil(edge)) for edge in _round_breaks(anchor["observed"].dropna())})
+    if areas["masked"].any():
+        breaks = [HIDDEN.start, HIDDEN.stop, *[edge for edge in breaks if edge > HIDDEN.stop][-4:]]
+    labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise([0, *breaks])]
+    if areas["masked"].any():
+        labels[1] = f"{HIDDEN_COUNT} (hidden)"
+    values = areas["observed"].mask(areas["masked"], HIDDEN.start)
+    captions = [f"Observed {text}" for text in observed_text(areas)]
+    return _layer(
+        "Observed incidents",
+        values,
+        breaks,
+        AMOUNTS,
+        [*labels, f"{breaks[-1]:,} or more"],
+        captions,
+        "Unknown",
+    )
+
+
+def _layer(
+    title: str,
+    values: pd.Series,
+    breaks: Sequence[float],
+    palette: list[str],
+    labels: list[str],
+    captions: list[str],
+    absent: str = "Not rated",
+) -> Layer:
+    colors = [palette[index] for index in np.linspace(0, len(palette) - 1, len(labels)).round().astype(int)]
+    classes = np.searchsorted(breaks, values, side="right")
+    if values.isna().any():
+        classes[values.isna()] = len(colors)
+        colors, labels = [*colors, NO_VALUE], [*labels, absent]
+        captions = [absent if blank else caption for caption, blank in zip(captions, values.isna(), strict=True)]
+    return Layer(title, colors, labels, classes, captions)
+
+
+def _round_breaks(values: pd.Series) -> list[float]:
+    """Round numbers near the quantiles, finer at the top where the attention goes."""
+    edges = np.quantile(values, _QUANTILES).clip(min=_ROUND_NUMBERS[0]) if len(values) else np.ones(1)
+    nearest = np.abs(np.log(edges[:, None] / _ROUND_NUMBERS)).argmin(axis=1)
+    return np.unique(_ROUND_NUMBERS[nearest]).tolist()
+
+
+def _ranges(breaks: Sequence[float], write: Callable[[float], str] = lambda value: f"{value:,.10g}") -> list[str]:
+    edges = [write(edge) for edge in breaks]
+    return [
+        f"Under {edges[0]}",
+        *(f"{low} to {high}" for low, high in pairwise(edges)),
+        f"{edges[-1]} or more",
+    ]

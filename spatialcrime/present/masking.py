@@ -1,0 +1,131 @@
+"""The one place where results become fit to show. Counts of 1 to 4 of a sensitive crime stop here."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.analyses.risk import Study
+from spatialcrime.cities.city import COUNTED, City
+from spatialcrime.inference.fit import Fit, Risks
+from spatialcrime.inference.marginals import risks_given_range
+from spatialcrime.neighbors.rules import Neighbors
+from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
+
+HIDDEN = range(1, 5)
+POOLED = "Small sensitive types, pooled"
+
+
+def publish(study: Study, fit: Fit) -> Result:
+    model, city, counts = study.model, study.city, study.counts.per_area
+    masked = np.isin(counts, HIDDEN) & study.counts.sensitive
+    risks, total = fit.risks, model.y.sum()
+    hidden_rows = np.flatnonzero(masked[model.observed])
+    if len(hidden_rows):
+        # A fitted value tracks its own count, so these rest on "1 to 4" instead.
+        risks = _with_rows(risks, hidden_rows, risks_given_range(model, fit, hidden_rows, HIDDEN))
+        total += _blurred_sum(model.y[hidden_rows]) - model.y[hidden_rows].sum()
+    # Expected counts add up to the total, and so would give the exact one away.
+    scale = total / model.y.sum()
+    risks = Risks(risks.mean / scale, risks.sd / scale, risks.log_quantiles - np.log(scale))
+    expected = model.expected[model.observed] * scale
+
+    status = np.select(
+        [np.isnan(counts), np.isnan(model.counts), study.exposure.values < study.exposure.least],
+        [NO_COUNT, NO_EXPOSURE, THIN],
+        RATED,
+    )
+    lower, upper = risks.interval()
+    estimates = pd.DataFrame({"risk": risks.mean, "risk_lower": lower, "risk_upper": upper}, model.observed)
+    estimates[["fitted", "fitted_lower", "fitted_upper"]] = estimates.to_numpy() * expected[:, None]
+    areas = pd.DataFrame(city.areas[["id", "label", "district"]]).assign(
+        status=status,
+        masked=masked,
+        observed=np.where(masked, np.nan, counts),
+        exposure=study.exposure.values,
+    )
+    areas = areas.join(estimates.assign(expected=expected))
+    areas["residual"] = (areas["observed"] - areas["fitted"]) / np.sqrt(
+        areas["fitted"] + areas["fitted"] ** 2 / fit.size
+    )
+    areas.loc[status != RATED, ["risk", "risk_lower", "risk_upper", "residual"]] = np.nan
+    areas["filled_in"] = study.covariates.missing.any(axis=1) & areas["fitted"].notna()
+
+    unmodeled = counts[np.isnan(model.counts)]
+    total += np.nansum(unmodeled[~masked[np.isnan(model.counts)]]) + _blurred_sum(
+        counts[masked & np.isnan(model.counts)]
+    )
+    unplaced = 0 if study.counts.sensitive and study.counts.unplaced in HIDDEN else study.counts.unplaced
+    return Result(
+        city=city.name,
+        simulated=city.simulated,
+        question=study.question,
+        neighbors=Neighbors.parse(study.question.neighbors),
+        spans=study.counts.spans,
+        period_shortened=study.counts.shortened,
+        exposure_noun=study.exposure.noun,
+        graph=study.graph,
+        areas=areas,
+        risks=risks,
+        total=int(total),
+        unplaced=unplaced,
+        measures={name: city.measures[name] for name in study.covariates.steps},
+        covariates=study.covariates,
+        engine=fit.engine,
+        coefficients=fit.coefficients,
+        hyperparameters=fit.hyperparameters,
+        criteria=fit.criteria,
+        diagnostics=fit.diagnostics,
+    )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Offenses counted and left out. None is a figure that has to stay hidden."""
+
+    by_type: dict[str, dict[str, int | None]]
+    totals: dict[str, int | None]
+    """Per outcome, and "read"."""
+    pooled: list[str]
+
+
+def publish_tally(city: City) -> Tally:
+    """Small sensitive counts are pooled with other types until the pool's own figures give none of them away."""
+    tally = {name: Counter(outcomes) for name, outcomes in city.tally.items()}
+    is_small = {name: city.crime_types[name].sensitive and tally[name][COUNTED] in HIDDEN for name in tally}
+    pooled = [name for name in tally if is_small[name]]
+    spare = sorted(
+        (name for name in tally if tally[name][COUNTED] >= HIDDEN.stop),
+        key=lambda name: (not city.crime_types[name].sensitive, tally[name][COUNTED]),
+    )
+    small = np.array([tally[name][COUNTED] for name in pooled])
+    exposed = bool(pooled) and not max(len(small), HIDDEN.stop - 1) < small.sum() < len(small) * HIDDEN[-1]
+    if exposed and spare:
+        pooled, exposed = [*pooled, spare[0]], False
+
+    rows = {name: outcomes for name, outcomes in tally.items() if name not in pooled}
+    totals: Counter[str] = Counter({COUNTED: 0})
+    for name, outcomes in tally.items():
+        totals.update(outcomes)
+        if name in pooled:
+            rows.setdefault(POOLED, Counter()).update(outcomes)
+    result = Tally({name: dict(row) for name, row in rows.items()}, {"read": totals.total(), **totals}, sorted(pooled))
+    if exposed:
+        result.by_type[POOLED][COUNTED] = result.totals[COUNTED] = result.totals["read"] = None
+    return result
+
+
+def _blurred_sum(hidden: np.ndarray) -> float:
+    """The middle of a band of sums in which every one of the counts could be anything from 1 to 4."""
+    spread = HIDDEN[-1] - HIDDEN[0]
+    lowest, room, width = HIDDEN[0] * len(hidden), spread * len(hidden), spread + 2
+    band = min((hidden.sum() - lowest) // width, max(room - spread, 0) // width)
+    return lowest + min(band * width + width // 2, room // 2 + band * width)
+
+
+def _with_rows(risks: Risks, rows: np.ndarray, others: Risks) -> Risks:
+    merged = {name: values.copy() for name, values in vars(risks).items()}
+    for name, values in merged.items():
+        values[rows] = getattr(others, name)
+    return replace(risks, **merged)

@@ -1,0 +1,70 @@
+"""A fit as it may be shown: what pages, JSON and files are made from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.analyses.covariates import Covariates
+from spatialcrime.analyses.question import Question
+from spatialcrime.cities.city import Measure, Span
+from spatialcrime.inference.fit import Risks
+from spatialcrime.neighbors.graph import Graph
+from spatialcrime.neighbors.rules import Neighbors
+
+RATED, THIN, NO_EXPOSURE, NO_COUNT = "rated", "too few people", "no exposure", "no count"
+ABOVE, BELOW = "Well above", "Well below"
+
+
+@dataclass(frozen=True)
+class Bar:
+    """What "well above" and "well below" the city's rate mean."""
+
+    ratio: float = 1.5
+    certainty: float = 0.95
+
+
+USUAL_BAR = Bar()
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    city: str
+    simulated: bool
+    question: Question
+    neighbors: Neighbors
+    spans: tuple[Span, ...]
+    period_shortened: bool
+    exposure_noun: str
+    graph: Graph
+    areas: pd.DataFrame
+    """id, label, district, status, masked, observed, exposure, expected, residual, filled_in, and fitted and
+    risk with their _lower and _upper 95% limits. NaN is hidden or not estimated."""
+    risks: Risks
+    """For the areas that have a fitted value."""
+    total: int
+    """Approximate when any area is masked."""
+    unplaced: int
+    measures: dict[str, Measure]
+    covariates: Covariates
+    engine: str
+    coefficients: pd.DataFrame
+    hyperparameters: pd.DataFrame
+    criteria: dict[str, float]
+    diagnostics: dict[str, float]
+
+    def flagged(self, bar: Bar = USUAL_BAR) -> pd.DataFrame:
+        """`areas` with chance_above, chance_below and flag."""
+        chances = pd.DataFrame(
+            {
+                "chance_above": self.risks.chance_above(bar.ratio),
+                "chance_below": 1 - self.risks.chance_above(1 / bar.ratio),
+            },
+            self.areas.index[self.areas["fitted"].notna()],
+        )
+        areas = self.areas.join(chances[self.areas["status"][chances.index] == RATED])
+        sure = [areas["chance_above"] > bar.certainty, areas["chance_below"] > bar.certainty]
+        return areas.assign(flag=np.select(sure, [ABOVE, BELOW], ""))
+
+    def __repr__(self) -> str:
+        return f"Result({self.question})"

@@ -1,0 +1,41 @@
+"""Which neighbor ties to draw and list. Twenty thousand lines would hide the map."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.present.result import Result
+
+MOST_DRAWN = 200
+
+
+def ties_in_use(result: Result, commuting_ties: pd.DataFrame | None, area: int | None = None) -> pd.DataFrame:
+    """a, b, commuters: the ties above the cutoff, strongest first; of one area, if given."""
+    cutoff = result.neighbors.cutoff
+    if cutoff is None or commuting_ties is None:
+        return pd.DataFrame({"a": [], "b": [], "commuters": []}, dtype=int)
+    ties = commuting_ties[commuting_ties["commuters"] > cutoff]
+    return ties if area is None else ties[(ties["a"] == area) | (ties["b"] == area)]
+
+
+def lines(result: Result, commuting_ties: pd.DataFrame | None, area: int | None) -> tuple[list[list[int]], str]:
+    """Pairs to draw, and their legend entry."""
+    ties = ties_in_use(result, commuting_ties, area)[["a", "b"]].to_numpy()
+    if area is not None and result.neighbors.cutoff is None:
+        pairs = result.graph.pairs
+        return pairs[(pairs == area).any(axis=1)].tolist(), "This area’s neighbors"
+    whose = "Commuting ties" if area is None else "This area’s commuting ties"
+    return ties[:MOST_DRAWN].tolist(), whose + (f" (strongest {MOST_DRAWN})" if len(ties) > MOST_DRAWN else "")
+
+
+def neighbor_table(result: Result, commuting_ties: pd.DataFrame | None, area: int) -> pd.DataFrame:
+    """One area's neighbors, its strongest commuting ties first."""
+    ties = ties_in_use(result, commuting_ties, area)
+    commuters = pd.Series(ties["commuters"].to_numpy(), np.where(ties["a"] == area, ties["b"], ties["a"]))
+    others = np.setdiff1d(result.graph.adjacency[[area]].indices, commuters.index)
+    nearby = "nearby" if result.neighbors.rule == "soi" else "border"
+    return pd.DataFrame(
+        {
+            "Neighbor": result.areas["label"].to_numpy()[[*commuters.index, *others]],
+            "Tie": [*(f"{count:,} commuters" for count in commuters), *[nearby] * len(others)],
+        }
+    )

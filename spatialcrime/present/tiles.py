@@ -1,0 +1,80 @@
+"""Key figures, each as a label, a value and a remark."""
+
+import pandas as pd
+
+from spatialcrime.analyses.comparison import ScoreGain
+from spatialcrime.present import sentences, tables
+from spatialcrime.present.formats import amount, chance, plural, times
+from spatialcrime.present.result import ABOVE, BELOW, NO_COUNT, RATED, THIN, Bar, Result
+
+Tile = tuple[str, str, str]
+
+
+def overview(result: Result, areas: pd.DataFrame) -> list[Tile]:
+    return [
+        ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{amount(result.graph.degrees.mean())} per area"),
+        ("Predictive score", _signed(result.criteria["elpd"], ""), "higher is better"),
+        (
+            "Well above / below",
+            f"{(areas['flag'] == ABOVE).sum()} / {(areas['flag'] == BELOW).sum()}",
+            "areas",
+        ),
+    ]
+
+
+def against_border(result: Result, baseline: Result, score: ScoreGain, changed: pd.DataFrame) -> list[Tile]:
+    added = len(result.graph.pairs) - len(baseline.graph.pairs)
+    return [
+        ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{_signed(added)} vs. border only"),
+        (
+            "Predictive score",
+            f"{_signed(score.gain)} ± {score.standard_error:.0f}",
+            sentences.score_verdict(score),
+        ),
+        ("Changed class", f"{len(changed):,}", "area" if len(changed) == 1 else "areas"),
+    ]
+
+
+def of_area(result: Result, areas: pd.DataFrame, index: int) -> list[Tile]:
+    area = areas.loc[index]
+    return [
+        (
+            "Observed",
+            tables.observed_text(areas.loc[[index]]).iloc[0],
+            f"{amount(area['expected'])} expected",
+        ),
+        (
+            "Fitted",
+            amount(area["fitted"]),
+            f"{amount(area['fitted_lower'])} to {amount(area['fitted_upper'])}",
+        ),
+        (
+            "Relative risk",
+            times(area["risk"]),
+            f"{amount(area['risk_lower'])} to {amount(area['risk_upper'])}",
+        ),
+    ]
+
+
+def area_sentence(result: Result, areas: pd.DataFrame, index: int, bar: Bar) -> str:
+    area, noun, benchmark = areas.loc[index], result.exposure_noun, sentences.benchmark(result)
+    if area["status"] == RATED:
+        text = f"{area['flag'] or 'Not clearly far from'} {benchmark}. "
+        text += f"Chance of over {bar.ratio:g}× that: {chance(area['chance_above'])}. "
+    elif area["status"] == NO_COUNT:
+        text = "Its count is unknown. "
+    else:
+        text = f"Not rated: it has {'too few' if area['status'] == THIN else 'no'} {noun}. "
+    if noun and area["exposure"] > 0:
+        text += f"{noun[0].upper()}{noun[1:]}: {amount(area['exposure'])}. "
+    text += f"{plural(int(result.graph.degrees[index]), 'neighbor')}. ID {area['id']}."
+    if area["filled_in"]:
+        lacking = result.covariates.missing.loc[index]
+        text += (
+            f" Filled in from neighbors: {', '.join(result.measures[name].label for name in lacking.index[lacking])}."
+        )
+    return text
+
+
+def _signed(value: float, plus: str = "+") -> str:
+    return f"{'−' if round(value) < 0 else plus}{abs(value):,.0f}"

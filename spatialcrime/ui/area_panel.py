@@ -1,0 +1,62 @@
+"""Beside the map: the ranked list of areas, or the figures of the one that was picked."""
+
+import pandas as pd
+import streamlit as st
+
+from spatialcrime.cities.city import City
+from spatialcrime.present import tables, ties, tiles
+from spatialcrime.present.result import Bar, Result
+from spatialcrime.ui import cache, text
+
+
+def selected(city: City) -> int | None:
+    return st.session_state.get(_key(city))
+
+
+def select(city: City, area: int | None) -> None:
+    st.session_state[_key(city)] = area if area in city.areas.index else None
+
+
+def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
+    ranked = tables.ranked_areas(areas)
+
+    def pick() -> None:
+        for row, _ in st.session_state["ranked"]["selection"]["cells"]:
+            select(city, int(ranked.index[row]))
+
+    st.dataframe(
+        ranked[["Area", "Relative risk", "Observed"]],
+        height=height,
+        row_height=30,
+        hide_index=True,
+        key="ranked",
+        on_select=pick,
+        selection_mode="single-cell",
+        column_config={
+            "Area": st.column_config.TextColumn(
+                "Highest-risk areas", width=195, help="Click one to find it on the map."
+            ),
+            "Relative risk": st.column_config.NumberColumn(
+                "Risk", format="%.1f×", width=55, help="Times the city’s rate."
+            ),
+            "Observed": st.column_config.Column("Count", width=55, help="Incidents on record."),
+        },
+    )
+
+
+def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap=None):
+        text.paragraph(areas["label"][area], "title")
+        st.button("Close", icon=":material/close:", type="tertiary", on_click=select, args=(city, None))
+    text.figures(tiles.of_area(result, areas, area))
+    text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
+    st.dataframe(
+        ties.neighbor_table(result, cache.commuting_ties(city), area),
+        height=165,
+        row_height=26,
+        hide_index=True,
+    )
+
+
+def _key(city: City) -> str:
+    return f"area-{city.fingerprint}"

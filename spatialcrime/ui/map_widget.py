@@ -1,0 +1,57 @@
+"""The live map in a page: served from this machine, repainted without being rebuilt."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import streamlit as st
+import streamlit.components.v1 as components
+from streamlit_folium import st_folium
+from xstatic.pkg import leaflet
+
+from spatialcrime.cities.city import City
+from spatialcrime.paths import ASSETS
+from spatialcrime.present import maps
+from spatialcrime.ui.cache import BY_IDENTITY
+from spatialcrime.ui.server import basemap
+
+
+def show_map(city: City, state: dict[str, Any], height: int, on_click: Callable[[int], None]) -> None:
+    leaflet_url, assets_url = _serve("leaflet", leaflet.BASE_DIR), _serve("assets", ASSETS)
+    geometry_url = _serve("geometry", _geometry_folder().name) + _write_geometry(city)
+    scripts = [leaflet_url + "leaflet.js", assets_url + "map.js"]
+    styles = [leaflet_url + "leaflet.css", assets_url + "map.css"]
+    # st_folium ignores parts of the script when it decides whether to rebuild, so the key names the city.
+    key = f"map-{city.fingerprint}"
+
+    def report_click() -> None:
+        if clicked := st.session_state[key].get("last_active_drawing"):
+            on_click(int(clicked["properties"]["area"]))
+
+    st_folium(
+        maps.base_map(scripts, styles, geometry_url, basemap()),
+        key=key,
+        height=height,
+        use_container_width=True,
+        feature_group_to_add=maps.paint(state),
+        returned_objects=["last_active_drawing"],
+        on_change=report_click,
+    )
+
+
+def _serve(name: str, folder: str | Path) -> str:
+    """The folder's URL, as seen from inside the map's frame."""
+    return f"../{components.declare_component(name, path=folder).name}/"
+
+
+@st.cache_resource(show_spinner=False)
+def _geometry_folder() -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix="spatialcrime-")
+
+
+@st.cache_resource(show_spinner=False, hash_funcs=BY_IDENTITY)
+def _write_geometry(city: City) -> str:
+    name = f"{city.fingerprint}.json"
+    (Path(_geometry_folder().name) / name).write_bytes(maps.geometry_json(city))
+    return name
