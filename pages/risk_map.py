@@ -96,8 +96,8 @@ if answer.forest_plot is None:
 else:
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
     with words_column:
-        text.bullets(answer.ratios["Meaning"])
-        st.caption("Each compares areas that are alike in the other factors. These are associations, not causes.")
+        text.bullets(answer.findings)
+        st.caption("These are associations, not causes, each with the other factors held equal.")
     chart_column.plotly_chart(answer.forest_plot, config={"displayModeBar": False}, key="forest")
     versions = {"Rate ratio (95% interval)": answer.ratios}
     if areas["filled_in"].any() and st.toggle(

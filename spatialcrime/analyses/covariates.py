@@ -70,7 +70,8 @@ def prepare_covariates(city: City, names: tuple[str, ...], observed: np.ndarray,
         raise FitError(f"{city.measures[twice[0]].label} is listed twice. Remove one.")
     missing = city.values[list(names)].isna()
     borders = build_graph(city, Neighbors())
-    terms, steps, patterns = [], {}, {}
+    terms, steps = [], {}
+    patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
     for name in names:
         measure, values = city.measures[name], city.values[name].to_numpy()
         values = np.log1p(values) if measure.skewed else values

@@ -10,7 +10,7 @@ import pandas as pd
 from spatialcrime.cities import census
 from spatialcrime.cities.boundaries import Boundaries
 from spatialcrime.cities.city import UNPLACED, Measure
-from spatialcrime.cities.ids import AreaIds
+from spatialcrime.cities.ids import AreaIds, check_not_rounded
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
 from spatialcrime.cities.sheet import Sheet, listed, read_sheet, squash
 from spatialcrime.cities.sources import Sources
@@ -146,10 +146,9 @@ def _join(sheet: Sheet, ids: AreaIds, id_columns: list[str]) -> tuple[Sheet, np.
     matches = {name: ids.exact(text) for name, text in candidates.items()}
     reach = {name: len(set(rows) - {UNPLACED}) for name, rows in matches.items()}
     best = max([*given, *reach], key=lambda name: reach[name])
-    rounded = [column for column in sheet.columns if sheet[column].str.fullmatch(r"(?i)\d[.,]\d{1,5}E\+1\d").any()]
-    if rounded and reach[best] < len(ids.ids) / 2:
-        where = sheet[rounded[0]].str.contains("(?i)E")
-        raise sheet.fault(rounded[0], where, "is an id that a spreadsheet has rounded. Save that column as text.")
+    if reach[best] < len(ids.ids) / 2:
+        for column in sheet.columns:
+            check_not_rounded(sheet, column)
     # Small whole numbers in any column will hit a few of the ids 1, 2, 3 by chance.
     if reach[best] == 0 or (ids.ids.str.len().max() < 5 and best not in given and reach[best] < len(ids.ids) / 2):
         raise InputError(

@@ -77,7 +77,7 @@ def read_districts(path: Path, crs: CRS | None) -> gpd.GeoDataFrame:
 def place_names(sheet: Sheet, column: str) -> pd.Series:
     """A bare number gets its column's word in front: "7" in WARD becomes "Ward 7"."""
     codes, distinct = pd.factorize(sheet[column])
-    names = clean_ids(pd.Series(distinct))
+    names = clean_ids(pd.Series(distinct)).str.replace(r"\s+", " ", regex=True)
     word = "District" if "name" in column.lower() else column.replace("_", " ").title()
     names = names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
     return names.take(codes).set_axis(sheet.cells.index)
@@ -95,16 +95,21 @@ def _read_polygons(path: Path, crs: CRS | None) -> tuple[gpd.GeoSeries, Sheet, C
     check_file(path)
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)
+            # GDAL remarks on attributes that are never used.
+            warnings.simplefilter("ignore")
             frame = gpd.read_file(_layer_path(path))
-    except (RuntimeError, ValueError, BadZipFile) as error:
+    except (RuntimeError, ValueError, BadZipFile, shapely.errors.GEOSException) as error:
         raise InputError(
             f"{path.name} cannot be read as boundaries; it may be cut short or damaged. "
             "Use GeoJSON, a zipped shapefile, GeoPackage or KML."
         ) from error
     if not isinstance(frame, gpd.GeoDataFrame) or not _is_polygon(frame).any():
         raise InputError(f"{path.name} has no polygons.")
-    frame = frame[_is_polygon(frame)]
+    if not _is_polygon(frame).all():
+        raise InputError(
+            f"Feature {np.argmin(_is_polygon(frame)) + 1} of {path.name} is not a polygon, or has no shape. "
+            "Repair or delete it, so that no area goes missing unnoticed."
+        )
 
     in_degrees = (np.abs(frame.total_bounds) <= [180, 90, 180, 90]).all()
     own_crs = frame.crs

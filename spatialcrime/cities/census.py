@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def _share(parts: tuple[int, ...], whole: tuple[int, ...] = (1,)) -> Callable[[L
 
 def _herfindahl(*groups: int) -> Callable[[Lines], np.ndarray]:
     """The chance that two residents belong to different groups."""
-    return lambda lines: 1 - sum((lines(group) / lines(1)) ** 2 for group in groups)
+    return lambda lines: 1 - np.sum([(lines(group) / lines(1)) ** 2 for group in groups], axis=0)
 
 
 def _total(lines: Lines) -> np.ndarray:
@@ -62,7 +63,7 @@ def is_margin(column: str) -> bool:
 
 
 def estimate_code(column: str, file_name: str) -> str | None:
-    """ "B19013_001" for that estimate under any of the Census's spellings, else None."""
+    """A code like B19013_001, for an estimate under any of the Census's spellings."""
     if match := re.fullmatch(rf"({_TABLE}_\d{{3}})E?", column.upper()):
         return match[1]
     # American FactFinder gives every table the same column names, and the table's id only in the file name.
@@ -72,12 +73,17 @@ def estimate_code(column: str, file_name: str) -> str | None:
 
 def derive(estimates: dict[str, np.ndarray]) -> tuple[dict[str, np.ndarray], list[str]]:
     """The named measures that the estimates allow, and the codes from tables that yield none."""
-    measures, understood = {}, set()
+
+    def lines(table: str, *numbers: int) -> np.ndarray:
+        return np.sum([estimates[f"{table}_{number:03}"] for number in numbers], axis=0)
+
+    measures: dict[str, np.ndarray] = {}
+    understood = set()
     for role, (_, _, recipes) in _RECIPES.items():
         for table, recipe in recipes.items():
             try:
                 with np.errstate(divide="ignore", invalid="ignore"):
-                    values = recipe(lambda *lines, t=table: sum(estimates[f"{t}_{n:03}"] for n in lines))
+                    values = recipe(partial(lines, table))
             except KeyError:
                 continue
             measures.setdefault(role, np.where(np.isfinite(values), values, np.nan))

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.ids import AreaIds
-from spatialcrime.cities.numbers import read_whole_numbers
+from spatialcrime.cities.ids import AreaIds, check_not_rounded
+from spatialcrime.cities.numbers import BLANKS, read_whole_numbers
 from spatialcrime.cities.sheet import listed, read_sheet
 from spatialcrime.errors import InputError
 
@@ -40,6 +40,10 @@ def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
                 f"{sheet.name} needs the columns h_geocode, w_geocode and S000 of LODES, or home, work and "
                 f"commuters. Its columns are: {listed(sheet.columns)}."
             )
+        for role, column in found.items():
+            check_not_rounded(sheet, column)
+            if (blank := sheet[column].str.fullmatch(BLANKS)).any():
+                raise sheet.fault(column, blank, f"gives no {role}. Every row needs a home, a workplace and a count.")
         ends = {end: ids.containing(sheet[found[end]]) for end in ("home", "work")}
         counts = {"commuters": found["commuters"]} | {column.upper(): column for column in sheet.matching(_SEGMENTS)}
         files.append(pd.DataFrame(ends | {name: read_whole_numbers(sheet, column) for name, column in counts.items()}))
@@ -50,7 +54,10 @@ def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
                 f"the areas have ids like {ids.ids.iloc[0]}. It must be for the same areas or smaller ones."
             )
         notes.append(f"{sheet.name}: matches {reached:,} of {len(ids.ids):,} areas.")
-    return summarize_commuting(pd.concat(files, join="inner"), len(ids.ids), notes)
+    commuting = summarize_commuting(pd.concat(files, join="inner"), len(ids.ids), notes)
+    if commuting.flows.empty:
+        raise InputError(f"Nobody in {listed(path.name for path in paths)} commutes between two of the areas.")
+    return commuting
 
 
 def summarize_commuting(rows: pd.DataFrame, area_count: int, notes: list[str]) -> Commuting:

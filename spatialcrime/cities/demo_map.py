@@ -37,7 +37,7 @@ class Geography:
 def draw_geography(random: np.random.Generator) -> Geography:
     angle = np.linspace(0, 2 * np.pi, 28, endpoint=False)
     radius = 1 + 0.07 * np.sin(3 * angle + 1) + 0.05 * np.cos(5 * angle) + random.normal(0, 0.025, len(angle))
-    outline = shapely.Polygon(np.column_stack([9 * radius * np.cos(angle), 7 * radius * np.sin(angle)]))
+    outline = shapely.Polygon(np.column_stack([8.2 * radius * np.cos(angle), 7.4 * radius * np.sin(angle)]))
     east = np.linspace(-11, 11, 90)
     river = shapely.LineString(np.column_stack([east, 0.75 * np.sin(east / 1.9 + 2.6) + 0.08 * east - 0.5])).buffer(
         0.17
@@ -47,7 +47,7 @@ def draw_geography(random: np.random.Generator) -> Geography:
     banks = outline.difference(river)
     land = outline.difference(river.difference(bridges))
 
-    homes = random.uniform((-10, -8), (10, 8), (160_000, 2))
+    homes = random.uniform((-10, -9), (10, 9), (160_000, 2))
     density = 0.1 + np.exp(-np.linalg.norm(homes - DOWNTOWN, axis=1) / 2.2)
     homes = homes[shapely.contains_xy(banks, *homes.T) & (random.random(len(homes)) < density)]
     seeds = homes[:AREAS].copy()

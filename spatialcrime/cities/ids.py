@@ -1,9 +1,12 @@
 """Area ids as other files spell them -> row numbers."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import UNPLACED
+from spatialcrime.cities.sheet import Sheet
 
 # Digits in the Census's ids for a county, tract, block group and block. Each extends the one before.
 CENSUS_LENGTHS = (5, 11, 12, 15)
@@ -12,13 +15,25 @@ CENSUS_LENGTHS = (5, 11, 12, 15)
 def clean_ids(text: pd.Series) -> pd.Series:
     """Without the Census's "1500000US" prefix, or a spreadsheet's ".0" and quoting."""
     return (
-        text.str.strip().str.replace(r"^=?\"|\"$|^'", "", regex=True).str.replace(r"(?i)^\d{7}US|\.0+$", "", regex=True)
+        text.str.strip().str.replace(r"^=?\"|\"$|^'", "", regex=True).str.replace(r"(?i)^\d{7}US|^(\d+)[.,]0+$", r"\1", regex=True)
     )
 
 
 def id_keys(text: pd.Series) -> pd.Series:
-    """Equal for ids that differ in case, spaces or leading zeros."""
-    return clean_ids(text).str.replace(" ", "").str.lower().str.replace(r"^0+(.)", r"\1", regex=True)
+    """Equal for ids that differ in case, spaces, leading zeros or number format."""
+    keys = clean_ids(text).str.replace(" ", "").str.lower()
+    if keys.str.contains("[.,]").any():
+        keys = keys.mask(keys.str.fullmatch(r"\d{1,3}([.,]\d{3}){2,}"), keys.str.replace("[.,]", "", regex=True))
+        in_full = keys.str.fullmatch(r"\d\.\d{6,}e\+?\d\d?")
+        keys[in_full] = [f"{Decimal(key):.0f}" for key in keys[in_full]]
+    return keys.str.replace(r"^0+(.)", r"\1", regex=True)
+
+
+def check_not_rounded(sheet: Sheet, column: str) -> None:
+    """Excel saves a long id as 2.95101E+10, which no longer says which area it was."""
+    rounded = sheet[column].str.fullmatch(r"(?i)\d([.,]\d{1,5})?E\+?1\d")
+    if rounded.any():
+        raise sheet.fault(column, rounded, "is an id that a spreadsheet has rounded. Save that column as text.")
 
 
 class AreaIds:
@@ -40,7 +55,7 @@ class AreaIds:
         keys = id_keys(pd.Series(distinct))
         found = _look_up(self._keys, keys)
         if self._length:
-            lengths = clean_ids(pd.Series(distinct)).str.len()
+            lengths = keys.str.len()
             for finer in (length for length in CENSUS_LENGTHS if length > self._length):
                 inside = _look_up(self._keys, id_keys(keys.str.zfill(finer).str[: self._length]))
                 found = np.where((found == UNPLACED) & lengths.between(finer - 1, finer), inside, found)

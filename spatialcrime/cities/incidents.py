@@ -16,7 +16,7 @@ from spatialcrime.cities.ids import id_keys
 from spatialcrime.cities.incident_columns import IncidentColumns, recognize
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
 from spatialcrime.cities.placing import place
-from spatialcrime.cities.sheet import Sheet, read_sheet
+from spatialcrime.cities.sheet import Sheet, listed, read_sheet
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
@@ -64,7 +64,11 @@ def read_incidents(sources: Sources, boundaries: Boundaries, crs: CRS | None, ti
         notes += [f"Crime types are from {found.type}."] if found.type else []
         notes += [f"{found.weight} is summed, so withdrawn reports are subtracted."] if found.weight else []
         dated = bool(found.dates or found.date_parts)
-        return IncidentFile(sheet.name, pd.DataFrame(rows), dated, notes + placed.notes)
+        frame = pd.DataFrame(rows)
+        remarks = (frame["type"] == "") & frame["time"].isna() & ~frame["has_location"]
+        if remarks.any():
+            notes.append(f"Lines with no type, date or place are not offenses: {listed(sheet.cells.index[remarks])}.")
+        return IncidentFile(sheet.name, frame[~remarks], dated, notes + placed.notes)
 
     files = _in_parallel(extract, sheets, columns, stamps)
     if len({file.dated for file in files}) > 1:
@@ -74,12 +78,12 @@ def read_incidents(sources: Sources, boundaries: Boundaries, crs: CRS | None, ti
 
 
 def unify_spellings(types: pd.Series) -> pd.Categorical:
-    """Names that differ only in case or spacing are one type, under its commonest spelling."""
+    """Names that differ only in case, spacing or a final period are one type, under its commonest spelling."""
     codes, distinct = pd.factorize(types, sort=True)
     spellings = pd.DataFrame(
         {"name": [" ".join(name.split()) or NO_TYPE for name in distinct], "uses": np.bincount(codes)}
     )
-    commonest = spellings.groupby(spellings["name"].str.casefold())["uses"].transform("idxmax")
+    commonest = spellings.groupby(spellings["name"].str.casefold().str.rstrip("."))["uses"].transform("idxmax")
     return pd.Categorical(spellings["name"].take(commonest)).take(codes)
 
 

@@ -8,6 +8,8 @@ from spatialcrime.cities.sheet import Sheet
 BLANKS = r"(?i)|[-–—.*?]+|n|n/?a|#n/a|nan|null|none|unknown|\(x\)|#div/0!|#value!"
 # The Census API's codes for "no estimate".
 SENTINELS = [-111111111 * digit for digit in (2, 3, 5, 6, 8, 9)]
+# "250,000+" and "2,500-" are the Census's "this or more" and "this or less".
+_CENSUS_LIMITS = r"^(.*\d)\+$|^(100|2,?500|10,?000)-$"
 _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _GROUPED = r"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(\{decimal}\d*)?"
 _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
@@ -34,9 +36,10 @@ def read_whole_numbers(sheet: Sheet, column: str, signed: bool = False) -> np.nd
 
 
 def _bare(text: pd.Series) -> pd.Series:
-    """Without currency, percent, spacing and the Census's "250,000+" and "2,500-"."""
-    text = text.str.replace("−", "-").str.replace(r"^\((.*\d)\)$", r"-\1", regex=True)
-    return text.str.replace("[\\s\u00a0\u202f$€£%'’\"=]", "", regex=True).str.replace(r"(\d)[+-]$", r"\1", regex=True)
+    """Without currency, percent and spacing, and with a leading minus however it was written."""
+    text = text.str.replace("−", "-").str.replace("[\\s$€£%'’\"=]", "", regex=True)
+    text = text.str.replace(_CENSUS_LIMITS, r"\1\2", regex=True)
+    return text.str.replace(r"^\((.*\d)\)$|^(.*\d)-$", r"-\1\2", regex=True)
 
 
 def _standardize(sheet: Sheet, column: str) -> pd.Series:

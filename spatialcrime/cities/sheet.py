@@ -41,8 +41,9 @@ class Sheet:
     separator: str = ","
 
     def __getitem__(self, column: str) -> pd.Series:
-        """A column without padding. Blank cells are empty strings."""
-        return self.cells[column].str.strip()
+        """A column without padding or typographic variants. Blank cells are empty strings."""
+        text = self.cells[column]
+        return (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
 
     @property
     def columns(self) -> list[str]:
@@ -187,7 +188,7 @@ def _header_row(name: str, rows: Sequence[Sequence[str]]) -> int:
 
 
 def _tidy(name: str, cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
-    """Name the columns; drop unnamed ones, blank rows, repeats of the header and closing remarks."""
+    """Name the columns; drop unnamed ones, blank rows, totals, repeats of the header and closing remarks."""
     names = [" ".join(column.split()) for column in header]
     cells = cells.set_axis(names, axis=1)
     for repeated in {column for column in names if column and names.count(column) > 1}:
@@ -201,4 +202,5 @@ def _tidy(name: str, cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame
     opening = bare.iloc[:, 0].str.strip().str.lstrip("\ufeff")
     is_remark = (bare.index > cells.index.difference(bare.index).max()) & opening.str.contains(" ")
     junk = bare.index[opening.isin(["", cells.columns[0]]) | is_remark]
+    junk = junk.union(cells.index[cells.iloc[:, 0].str.fullmatch(r"(?i)\s*(grand |sub)?totals?:?\s*")])
     return cells.drop(junk) if len(junk) else cells

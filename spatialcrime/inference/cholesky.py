@@ -14,7 +14,7 @@ from scipy.linalg import blas, lapack
 from scipy.sparse.linalg import spilu
 
 # How many LAPACK operations run in the time of one sparse one.
-DENSE_ADVANTAGE = 12
+DENSE_ADVANTAGE = 10
 
 
 class Layout:
@@ -200,7 +200,7 @@ def _takahashi(start: np.ndarray, rows: np.ndarray, size: int, factor: np.ndarra
             if row < split:
                 for entry in range(np.uint64(start[row]), np.uint64(start[row + 1])):
                     spread[rows[entry]] = inverse[entry]
-                source, base = spread, 0
+                source, base = spread, np.int64(0)
             else:
                 source, base = inverse, len(rows) + (row - split) * (size - split) - split
             weight = factor[own]

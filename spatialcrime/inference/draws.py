@@ -29,7 +29,7 @@ def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str,
             {"mean": beta.mean(axis=0), "sd": beta.std(axis=0), "lower": lower, "upper": upper},
             index=[covariate.name for covariate in model.fixed],
         ),
-        hyperparameters=quantile_table({p.name: draws[p.name] for p in [*model.variances, *model.shapes]}),
+        hyperparameters=quantile_table({p.name: draws[p.name] for p in model.hyperparameters}),
         risks=Risks(risk.mean(axis=0), risk.std(axis=0), np.quantile(log_risk, ndtr(SCORES), axis=0).T),
         held_out=held_out,
         criteria=criteria(model, pointwise, held_out, size),
@@ -54,7 +54,7 @@ def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> 
             diagonal = sum(weight * part.diagonal() for weight, part in weighted)
             pull = sum(weight * (field @ part) for weight, part in weighted)
             variance = draws[term.variance.name][chosen, None] ** (-1 if term.variance.inverted else 1)
-            means -= (pull / diagonal)[:, model.observed]
+            means -= np.divide(pull, diagonal)[:, model.observed]
             variances += (variance / diagonal)[:, model.observed]
     log_predictive = [
         tilt(model.y, mean + model.offset, variance, size, guess + model.offset)[0]

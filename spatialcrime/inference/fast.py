@@ -17,7 +17,7 @@ from spatialcrime.inference.marginals import RiskGrid
 from spatialcrime.inference.propagation import Conditional, Propagation
 from spatialcrime.models.model import Model
 
-NEGLIGIBLE_WEIGHT = 2e-4
+NEGLIGIBLE_WEIGHT = 1e-3
 UNSETTLED = (
     "The model did not settle on an answer, so none is shown. This happens when the incidents fall in very "
     "few areas. Use fewer covariates, a longer period or more crime types."

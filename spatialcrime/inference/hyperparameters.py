@@ -9,12 +9,15 @@ import numpy as np
 from scipy import sparse
 
 from spatialcrime.inference.cholesky import Factor, Layout
+from spatialcrime.inference.likelihood import rough_sites
 from spatialcrime.models.model import Model
 from spatialcrime.models.terms import Term
 
 # Makes an intrinsic term invertible; its sum-to-zero constraints then remove the affected direction.
 RIDGE = 1e-6
 SAMPLED_DIAGONALS = 24
+# Where searches start: neighbors are usually much alike, and explain most of the spread in log rates.
+STARTING_LOGIT, UNEXPLAINED_SHARE = 1.5, 0.4
 
 
 class Structure:
@@ -82,7 +85,10 @@ class Hyperparameters:
     def starts(self) -> list[np.ndarray]:
         """One start per variance, where it dominates: each such corner can hold a mode."""
         starts = np.zeros((max(len(self._variances), 1), self.dimension))
-        starts[:, :1] = -1.0
+        precision, shift = rough_sites(self.model.y, self.model.offset)
+        spread = np.var(shift / precision) - np.mean(1 / precision)
+        starts[:, :1] = np.log(np.clip(UNEXPLAINED_SHARE * spread, 0.2, 2))
+        starts[:, len(self._variances) :] = STARTING_LOGIT
         starts[0, 1 : len(self._variances)] = -2.0
         for index in range(1, len(self._variances)):
             starts[index, index] = 3.0
@@ -102,8 +108,7 @@ class Hyperparameters:
         """Each hyperparameter on its own scale, at many points (one per row)."""
         log_variances, logits = self._unfold(points.T)
         values = [*log_variances, *(row for term in logits for row in term)]
-        parameters = [*self._variances, *self.model.shapes]
-        return {p.name: p.reported(value) for p, value in zip(parameters, values, strict=True)}
+        return {p.name: p.reported(value) for p, value in zip(self.model.hyperparameters, values, strict=True)}
 
     def _unfold(self, point: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         logits = [point[first:end] for first, end in pairwise(self._ends)]

@@ -12,11 +12,11 @@ from spatialcrime.errors import FitError
 from spatialcrime.inference.likelihood import rough_sites
 from spatialcrime.inference.propagation import LEAST_PRECISION, Conditional, Propagation
 
-# Lattice spacing in conditional standard deviations: the trapezoid rule's error is then about 0.1%.
-SPACING = 1.6
+# Lattice spacing in conditional standard deviations: the trapezoid rule's error is then about 0.5%.
+SPACING = 1.8
 WIDEST_STEP = 1.2
 # How far below the highest log density the lattice reaches.
-DEPTH = 5.5
+DEPTH = 5.0
 LONGEST_JUMP = 2.5
 MOST_CLIMBS = 12
 MOST_CELLS = 6000
@@ -119,7 +119,7 @@ def _climb(propagation: Propagation, point: np.ndarray) -> _Mode:
     steps = np.full(len(point), WIDEST_STEP)
     steps[:1] = 0.5
     for _ in range(MOST_CLIMBS):
-        before = here.log_density
+        before, bracketed = here.log_density, True
         for axis, unit in enumerate(np.eye(len(point))):
             step = steps[axis]
             up = propagation.condition(point + step * unit, here.sites)
@@ -129,12 +129,13 @@ def _climb(propagation: Propagation, point: np.ndarray) -> _Mode:
             steps[axis] = min(SPACING / np.sqrt(curvature), WIDEST_STEP)
             tried = [(0.0, here), (step, up), (-step, down)]
             jump = float(np.clip(slope / curvature, -LONGEST_JUMP, LONGEST_JUMP))
+            bracketed &= abs(jump) <= min(step, steps[axis])
             nearest, neighbor = min(tried, key=lambda trial: abs(trial[0] - jump))
             if abs(nearest - jump) > steps[axis] / 3:
                 tried.append((jump, propagation.condition(point + jump * unit, neighbor.sites)))
             move, here = max(tried, key=lambda trial: trial[1].log_density)
             point = point + move * unit
-        if not here.log_density - before > 1.5:
+        if bracketed or not here.log_density - before > 1.5:
             break
     return _Mode(point, steps, here)
 

@@ -11,7 +11,7 @@ from numba import njit
 from numba.extending import register_jitable
 from scipy.special import gammaln
 
-NEGLIGIBLE_DENSITY = 1e-9
+NEGLIGIBLE_DENSITY = 1e-7
 # Wider nodes would step over the cliff that a zero count puts in the likelihood.
 WIDEST_NODE_SPACING = 0.6
 MOST_NODES = 5000

@@ -38,7 +38,10 @@ class RiskGrid:
         below = np.cumsum(masses, axis=0)[:-1] + np.diff(masses, axis=0) / 24
         scores = np.maximum.accumulate(ndtri(np.clip(below, 1e-12, 1 - 1e-12)), axis=0)
         between = np.sinh((_STRETCH[:-1] + _STRETCH[1:]) / 2)
-        standard = np.array([np.interp(SCORES, area, between) for area in scores.T])
+        # Laying the areas end to end lets one call interpolate them all.
+        apart = 20.0 * np.arange(len(mean))[:, None]
+        wanted = np.clip(SCORES, scores[0, :, None], scores[-1, :, None]) + apart
+        standard = np.interp(wanted, (scores.T + apart).ravel(), np.tile(between, len(mean)))
         return Risks(mean, sd, self._mean[:, None] + self._sd[:, None] * standard)
 
 

@@ -66,7 +66,7 @@ def diagnose(model: Model, trace: Any) -> dict[str, float]:
     """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
     posterior = trace.posterior
     beta = posterior["beta"].to_numpy()
-    chains = [posterior[parameter.name].to_numpy() for parameter in [*model.variances, *model.shapes]]
+    chains = [posterior[parameter.name].to_numpy() for parameter in model.hyperparameters]
     chains += [*beta.transpose(2, 0, 1)[1:], posterior["log_risk"].to_numpy().mean(axis=2)]
     return {
         "r_hat": max(float(arviz.rhat(chain)) for chain in chains),

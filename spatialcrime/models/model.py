@@ -66,5 +66,5 @@ class Model:
         return [term.variance for term in self.terms] + ([NEGBIN_SIZE] if self.family == "negbin" else [])
 
     @property
-    def shapes(self) -> list[Shape]:
-        return [shape for term in self.terms for shape in term.shapes]
+    def hyperparameters(self) -> list[Variance | Shape]:
+        return [*self.variances, *(shape for term in self.terms for shape in term.shapes)]

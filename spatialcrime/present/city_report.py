@@ -48,7 +48,8 @@ def tally_sentence(city: City) -> str:
         return f"{plural(len(city.areas), 'area')}. The totals are hidden, because they are small and sensitive."
     reasons = [f"{count:,} {reason}" for reason, count in incidents["left_out"].items()]
     ending = f"Left out: {joined(reasons)}." if reasons else "None was left out."
-    return f"{plural(len(city.areas), 'area')}; {incidents['counted']:,} of {plural(incidents['read'], 'offense')} counted. {ending}"
+    counted = f"{incidents['counted']:,} of {plural(incidents['read'], 'offense')} counted"
+    return f"{plural(len(city.areas), 'area')}; {counted}. {ending}"
 
 
 def crime_table(city: City) -> pd.DataFrame:

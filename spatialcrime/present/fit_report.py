@@ -39,7 +39,7 @@ def as_text(result: Result) -> str:
     top = tables.ranked_areas(areas).head(TOP_AREAS)[["Area", "Class", "Relative risk", "Observed", "Fitted"]]
     paragraphs = [
         [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result)],
-        tables.rate_ratios(result)["Meaning"].tolist(),
+        tables.chosen_factors(result, tables.rate_ratios(result))["Meaning"].tolist(),
         [top.to_string(index=False, float_format="{:,.2f}".format)],
         [tables.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
         [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result)],

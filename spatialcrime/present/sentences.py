@@ -77,7 +77,7 @@ def warnings(result: Result) -> list[str]:
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
         found.append(
-            f"{share:.0%} of these incidents ({result.unplaced:,}) have no location inside the city and are not on the map."
+            f"The map lacks {share:.0%} of these incidents: {result.unplaced:,} have no location inside the city."
         )
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
@@ -93,10 +93,9 @@ def footnotes(result: Result) -> list[str]:
     areas, noun = result.areas, result.exposure_noun
     status = areas["status"].value_counts()
     graph = result.graph
+    hidden = "This crime is sensitive, so counts of 1 to 4 are hidden in {}; the estimates there use only that range."
     counted = {
-        "Counts of 1 to 4 are hidden in {}, as this crime is sensitive. Estimates there use only that range.": areas[
-            "masked"
-        ].sum(),
+        hidden: areas["masked"].sum(),
         "No risk, flag or rank is given for {} with under " + f"{FEWEST_PEOPLE} {noun}.": status.get(THIN, 0),
         "The model leaves out {} with no " + f"{noun or 'data'}.": status.get(NO_EXPOSURE, 0),
         "The count is unknown in {}.": status.get(NO_COUNT, 0),
@@ -117,11 +116,12 @@ def step(measure: Measure, size: float) -> str:
     return {"$": f"${number} higher", "%": f"{number} points higher"}.get(measure.unit, f"{number} higher")
 
 
-def association(subject: str, ratio: float, lower: float, upper: float) -> str:
+def association(factor: str, where: str, ratio: float, lower: float, upper: float) -> str:
+    """`where` completes "Where ..., crime is"."""
     if lower <= 1 <= upper:
-        return f"{subject} shows no clear link: anywhere from {_change(lower)} to {_change(upper)} crime."
-    nearer, further = sorted((lower, upper), key=lambda limit: abs(math.log(limit)))
-    return f"{subject} goes with {_change(ratio)} crime (likely {_percent(abs(nearer - 1))} to {_percent(abs(further - 1))})."
+        return f"{factor}: no clear link. Where {where}, crime could be {_change(lower)} to {_change(upper)}."
+    nearer, further = sorted((abs(lower - 1), abs(upper - 1)))
+    return f"{factor}: where {where}, crime is {_change(ratio)} (likely {_percent(nearer)} to {_percent(further)})."
 
 
 def score_verdict(score: ScoreGain) -> str:
@@ -143,4 +143,4 @@ def _percent(share: float) -> str:
 
 
 def _change(ratio: float) -> str:
-    return f"{_percent(abs(ratio - 1))} {'more' if ratio >= 1 else 'less'}"
+    return f"{_percent(abs(ratio - 1))} {'higher' if ratio >= 1 else 'lower'}"

@@ -72,19 +72,21 @@ def rate_ratios(result: Result) -> pd.DataFrame:
     for name, coefficient in result.coefficients.iloc[1:].iterrows():
         ratio, lower, upper = np.exp(coefficient[["mean", "lower", "upper"]])
         if lacking := result.covariates.was_missing.get(name):
-            factor, step = (
-                f"No data on {joined([result.measures[n].label.lower() for n in lacking])}",
-                "against having it",
-            )
-            subject = f"Having n{factor[1:]}"
+            factor = f"No data: {joined([result.measures[other].label for other in lacking])}"
+            step, where = "missing, against known", "it is missing"
         else:
-            factor = result.measures[name].label
-            step = sentences.step(result.measures[name], result.covariates.steps[name])
-            subject = f"{factor}: {step}"
-        rows[name] = (factor, step, ratio, lower, upper, sentences.association(subject, ratio, lower, upper))
+            measure = result.measures[name]
+            factor, step = measure.label, sentences.step(measure, result.covariates.steps[name])
+            where = f"{'there are' if measure.skewed else 'this is'} {step}"
+        rows[name] = (factor, step, ratio, lower, upper, sentences.association(factor, where, ratio, lower, upper))
     columns = ["Factor", "Step", "Rate ratio", "95% low", "95% high", "Meaning"]
     table = pd.DataFrame(list(rows.values()), list(rows), columns)
     return table.join(result.coefficients[["mean", "sd"]].set_axis(["Log coefficient", "Standard deviation"], axis=1))
+
+
+def chosen_factors(result: Result, ratios: pd.DataFrame) -> pd.DataFrame:
+    """Without the was-missing terms, which belong in the table and not in the summary."""
+    return ratios.loc[list(result.measures)]
 
 
 def with_interval(ratios: pd.DataFrame) -> pd.Series:

@@ -1,6 +1,8 @@
 """Work that is kept between reruns and shared by all visitors. Nothing returned from here may be changed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -17,7 +19,7 @@ from spatialcrime.present.masking import publish
 from spatialcrime.present.result import Bar, Result
 
 KEPT_ANSWERS = 100
-BY_IDENTITY = {City: lambda city: city.fingerprint, Question: repr, Bar: repr}
+BY_IDENTITY: dict[str | type, Callable[[Any], Any]] = {City: lambda city: city.fingerprint, Question: repr}
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Answer:
     fit: Fit
     result: Result
     ratios: pd.DataFrame
+    findings: list[str]
     forest_plot: go.Figure | None
     _flagged: dict[Bar, pd.DataFrame]
 
@@ -38,7 +41,10 @@ class Answer:
 def answer_from(study: Study, fit: Fit) -> Answer:
     result = publish(study, fit)
     ratios = tables.rate_ratios(result)
-    return Answer(study, fit, result, ratios, charts.forest_plot(ratios) if len(ratios) else None, {})
+    chosen = tables.chosen_factors(result, ratios)
+    return Answer(
+        study, fit, result, ratios, list(chosen["Meaning"]), charts.forest_plot(chosen) if len(chosen) else None, {}
+    )
 
 
 def city(name: str) -> City:

@@ -77,7 +77,7 @@ def _crimes(city: City, opening: Question) -> tuple[str, ...]:
             opening.crimes,
             key=_key(city, "crime"),
             placeholder="Choose a crime",
-            help="Suggested groups come first, then the department’s own offense names. Choose several to combine them.",
+            help="Groups come first, then the department’s own offense names. Choose several to combine them.",
         )
     )
 
@@ -178,7 +178,7 @@ def _model(city: City, question: Question, opening: Question) -> Question:
         format_func=lambda name: city.measures[name].label,
         key=_key(city, "covariates"),
         placeholder="None",
-        help="Features of an area that may go with its crime. Race and ethnicity are never included unless you add them.",
+        help="Features of an area that may go with its crime. Race and ethnicity are in only if you add them.",
     )
     exposures = exposure_choices(city)
     usual_exposure = next(iter(exposures))

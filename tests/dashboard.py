@@ -1,0 +1,102 @@
+"""A real server and a real browser, for the browser tests and the benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlencode
+from urllib.request import urlopen
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+MAP_FRAME = 'iframe[title$="st_folium"]'
+# A hash of the map's pixels, and how many of them are painted.
+PIXELS = """() => {
+  const canvas = document.querySelector("canvas");
+  if (!canvas || !canvas.width) return [0, 0];
+  const pixels = new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+  let hash = 0, painted = 0;
+  for (let i = 0; i < pixels.length; i++) { hash = (hash * 31 + pixels[i]) | 0; painted += pixels[i] !== 0; }
+  return [hash, painted];
+}"""
+
+
+@contextmanager
+def serve(command=(sys.executable, "-m", "spatialcrime", "--port"), cwd=None):
+    """Yields the URL. `command` ends with the option that takes the port."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    server = subprocess.Popen([*command, str(port)], cwd=cwd, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"})
+    url = f"http://127.0.0.1:{port}"
+    try:
+        for _ in range(1200):
+            assert server.poll() is None, "the server stopped"
+            try:
+                urlopen(f"{url}/_stcore/health", timeout=30).close()
+                break
+            except OSError:
+                time.sleep(0.05)
+        yield url
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield browser
+        browser.close()
+
+
+class Dashboard:
+    """One visitor, on a 1366 x 768 screen."""
+
+    def __init__(self, browser, url):
+        self.url = url
+        self.page = browser.new_page(viewport={"width": 1366, "height": 768})
+        self.page.set_default_timeout(60_000)
+        self.requests, self.errors = [], []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        # A request that the page's own security policy stops shows only here.
+        self.page.on("console", lambda line: "Content Security Policy" in line.text and self.errors.append(line.text))
+
+    def open(self, path="", **parameters):
+        self.page.goto(f"{self.url}/{path}?{urlencode(parameters, doseq=True)}")
+        return self
+
+    @property
+    def map(self):
+        """The map's frame, once it has been painted."""
+        self.page.frame_locator(MAP_FRAME).locator(".legend b").wait_for()
+        frame = self.page.locator(MAP_FRAME).element_handle().content_frame()
+        frame.wait_for_function(f"({PIXELS})()[1] > 0")
+        return frame
+
+    def settle(self):
+        self.page.wait_for_timeout(400)
+        self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+        self.page.wait_for_timeout(300)
+
+    def pixels(self):
+        return self.map.evaluate(PIXELS)
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+        self.settle()
+
+    @property
+    def slider(self):
+        return self.page.get_by_role("slider", name="Commuting cutoff")
+
+    def outside_requests(self):
+        return [url for url in self.requests if not url.startswith((self.url, "data:", "blob:"))]

@@ -1,0 +1,72 @@
+"""The real cities and reference answers, read in place from a `shared` folder beside the checkout."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spatialcrime.cities.sources import Sources
+from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.model import Covariate, Model
+from spatialcrime.neighbors.graph import Graph
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA, REFERENCE = SHARED / "data", SHARED / "reference"
+needs_shared = pytest.mark.skipif(not DATA.is_dir(), reason="the real cities in ../shared are not here")
+
+
+def files(pattern):
+    return sorted(DATA.glob(pattern))
+
+
+REAL_CITIES = {
+    "DC": Sources(
+        DATA / "dc/areas.zip",
+        incidents=files("dc/incidents_*"),
+        table=files("dc/acs_*"),
+        commuting=files("dc/lodes_*"),
+        districts=DATA / "dc/police_districts.geojson",
+        points=[DATA / "dc/liquor_licenses.csv"],
+    ),
+    "St. Louis": Sources(
+        DATA / "st_louis/areas.zip",
+        incidents=files("st_louis/incidents_*"),
+        table=files("st_louis/acs_*"),
+        commuting=files("st_louis/lodes_*"),
+        crs="ESRI:102696",
+    ),
+    "Detroit": Sources(
+        DATA / "detroit/areas_bg.geojson",
+        table=[DATA / "detroit/acs_bg_2015.csv", DATA / "detroit/incidents_counts_bg.csv"],
+        counts=["crime_freq"],
+    ),
+    "New York": Sources(DATA / "new_york/areas.zip", incidents=files("new_york/incidents_*"), type_name="Shooting"),
+}
+
+
+def reference_areas(case):
+    return pd.read_csv(REFERENCE / case / "areas.csv", dtype={"id": str}).set_index("id")
+
+
+def reference_pairs(case, graph):
+    return pd.read_csv(REFERENCE / case / f"{graph}.csv", dtype=str)
+
+
+def reference_answer(case, name):
+    return json.loads((REFERENCE / case / f"{name}.json").read_text())
+
+
+def reference_model(case, graph, key, family="poisson"):
+    areas, pairs = reference_areas(case), reference_pairs(case, graph)
+    neighbors = Graph.from_pairs(len(areas), np.column_stack([areas.index.get_indexer(pairs[end]) for end in "ab"]))
+    exposure = areas["population"].to_numpy(float) if "population" in areas else np.ones(len(areas))
+    names = areas.columns.difference(["y", "population", "east", "north"], sort=False)
+    return Model(
+        counts=areas["y"].to_numpy(float),
+        expected=exposure * areas["y"].sum() / exposure.sum(),
+        covariates=tuple(Covariate(name, areas[name].to_numpy()) for name in names),
+        terms=MODELS[key].terms(neighbors),
+        family=family,
+    )
