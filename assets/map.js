@@ -63,7 +63,7 @@ function createAreaMap(map, { url, basemap }) {
     for (const { kind, areas } of [...state.overlays].reverse())
       outline(areas, { color: INK[kind], weight: kind === "above" ? 1.6 : 1.1 });
     const ties = state.ties.map((pair) => pair.map((area) => city.centers[area]));
-    L.polyline(ties, { color: "#4a2a86", weight: 1.2, opacity: 0.6, interactive: false }).addTo(marks);
+    L.polyline(ties, { color: "#4a2a86", weight: ties.length > 40 ? 0.6 : 1.5, opacity: 0.7, interactive: false }).addTo(marks);
     if (state.selected !== null) {
       outline([state.selected], { color: "#fff", weight: 7 });
       outline([state.selected], { color: "#00a3a3", weight: 4 });

@@ -9,13 +9,13 @@ city, _ = sidebar.current()
 text.headline(city.name, city_report.tally_sentence(city), city.simulated)
 
 crimes = city_report.crime_table(city)
-st.dataframe(crimes, hide_index=True, placeholder="hidden")
+text.table(crimes, blank="hidden")
 text.download(crimes, "crime types", city_report.source(city))
 
 measures_column, notes_column = st.columns(2, gap="large")
 with measures_column:
     st.subheader("Measures", anchor=False)
-    st.dataframe(city_report.measure_table(city), hide_index=True)
+    text.table(city_report.measure_table(city))
 with notes_column:
     st.subheader("How the files were read", anchor=False)
     text.bullets(city.notes, "detail")

@@ -58,6 +58,7 @@ def build_city(name: str, sources: Sources) -> City:
         files = read_incidents(sources, boundaries, crs, _timezone(sources.timezone, areas))
         notes += [f"{file.name}: {' '.join(file.notes)}" for file in files]
         counted = count_incidents(files)
+        notes += counted.notes
     counts = pd.DataFrame(tables.counts)
     if sources.type_name and len(counts.columns) == 1 and not counted:
         counts.columns = [sources.type_name]

@@ -11,6 +11,10 @@ from spatialcrime.cities.incidents import IncidentFile, unify_spellings
 
 REPEATED, WITHDRAWN, ZERO = "repeated in another file", "withdrawn", "count of zero"
 NO_DATE, NO_LOCATION, OUTSIDE = "no readable date", "no location", "outside the boundaries"
+_UNMATCHED = (
+    "Withdrawals of reports that are not in these files: {:,}. They are subtracted, as in the department’s own "
+    "totals, which can take a figure in the tally below zero."
+)
 
 
 @dataclass(frozen=True)
@@ -19,13 +23,14 @@ class Counted:
     """Without repeats and undated rows. Unplaced rows stay, so that a map can say how many it lacks."""
     tally: dict[str, dict[str, int]]
     spans: dict[str, tuple[Span, ...]]
+    notes: list[str]
 
 
 def count_incidents(files: list[IncidentFile]) -> Counted:
     rows = pd.concat([file.rows.assign(file=number) for number, file in enumerate(files)], ignore_index=True)
     rows["type"] = unify_spellings(rows["type"])
     repeated = _repeats(rows) if len(files) > 1 else np.zeros(len(rows), bool)
-    _follow_reports(rows, repeated)
+    unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,
         ZERO: rows["weight"] == 0,
@@ -51,11 +56,15 @@ def count_incidents(files: list[IncidentFile]) -> Counted:
         rows[~outcome.isin([REPEATED, ZERO, NO_DATE])],
         {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in tally.iterrows()},
         _spans_by_type({name: frozenset(numbers) for name, numbers in files_of}, file_spans),
+        [_UNMATCHED.format(unmatched)] if unmatched else [],
     )
 
 
-def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> None:
-    """Move each withdrawal to the time and place of the report that it cancels; its own are often blank."""
+def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> int:
+    """Move each withdrawal to the time and place of the report that it cancels; its own are often blank.
+
+    Returns how many withdrawals have no such report.
+    """
     numbered = rows[(rows["report"] != 0) & ~repeated & rows["report"].isin(rows["report"][rows["weight"] < 0])]
     numbered = numbered.sort_values(["time", "area"])
     sides = []
@@ -64,6 +73,7 @@ def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> None:
     pairs = sides[0].merge(sides[1], on=["report", "type", "turn"], suffixes=("", "_cancelled"))
     for column in ("time", "area", "longitude", "latitude", "has_location", "flagged"):
         rows.loc[pairs["row"], column] = rows.loc[pairs["row_cancelled"], column].to_numpy()
+    return int(((rows["weight"] < 0) & ~repeated).sum()) - len(pairs)
 
 
 def _spans_by_type(files_of: dict[str, frozenset[int]], file_spans: list[list[Span]]) -> dict[str, tuple[Span, ...]]:

@@ -15,7 +15,9 @@ CENSUS_LENGTHS = (5, 11, 12, 15)
 def clean_ids(text: pd.Series) -> pd.Series:
     """Without the Census's "1500000US" prefix, or a spreadsheet's ".0" and quoting."""
     return (
-        text.str.strip().str.replace(r"^=?\"|\"$|^'", "", regex=True).str.replace(r"(?i)^\d{7}US|^(\d+)[.,]0+$", r"\1", regex=True)
+        text.str.strip()
+        .str.replace(r"^=?\"|\"$|^'", "", regex=True)
+        .str.replace(r"(?i)^\d{7}US|^(\d+)[.,]0+$", r"\1", regex=True)
     )
 
 

@@ -19,6 +19,8 @@ from spatialcrime.inference.likelihood import tilt
 MOST_SWEEPS = 80
 # Converged when one more sweep would move the whole field by less than this, in squared standard deviations.
 TOLERANCE = 0.05
+# In a small field, that movement would fall on a few elements.
+TOLERANCE_PER_ELEMENT = 1e-4
 LEAST_PRECISION = 1e-10
 MOST_INTERLOCKED = 3000
 
@@ -127,7 +129,7 @@ class Propagation:
         movement = float(pull @ step + (np.log(new_variance / variance) ** 2).sum() / 2)
         result = Conditional(
             log_density=log_prior + log_evidence,
-            converged=movement < TOLERANCE,
+            converged=movement < min(TOLERANCE, TOLERANCE_PER_ELEMENT * self.layout.size),
             size=size,
             sites=np.array([new_precision, new_shift]),
             coefficient_mean=(latent + step)[self.coefficients],

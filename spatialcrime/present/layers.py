@@ -20,10 +20,10 @@ LAYERS = {
     "chance": "Chance elevated",
     "residual": "Residual",
 }
-# ColorBrewer's YlOrRd, RdBu and BuPu, which stay in order under every common color blindness.
+# ColorBrewer's YlOrRd, RdBu and RdPu, which stay in order under every common color blindness.
 AMOUNTS = ["#ffffcc", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#f03b20", "#bd0026"]
 CONTRASTS = ["#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d"]
-CHANCES = ["#edf8fb", "#bfd3e6", "#9ebcda", "#8c96c6", "#8856a7"]
+CHANCES = ["#fff7f3", "#fcc5c0", "#fa9fb5", "#f768a1", "#c51b8a"]
 NO_VALUE = "#c9ccd1"
 _QUANTILES = (0.2, 0.4, 0.6, 0.8, 0.92, 0.98)
 _ROUND_NUMBERS = np.outer(10.0 ** np.arange(-2, 8), [1, 1.5, 2, 3, 4, 5, 6, 8]).ravel().round(3)

@@ -2,7 +2,6 @@
 
 import base64
 import json
-from collections.abc import Sequence
 from typing import Any
 
 import folium
@@ -14,6 +13,7 @@ from branca.element import MacroElement, Template
 from spatialcrime.cities.city import City
 from spatialcrime.present.layers import Layer
 from spatialcrime.present.result import ABOVE, BELOW
+from spatialcrime.present.ties import Lines
 
 # Outlines may move by this share of a typical area's width.
 SIMPLIFICATION = 0.03
@@ -58,8 +58,7 @@ def paint_state(
     layer: Layer,
     flags: pd.Series | None,
     benchmark: str,
-    ties: Sequence[Sequence[int]],
-    tie_label: str,
+    ties: Lines,
     selected: int | None,
 ) -> dict[str, Any]:
     """`flags` is None when the overlay is off."""
@@ -74,8 +73,8 @@ def paint_state(
             {"kind": kind, "label": f"{flag} {benchmark}", "areas": np.flatnonzero(flags == flag).tolist()}
             for kind, flag in overlays
         ],
-        "ties": ties,
-        "tieLabel": tie_label,
+        "ties": ties.pairs,
+        "tieLabel": ties.label,
         "selected": selected,
     }
 

@@ -1,11 +1,21 @@
 """Which neighbor ties to draw and list. Twenty thousand lines would hide the map."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from spatialcrime.present.result import Result
 
 MOST_DRAWN = 200
+
+
+class Lines(NamedTuple):
+    pairs: list[list[int]]
+    label: str
+
+
+NO_LINES = Lines([], "")
 
 
 def ties_in_use(result: Result, commuting_ties: pd.DataFrame | None, area: int | None = None) -> pd.DataFrame:
@@ -17,14 +27,14 @@ def ties_in_use(result: Result, commuting_ties: pd.DataFrame | None, area: int |
     return ties if area is None else ties[(ties["a"] == area) | (ties["b"] == area)]
 
 
-def lines(result: Result, commuting_ties: pd.DataFrame | None, area: int | None) -> tuple[list[list[int]], str]:
-    """Pairs to draw, and their legend entry."""
+def lines(result: Result, commuting_ties: pd.DataFrame | None, area: int | None) -> Lines:
     ties = ties_in_use(result, commuting_ties, area)[["a", "b"]].to_numpy()
     if area is not None and result.neighbors.cutoff is None:
         pairs = result.graph.pairs
-        return pairs[(pairs == area).any(axis=1)].tolist(), "This area’s neighbors"
+        return Lines(pairs[(pairs == area).any(axis=1)].tolist(), "This area’s neighbors")
     whose = "Commuting ties" if area is None else "This area’s commuting ties"
-    return ties[:MOST_DRAWN].tolist(), whose + (f" (strongest {MOST_DRAWN})" if len(ties) > MOST_DRAWN else "")
+    label = whose + (f" (strongest {MOST_DRAWN})" if len(ties) > MOST_DRAWN else "")
+    return Lines(ties[:MOST_DRAWN].tolist(), label)
 
 
 def neighbor_table(result: Result, commuting_ties: pd.DataFrame | None, area: int) -> pd.DataFrame:

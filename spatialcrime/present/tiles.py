@@ -66,8 +66,8 @@ def area_sentence(result: Result, areas: pd.DataFrame, index: int, bar: Bar) -> 
     else:
         text = f"Not rated: it has {'too few' if area['status'] == THIN else 'no'} {noun}. "
     if noun and area["exposure"] > 0:
-        text += f"{noun[0].upper()}{noun[1:]}: {amount(area['exposure'])}. "
-    text += f"{plural(int(result.graph.degrees[index]), 'neighbor')}. ID {area['id']}."
+        text += f"{noun[0].upper()}{noun[1:]}: {amount(area['exposure'])} · "
+    text += f"{plural(int(result.graph.degrees[index]), 'neighbor')} · ID {area['id']}."
     if area["filled_in"]:
         lacking = result.covariates.missing.loc[index]
         text += (

@@ -25,9 +25,10 @@ def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
             select(city, int(ranked.index[row]))
 
     st.dataframe(
-        ranked[["Area", "Relative risk", "Observed"]],
+        ranked[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas)),
         height=height,
         row_height=30,
+        placeholder="–",
         hide_index=True,
         key="ranked",
         on_select=pick,
@@ -39,7 +40,7 @@ def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
             "Relative risk": st.column_config.NumberColumn(
                 "Risk", format="%.1f×", width=55, help="Times the city’s rate."
             ),
-            "Observed": st.column_config.Column("Count", width=55, help="Incidents on record."),
+            "Observed": st.column_config.TextColumn("Count", width=55, alignment="right", help="Incidents on record."),
         },
     )
 
@@ -52,7 +53,7 @@ def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
     st.dataframe(
         ties.neighbor_table(result, cache.commuting_ties(city), area),
-        height=165,
+        height=190,
         row_height=26,
         hide_index=True,
     )

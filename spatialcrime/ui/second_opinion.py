@@ -28,7 +28,7 @@ def panel(fast: cache.Answer) -> None:
         text.paragraph(sentences.agreement_verdict(close), "success" if close.is_close else "notice")
         if len(fast.ratios):
             both = tables.side_by_side({"Fast engine": fast.ratios, "PyMC": _answer(job).ratios})
-            st.dataframe(both, hide_index=True)
+            text.table(both)
         st.toggle(
             "Show PyMC’s result on this page",
             key=USE_PYMC,

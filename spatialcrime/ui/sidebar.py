@@ -113,10 +113,9 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
     start, end = (
         (opening.start or spans[0][0], opening.end or spans[-1][1]) if any(linked) else crimes.last_twelve_months(spans)
     )
-    left, right = st.columns(2)
     earliest, latest = date(1800, 1, 1), date(2199, 12, 31)
     return (
-        left.date_input(
+        st.date_input(
             "From",
             min(max(start, earliest), latest),
             earliest,
@@ -124,7 +123,7 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
             key=_key(city, "from"),
             format="MM/DD/YYYY",
         ),
-        right.date_input(
+        st.date_input(
             "To", min(max(end, earliest), latest), earliest, latest, key=_key(city, "to"), format="MM/DD/YYYY"
         ),
     )

@@ -37,6 +37,14 @@ def figures(items: Iterable[tuple[str, str, str]]) -> None:
     st.html(f'<div class="sc-figures">{"".join(tiles)}</div>')
 
 
+def table(frame: pd.DataFrame, decimals: int = 2, blank: str = "–") -> None:
+    formats = {
+        column: st.column_config.NumberColumn(format=f"%,.{decimals}f" if frame[column].dtype.kind == "f" else "%,d")
+        for column in frame.select_dtypes("number")
+    }
+    st.dataframe(frame, hide_index=True, placeholder=blank, column_config=formats)
+
+
 def download(table: pd.DataFrame, name: str, source: str) -> None:
     st.download_button(
         f"Download {name} (CSV)",

@@ -1,0 +1,38 @@
+import os
+from functools import cache
+
+import pytest
+
+from spatialcrime import import_city
+from spatialcrime.cities.demo import SEED, simulate
+from tests.shared import REAL_CITIES
+from tests.town import Town
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home(tmp_path_factory):
+    """No test touches the user's own cities."""
+    os.environ["SPATIALCRIME_HOME"] = str(folder := tmp_path_factory.mktemp("home"))
+    return folder
+
+
+@pytest.fixture
+def empty_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPATIALCRIME_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def town(tmp_path):
+    return Town(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The city and its true means."""
+    return simulate("Demo City", SEED)
+
+
+@pytest.fixture(scope="session")
+def real_city(home):
+    return cache(lambda name: import_city(name, REAL_CITIES[name]))

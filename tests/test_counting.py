@@ -1,0 +1,187 @@
+"""The counting rules, and the dates that a record covers."""
+
+from datetime import date
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+
+from spatialcrime.analyses.crimes import count_crimes, crime_choices
+from spatialcrime.cities.coverage import covered_spans
+from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.errors import FitError, InputError
+from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, corner, offenses, per_area
+
+METER = 1 / 111_000
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_borders_and_near_misses_count_once_in_any_order(town, seed):
+    points = [
+        (corner(7), 0),
+        ((corner(8)[0], center(8)[1]), 7),
+        ((center(2)[0], SOUTH - 5 * METER), 2),
+        ((corner(4)[0], SOUTH - 5 * METER), None),
+        ((center(3)[0], SOUTH - 200 * METER), -1),
+    ]
+    rows = offenses([0] * len(points))
+    rows[["Longitude", "Latitude"]] = [point for point, _ in points]
+    areas = town.write(town.shapes.sample(frac=1, random_state=seed), "shuffled.geojson")
+    city = town.build(rows.sample(frac=1, random_state=seed), areas=areas)
+    placed = city.incidents.sort_values("time")["area"].tolist()
+    assert placed == town.build(rows).incidents["area"].tolist()
+    assert [found for found, (_, area) in zip(placed, points, strict=True) if area is not None] == [0, 7, 2, -1]
+    assert city.tally["Burglary"] == {"counted": 4, "outside the boundaries": 1}
+
+
+def test_every_row_has_a_reason(town):
+    rows = offenses([1] * 20).assign(Count=1).astype({"Date Occurred": str})
+    rows.loc[0, ["Latitude", "Longitude"]] = 0
+    rows.loc[1, "Latitude"] = np.nan
+    rows.loc[2, "Date Occurred"] = ""
+    rows.loc[3, "Count"] = 0
+    rows.loc[4, "Longitude"] = WEST - 1
+    withdrawal = rows.loc[[5]].assign(Count=-1, Latitude=0, Longitude=0)
+    city = town.build(pd.concat([rows, withdrawal]))
+    assert city.tally["Burglary"] == {
+        "counted": 14,
+        "no location": 2,
+        "no readable date": 1,
+        "count of zero": 1,
+        "outside the boundaries": 1,
+        "withdrawn": 2,
+    }
+    assert per_area(city)[1] == 14
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_repeats_go_across_files_and_stay_within_one(town, numbered):
+    rows = offenses(range(30))
+    rows = rows if numbered else rows.drop(columns="Case Number")
+    two_victims = pd.concat([rows[:20], rows[19:20]])
+    for files in ([two_victims, rows[15:]], [rows[15:], two_victims]):
+        city = town.build(*files)
+        assert city.tally["Burglary"] == {"counted": 31, "repeated in another file": 5}
+        assert per_area(city)[19] == 2
+
+
+def test_files_that_each_number_their_own_rows_are_not_repeats(town):
+    years = [offenses(range(30), first=f"{year}-01-01", last=f"{year}-12-31") for year in (2023, 2024)]
+    assert town.build(*years).tally["Burglary"] == {"counted": 60}
+
+
+def test_the_files_own_area_wins_unless_overridden(town):
+    rows = offenses([0, 0, 0, 0]).assign(BLOCK_GROUP=["000100 1", "000100 1", "000200 1", "999999 9"])
+    city = town.build(rows)
+    assert per_area(city)[:2] == [3, 1]
+    assert "disagrees with the coordinates in 33%" in city.notes[-1]
+    assert per_area(town.build(rows, place="coordinates"))[:2] == [4, 0]
+
+
+def test_a_column_that_matches_ids_by_accident_is_ignored(town):
+    areas = town.write(town.shapes.rename(columns={"GEOID": "id"}).assign(id=range(1, 37)), "numbered.geojson")
+    city = town.build(offenses([0] * 10).assign(Beat=5), areas=areas, table=[])
+    assert city.areas["id"][city.incidents["area"]].unique().tolist() == ["1"]
+
+
+def test_incidents_with_only_an_area_id(town):
+    rows = offenses([0, 0, 0]).drop(columns=["Latitude", "Longitude"]).assign(GEOID=[IDS[4], IDS[4] + "007", ""])
+    assert town.build(rows).tally["Burglary"] == {"counted": 2, "no location": 1}
+
+
+def test_projected_coordinates_need_their_system(town):
+    rows = town.incidents
+    feet = gpd.points_from_xy(rows["Longitude"], rows["Latitude"], crs=4326).to_crs(3435)
+    rows = rows.drop(columns=["Latitude", "Longitude"]).assign(X=feet.x, Y=feet.y)
+    assert per_area(town.build(rows, crs="EPSG:3435")) == town.counts.tolist()
+    with pytest.raises(InputError, match="--crs"):
+        town.build(rows)
+    with pytest.raises(InputError, match="Hardly any row"):
+        town.build(rows, crs="EPSG:2263")
+
+
+def test_unknown_columns_name_the_candidates_and_the_flag(town):
+    with pytest.raises(InputError, match="--date with one of: Logged"):
+        town.build(town.incidents.rename(columns={"Date Occurred": "Logged"}))
+    with pytest.raises(InputError, match=r"--type with one of: .*Nature"):
+        town.build(town.incidents.rename(columns={"Offense": "Nature"}))
+
+
+def test_only_what_analyses_need_is_kept(town):
+    rows = pd.concat([offenses([1, 2]), offenses([3], "Rape")]).assign(Victim="A name", Domestic=["N", "Y", "N"])
+    incidents = town.build(rows).incidents
+    assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"}
+    assert incidents["longitude"].notna().tolist() == [True, False, False]
+
+
+def test_areas_are_named_by_district(town):
+    halves = town.shapes.assign(name=np.where(np.arange(36) % SIDE < 3, "West", "East"))[["name", "geometry"]]
+    halves = halves.dissolve("name", as_index=False)
+    halves.geometry = halves.translate(STEP / 4)
+    labels = town.build(districts=town.write(halves, "districts.geojson")).areas["label"]
+    assert labels[[2, 3]].tolist() == ["West, tract 3-1", "East, tract 4-1"]
+
+
+def days(first, last, count):
+    return pd.date_range(first, last, count).to_numpy()
+
+
+@pytest.mark.parametrize(
+    ("times", "expected"),
+    [
+        (
+            [
+                days("1900-01-01", "1900-01-01", 1),
+                days("2017-09-01", "2017-12-20", 40),
+                days("2018", "2018-12-31", 9000),
+            ],
+            [("2018-01-01", "2018-12-31")],
+        ),
+        ([days("2024-01-29", "2024-06-12", 9000), days("2042", "2042", 1)], [("2024-01-29", "2024-06-12")]),
+        ([days("2020-01-20", "2022-12-05", 40)], [("2020-01-01", "2022-12-31")]),
+        (
+            [days("2020", "2020-12-31", 900), days("2022", "2022-12-31", 900)],
+            [("2020-01-01", "2020-12-31"), ("2022-01-01", "2022-12-31")],
+        ),
+    ],
+)
+def test_covered_dates(times, expected):
+    assert [(str(first), str(last)) for first, last in covered_spans(np.concatenate(times))] == expected
+
+
+def test_periods_follow_each_types_own_dates(town):
+    burglary = offenses([0] * 731, first="2023-01-01")
+    robbery = offenses([1] * 91, "Robbery", last="2024-03-31")
+    city = town.build(burglary, robbery)
+    assert count_crimes(city, ("Burglary",), None, None).per_area[0] == 366
+    assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 29)).per_area[0] == 29
+    both = count_crimes(city, ("Burglary", "Robbery"), None, None)
+    assert (both.per_area[:2].tolist(), both.shortened) == ([91, 91], True)
+    with pytest.raises(FitError, match="unknown, not zero"):
+        count_crimes(city, ("Robbery",), date(2023, 1, 1), date(2023, 12, 31))
+
+
+@pytest.mark.parametrize(
+    ("offense", "group", "sensitive"),
+    [
+        ("THEFT F/AUTO", "Theft from vehicles", False),
+        ("Vehicle - stolen", "Vehicle theft", False),
+        ("ASSAULT W/DANGEROUS WEAPON", "Assault", False),
+        ("Assault, minor injury", "Assault", False),
+        ("Theft of scrap, Essex St", "Theft", False),
+        ("Break and Enter Commercial", "Burglary", False),
+        ("ASSLT-AGGRAV-3RD-ADULT-DOMESTIC", "Assault", True),
+        ("CRIM SEXUAL ASSAULT", "Sexual offenses", True),
+        ("sexual_assault", "Sexual offenses", True),
+        ("Child abuse", "Offenses against children", True),
+    ],
+)
+def test_suggested_groups(offense, group, sensitive):
+    assert (suggest_groups(offense)[0], is_sensitive(offense)) == (group, sensitive)
+
+
+def test_a_group_never_hides_a_type_of_the_same_name(town):
+    choices = crime_choices(town.build(pd.concat([offenses([0], "ASSAULT"), offenses([0], "Battery")])))
+    assert choices["ASSAULT"].types == {"ASSAULT"}
+    assert choices["Assault (all kinds)"].types == {"ASSAULT", "Battery"}

@@ -1,0 +1,16 @@
+"""The import direction that docs/architecture.md describes."""
+
+import re
+
+from spatialcrime.paths import PACKAGE
+
+ORDER = ["cities", "neighbors", "models", "inference", "analyses", "present", "ui"]
+
+
+def test_a_part_imports_only_earlier_parts_and_only_ui_imports_streamlit():
+    for position, part in enumerate(ORDER):
+        source = "".join(path.read_text(encoding="utf-8") for path in (PACKAGE / part).glob("*.py"))
+        imported = set(re.findall(r"(?:from|import) spatialcrime\.(\w+)", source))
+        assert imported, part
+        assert imported.isdisjoint(ORDER[position + 1 :]), part
+        assert ("import streamlit" in source) == (part == "ui")

@@ -1,0 +1,89 @@
+import json
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.risk import fit_study, prepare
+from spatialcrime.present import city_report, fit_report, tables
+from spatialcrime.present.layers import build_layer
+from spatialcrime.present.masking import POOLED, _blurred_sum, publish
+from spatialcrime.present.result import Bar
+from tests.town import offenses
+
+# Far apart, so that an unmasked fitted value would follow its own count closely.
+COUNTS = np.array([1, 60, 4, 0, 25, 2, 90, 0, 3, 40, 0, 7] * 3)
+
+
+def result_for(town, counts, kind="Domestic assault", **options):
+    study = prepare(town.build(offenses(np.repeat(range(36), counts), kind), **options), Question("Town", kind))
+    return publish(study, fit_study(study))
+
+
+def test_small_counts_and_their_residuals_are_hidden_everywhere(town):
+    result, small = result_for(town, COUNTS), (COUNTS >= 1) & (COUNTS <= 4)
+    areas = pd.DataFrame(json.loads(json.dumps(fit_report.as_dict(result)))["areas"]).T
+    assert areas["observed"].isna().tolist() == areas["residual"].isna().tolist() == small.tolist()
+    assert areas["observed"][~small].tolist() == COUNTS[~small].tolist()
+    flagged = result.flagged()
+    assert set(tables.ranked_areas(flagged).sort_index()["Observed"][small]) == {"1 to 4"}
+    layer = build_layer("observed", result, flagged, flagged, Bar())
+    assert {layer.labels[index] for index in layer.classes[small]} == {"1 to 4 (hidden)"}
+    assert set(np.array(layer.captions)[small]) == {"Observed 1 to 4"}
+
+
+def test_a_fitted_value_does_not_give_its_count_away(town):
+    swapped = COUNTS.copy()
+    swapped[[0, 2]] = swapped[[2, 0]]
+
+    def change(kind):
+        return result_for(town, swapped, kind).areas["fitted"][0] / result_for(town, COUNTS, kind).areas["fitted"][0]
+
+    assert change("Burglary") > 2.5
+    assert change("Domestic assault") == pytest.approx(1, abs=0.01)
+
+
+def test_the_total_does_not_give_a_lone_count_away(town):
+    shown = set()
+    for count in range(1, 5):
+        result = result_for(town, np.array([count, *[9] * 35]))
+        shown.add((result.total, round(result.areas["expected"].sum(), 6)))
+    assert len(shown) == 1
+
+
+@pytest.mark.parametrize("areas", range(1, 7))
+def test_every_published_sum_leaves_each_count_open(areas):
+    possible = defaultdict(set)
+    for counts in product(range(1, 5), repeat=areas):
+        published = _blurred_sum(np.array(counts))
+        assert abs(published - sum(counts)) <= 5
+        possible[published].add(counts[0])
+    assert all(values == {1, 2, 3, 4} for values in possible.values())
+
+
+def test_models_use_the_true_counts(town):
+    hidden, shown = result_for(town, COUNTS), result_for(town, COUNTS, "Burglary")
+    pd.testing.assert_frame_equal(hidden.coefficients, shown.coefficients)
+    assert hidden.criteria == shown.criteria
+    assert not shown.areas["masked"].any()
+
+
+def test_sensitivity_by_option_and_by_flag_column(town):
+    assert result_for(town, COUNTS, "Burglary", sensitive=["burglary"]).areas["masked"].any()
+    city = town.build(town.incidents.assign(Domestic=town.incidents.index % 4 == 0))
+    sensitive = {
+        name: prepare(city, Question("Town", name)).counts.sensitive for name in ("Burglary", "Flagged as domestic")
+    }
+    assert sensitive == {"Burglary": False, "Flagged as domestic": True}
+
+
+def test_the_tally_pools_small_sensitive_types(town):
+    rows = [town.incidents, offenses([1] * 3, "Rape"), offenses([1] * 8, "Child abuse"), offenses([1] * 2, "Arson")]
+    summary = city_report.summary(town.build(pd.concat(rows)))
+    assert summary["crimes"] == {"Arson": 2, "Burglary": len(town.incidents), POOLED: 11}
+    assert summary["incidents"]["counted"] == sum(summary["crimes"].values())
+    alone = city_report.summary(town.build(rows[1]))
+    assert (alone["crimes"], alone["incidents"]["read"]) == ({POOLED: None}, None)

@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import pytest
+
+from spatialcrime import city_names, import_city, load_city, remove_city
+from spatialcrime.cities import catalog, store
+from spatialcrime.errors import InputError
+
+pytestmark = pytest.mark.usefixtures("empty_home")
+
+
+def test_a_city_comes_back_whole(demo, tmp_path):
+    city = demo[0]
+    store.write(city, tmp_path)
+    stored = store.read(tmp_path)
+    for table in store.TABLES:
+        if table != "counts":
+            pd.testing.assert_frame_equal(
+                getattr(stored, table), getattr(city, table).reset_index(drop=True), check_dtype=False
+            )
+    assert (stored.measures, stored.crime_types, stored.tally) == (city.measures, city.crime_types, city.tally)
+    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 1
+    assert len(gpd.read_parquet(next(tmp_path.glob("areas-*.parquet")))) == len(city.areas)
+
+
+@pytest.mark.parametrize("files_written", range(5))
+def test_a_write_that_dies_leaves_the_earlier_city(town, monkeypatch, files_written):
+    earlier = import_city("Town", town.sources())
+    replace, allowed = Path.replace, iter(range(files_written))
+
+    def dying(path, target):
+        if next(allowed, None) is None:
+            raise OSError(28, "No space left on device")
+        return replace(path, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", dying)
+        with pytest.raises(InputError, match="No space left"):
+            import_city("Town", town.sources(town.incidents[:99], table=[town.table.assign(bars=1)]))
+    assert load_city("Town").fingerprint == earlier.fingerprint
+    assert len(load_city("Town").incidents) == len(town.incidents)
+
+
+def test_importing_again_replaces_the_city_and_its_files(town):
+    first = import_city("Town", town.sources())
+    second = import_city("TOWN", town.sources(town.incidents[:99]))
+    assert second.fingerprint != first.fingerprint
+    assert city_names() == ["TOWN", *catalog.BUILT_IN]
+    assert len(list(catalog.own_folder("town").glob("incidents-*"))) == 1
+    remove_city("town")
+    assert city_names() == list(catalog.BUILT_IN)
+
+
+@pytest.mark.parametrize("pattern", ["incidents-*", "city.json"])
+def test_a_damaged_city_says_so(town, pattern):
+    import_city("Town", town.sources())
+    path = next(catalog.own_folder("Town").glob(pattern))
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(InputError, match=r"damaged.*Import it again"):
+        load_city(city_names()[0])
+
+
+def test_a_newer_format_is_refused(town):
+    import_city("Town", town.sources())
+    manifest = catalog.own_folder("Town") / "city.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
+    with pytest.raises(InputError, match="newer spatialcrime"):
+        load_city("Town")
+
+
+@pytest.mark.parametrize("name", ["../x", "Świerczów", "CON", "<b>"])
+def test_any_name_stays_inside_the_cities_folder(town, empty_home, name):
+    assert import_city(name, town.sources()).name == name
+    assert catalog.own_folder(name).resolve().parent == empty_home / "cities"
