@@ -27,9 +27,9 @@ function createAreaMap(map, { url, basemap }) {
   }
 
   // An edge that two of the areas share is inside the group, so it cancels out.
-  function outline(areas, style) {
+  function outline(members, style) {
     const edges = new Map();
-    for (const { geometry } of areas.map((area) => city.features[area]))
+    for (const { geometry } of members.map((area) => city.features[area]))
       for (const ring of geometry.type === "Polygon" ? geometry.coordinates : geometry.coordinates.flat())
         for (let i = 1; i < ring.length; i++) {
           const key = [String(ring[i - 1]), String(ring[i])].sort().join();
@@ -81,28 +81,29 @@ function createAreaMap(map, { url, basemap }) {
     L.tileLayer(basemap, { attribution: "© OpenStreetMap contributors" }).addTo(map);
   }
 
+  // st_folium listens for clicks only on layers that exist when the map is made, so this one starts empty.
+  const areas = L.geoJSON(null, {
+    style: { color: "#6b7280", opacity: 0.4, weight: 0.5, fillOpacity: basemap ? 0.7 : 1 },
+    smoothFactor: 0.3,
+    onEachFeature({ properties }, shape) {
+      shapes[properties.area] = shape;
+      // It also reports a click only if it differs from the last.
+      shape.on("click", () => (properties.click = Date.now()));
+      shape.bindTooltip(() => {
+        const tip = element("div", "");
+        element("b", properties.label, tip);
+        element("span", state.captions[properties.area], tip);
+        return tip;
+      }, { sticky: true });
+    },
+  }).addTo(map);
+
   fetch(url).then((reply) => reply.json()).then((loaded) => {
     city = loaded;
-    const areas = L.geoJSON(city.features, {
-      style: { color: "#6b7280", opacity: 0.4, weight: 0.5, fillOpacity: basemap ? 0.7 : 1 },
-      smoothFactor: 0.3,
-      onEachFeature({ properties }, shape) {
-        shapes[properties.area] = shape;
-        // st_folium reports a click only if it differs from the last, so each one gets a number.
-        shape.on("click", () => (properties.click = Date.now()));
-        shape.bindTooltip(() => {
-          const tip = element("div", "");
-          element("b", properties.label, tip);
-          element("span", state.captions[properties.area], tip);
-          return tip;
-        }, { sticky: true });
-      },
-    });
-    const frame = () => map.invalidateSize().fitBounds(areas.getBounds(), {
+    areas.addData(city.features);
+    map.invalidateSize().fitBounds(areas.getBounds(), {
       paddingTopLeft: [map.getSize().x > 450 ? LEGEND_WIDTH : 8, 8], paddingBottomRight: [8, 8], animate: false,
     });
-    frame();
-    areas.addTo(map);
     legend.addTo(map);
     if (city.districts.length <= MOST_DISTRICT_LABELS)
       for (const { name, center } of city.districts) {

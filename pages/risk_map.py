@@ -24,7 +24,7 @@ with side_column, st.spinner("Fitting the model"):
 answer = second_opinion.chosen(fast)
 result, area = answer.result, area_panel.selected(city)
 with toolbar:
-    view = choose_view(has_ties=result.neighbors.cutoff is not None)
+    view = choose_view(has_ties=city.commuting is not None)
 areas, baseline_areas = answer.flagged(view.bar), baseline.flagged(view.bar)
 
 # The map goes out first, since it is what the room is watching.

@@ -46,7 +46,7 @@ def dashboard(browser, url):
 
 def click_map(dashboard):
     box = dashboard.page.locator(MAP_FRAME).bounding_box()
-    dashboard.page.mouse.click(box["x"] + 0.62 * box["width"], box["y"] + 0.36 * box["height"])
+    dashboard.page.mouse.click(box["x"] + 0.67 * box["width"], box["y"] + 0.36 * box["height"])
 
 
 def assert_refuses_relayed_visitors(url):
@@ -138,7 +138,7 @@ def test_pymc_runs_in_the_background(dashboard):
 
 
 def test_names_stay_text_and_failures_stay_plain(dashboard, town):
-    name = "<b>{{ 1+1 }}</b> ![x](http://127.0.0.2/x) `Świerczów` map_div2"
+    name = "<b>{{ 1+1 }}</b> ![x](x.png) `Świerczów` map_div2"
     rows = pd.concat([town.incidents.assign(Offense=name), offenses([1, 2, 3], "Arson")]).assign(Neighborhood=name)
     import_city(name, town.sources(rows, table=[town.table.rename(columns={"bars": name})]))
     page = dashboard.open(city=name, crime=name, covariates=name).page
@@ -164,6 +164,8 @@ def test_real_cities_are_drawn(dashboard, real_city, city, start):
     border, painted = dashboard.pixels()
     assert painted > 40_000
     expect(page.locator(".sc-headline")).to_contain_text(re.compile(f"^{start}: .* well above"))
+    click_map(dashboard)
+    expect(page.locator(".sc-title")).to_contain_text("tract")
     page.get_by_text("Sphere of influence").click()
     expect(page.get_by_text("vs. border only")).to_be_visible()
     dashboard.settle()
@@ -187,4 +189,4 @@ def test_a_wheel_opens_the_same_dashboard_from_another_folder(browser, tmp_path,
         expect(dashboard.page.locator(".sc-badge")).to_be_visible()
         assert dashboard.outside_requests() == []
         assert_refuses_relayed_visitors(url)
-    assert (tmp_path / "installed/spatialcrime/ui/__pycache__").exists()
+    assert list(tmp_path.glob("installed/spatialcrime/inference/__pycache__/*.nbi")), "the checkout ran, not the wheel"

@@ -50,6 +50,11 @@ def test_a_saved_form_gives_the_same_incidents(town, form):
     assert set(city.areas["district"]) == {"Peña Park"}
 
 
+@pytest.mark.parametrize("name", ["<b>{{ 1+1 }}</b> `Świerczów`", "Café", "Зути", "董箍"])
+def test_utf8_is_never_taken_for_another_encoding(town, name):
+    assert list(town.build(town.incidents.assign(Offense=name)).crime_types) == [name]
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "csv.gz"])
 def test_other_containers(town, suffix):
     path = town.folder / f"saved.{suffix}"

@@ -10,10 +10,10 @@ from itertools import islice
 from pathlib import Path
 from zipfile import BadZipFile
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from bs4 import UnicodeDammit
 from pyarrow import csv as arrow_csv
 
 from spatialcrime.errors import InputError
@@ -114,8 +114,7 @@ def _read_workbook(path: Path) -> Sheet:
 def _read_delimited(path: Path) -> Sheet:
     with pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None) as stream:
         content = stream.read()
-    decoded = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    text = str(decoded or "")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if not text.strip() or "\0" in text[:OPENING_CHARACTERS]:
         raise InputError(f"{path.name} is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
 

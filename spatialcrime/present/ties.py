@@ -28,13 +28,18 @@ def ties_in_use(result: Result, commuting_ties: pd.DataFrame | None, area: int |
 
 
 def lines(result: Result, commuting_ties: pd.DataFrame | None, area: int | None) -> Lines:
-    ties = ties_in_use(result, commuting_ties, area)[["a", "b"]].to_numpy()
-    if area is not None and result.neighbors.cutoff is None:
+    if result.neighbors.cutoff is not None:
+        ties = ties_in_use(result, commuting_ties, area)
+        label = "Commuting ties" if area is None else "This area’s commuting ties"
+        label += f" (strongest {MOST_DRAWN})" if len(ties) > MOST_DRAWN else ""
+    elif area is not None:
         pairs = result.graph.pairs
         return Lines(pairs[(pairs == area).any(axis=1)].tolist(), "This area’s neighbors")
-    whose = "Commuting ties" if area is None else "This area’s commuting ties"
-    label = whose + (f" (strongest {MOST_DRAWN})" if len(ties) > MOST_DRAWN else "")
-    return Lines(ties[:MOST_DRAWN].tolist(), label)
+    elif commuting_ties is not None:
+        ties, label = commuting_ties, "Strongest commuting ties (not in this model)"
+    else:
+        return NO_LINES
+    return Lines(ties[["a", "b"]].to_numpy()[:MOST_DRAWN].tolist(), label)
 
 
 def neighbor_table(result: Result, commuting_ties: pd.DataFrame | None, area: int) -> pd.DataFrame:

@@ -41,7 +41,7 @@ def choose_view(has_ties: bool) -> View:
         key="ties",
         persist_state="session",
         disabled=not has_ties,
-        help="Draws the strongest ties, once a commuting cutoff is chosen. Click an area to see its own.",
+        help="Draws the strongest ties above the cutoff. Click an area to see its own.",
     )
     with st.popover("Definitions", type="tertiary"), st.container(width=300):
         st.markdown(DEFINITIONS)
