@@ -88,7 +88,7 @@ function createAreaMap(map, { url, basemap }) {
     onEachFeature({ properties }, shape) {
       shapes[properties.area] = shape;
       // It also reports a click only if it differs from the last.
-      shape.on("click", () => (properties.click = Date.now()));
+      shape.on("click", () => (shape.feature.properties = { ...properties, click: Date.now() }));
       shape.bindTooltip(() => {
         const tip = element("div", "");
         element("b", properties.label, tip);

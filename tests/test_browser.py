@@ -19,7 +19,7 @@ from tests.shared import needs_shared
 from tests.town import offenses
 
 pytestmark = pytest.mark.skipif(not CHROMIUM and not os.getenv("CI"), reason="Chromium is not on PATH")
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +45,13 @@ def dashboard(browser, url):
 
 
 def click_map(dashboard):
-    box = dashboard.page.locator(MAP_FRAME).bounding_box()
-    dashboard.page.mouse.click(box["x"] + 0.67 * box["width"], box["y"] + 0.36 * box["height"])
+    """On the area nearest the middle of the view."""
+    point = dashboard.map.evaluate("""() => {
+      const { map } = areaMap, away = (place) => map.distance(place, map.getCenter());
+      const centers = Object.values(map._layers).filter((layer) => layer.feature).map((layer) => layer.getCenter());
+      return map.latLngToContainerPoint(centers.sort((a, b) => away(a) - away(b))[0]);
+    }""")
+    dashboard.page.locator(MAP_FRAME).click(position=point)
 
 
 def assert_refuses_relayed_visitors(url):
@@ -165,7 +170,7 @@ def test_real_cities_are_drawn(dashboard, real_city, city, start):
     assert painted > 40_000
     expect(page.locator(".sc-headline")).to_contain_text(re.compile(f"^{start}: .* well above"))
     click_map(dashboard)
-    expect(page.locator(".sc-title")).to_contain_text("tract")
+    expect(page.locator(".sc-title")).to_contain_text("tract", ignore_case=True)
     page.get_by_text("Sphere of influence").click()
     expect(page.get_by_text("vs. border only")).to_be_visible()
     dashboard.settle()

@@ -102,7 +102,7 @@ def _type(sheet: Sheet, sources: Sources) -> str | None:
     if sources.type and (sheet.named(sources.type) or not sources.type_name):
         column: str | None = sheet.require(sources.type, "--type")
     else:
-        worded = [c for c in sheet.columns if sheet.cells[c].head(500).str.contains("[A-Za-z]{3}").any()]
+        worded = [c for c in sheet.columns if sheet.cells[c].head(500).str.contains("[A-Za-z]{3}|[^ -~]{2}").any()]
         column = _only(sheet, worded, _TYPE, "the crime type", "--type")
         if column is None and not sources.type_name:
             raise InputError(
