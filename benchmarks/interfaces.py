@@ -40,7 +40,12 @@ def main():
         os.environ["SPATIALCRIME_HOME"] = home
         ours, peer = seconds(import_city, "Chicago", CHICAGO), seconds(read_and_join)
         print(f"Import Chicago: {ours:.1f} s; read_csv + sjoin {peer:.1f} s; {peer / ours:.1f} times as fast")
-        for name, crime in (("St. Louis", "Robbery"), ("DC", "Assault"), ("Chicago", "Theft"), ("New York", "Shooting")):
+        for name, crime in (
+            ("St. Louis", "Robbery"),
+            ("DC", "Assault"),
+            ("Chicago", "Theft"),
+            ("New York", "Shooting"),
+        ):
             city = import_city(name, REAL_CITIES.get(name, CHICAGO))
             command = [sys.executable, "-m", "spatialcrime", "fit", name, "--crime", crime]
             print(

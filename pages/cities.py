@@ -10,6 +10,7 @@ text.headline(city.name, city_report.tally_sentence(city), city.simulated)
 
 crimes = city_report.crime_table(city)
 text.table(crimes, blank="hidden")
+text.paragraph(city_report.tally_footnote(city), "detail")
 text.download(crimes, "crime types", city_report.source(city))
 
 measures_column, notes_column = st.columns(2, gap="large")

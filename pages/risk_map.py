@@ -36,7 +36,7 @@ with map_column:
 
 with top:
     text.headline(sentences.headline(result, areas), sentences.provenance(result), city.simulated)
-    for warning in sentences.warnings(result):
+    for warning in sentences.warnings(result, areas):
         text.paragraph(warning, "notice")
 
 changed = tables.changed_areas(areas, baseline_areas)

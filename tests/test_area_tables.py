@@ -44,6 +44,22 @@ def test_long_tables_and_split_ids(town):
     assert town.build(table=[split]).values["bars"].tolist() == town.table["bars"].tolist()
 
 
+def test_small_ids_are_joined_by_name_and_never_by_row_number(town):
+    beats = np.random.default_rng(0).permutation(36) + 1
+    shapes = town.shapes.drop(columns="GEOID").assign(id=range(1, 37), beat=beats)
+    areas = town.write(shapes, "beats.geojson")
+    table = pd.DataFrame({"OBJECTID": range(1, 37), "beat": beats[::-1], "population": 1000 * beats[::-1]})
+    city = town.build(areas=areas, table=[table])
+    assert city.values["population"].tolist() == (1000 * beats[city.areas["id"].astype(int) - 1]).tolist()
+    with pytest.raises(InputError, match="--id with one of: first, second"):
+        town.build(areas=areas, table=[table.set_axis(["first", "second", "population"], axis=1)])
+
+
+def test_an_age_band_is_not_the_population(town):
+    table = town.table.rename(columns={"income": "total_pop", "population": "pop_20_64"})
+    assert town.build(table=[table]).measure_for("population") == "total_pop"
+
+
 def test_an_area_without_a_row_of_counts_is_unknown(town):
     city = town.build(table=[town.table.assign(calls=town.counts)[1:]], counts=["CALLS"])
     np.testing.assert_array_equal(city.counts["calls"], [np.nan, *town.counts[1:]])

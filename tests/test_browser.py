@@ -71,6 +71,14 @@ def test_pick_slide_and_click(dashboard):
     expect(page.locator(".sc-detail").first).to_contain_text("2022")
     assert dashboard.pixels()[0] != assault
 
+    page.get_by_role("combobox", name="Crime").press("Backspace")
+    expect(page.get_by_role("alert")).to_contain_text("Choose a crime")
+    page.keyboard.press("Escape")
+    dashboard.choose("Crime", "Theft")
+    page.keyboard.press("Escape")
+    expect(page.locator(".sc-headline")).to_contain_text("Theft")
+    expect(page.locator(".sc-detail").first).to_contain_text("2022")
+
     frame = dashboard.map
     frame.locator(".leaflet-control-zoom-in").click()
     dashboard.settle()
@@ -98,10 +106,15 @@ def test_pick_slide_and_click(dashboard):
         expect(page.locator(".sc-title")).to_have_count(0)
         dashboard.settle()
 
+    ranked = page.get_by_test_id("stDataFrame").first
+    ranked.hover(position={"x": 60, "y": 50})
+    ranked.click(position={"x": 60, "y": 50}, delay=100)
+    picked = page.locator(".sc-title").inner_text()
+
     with page.expect_download() as download:
         page.get_by_role("button", name="Download areas").click()
     areas = pd.read_csv(download.value.path())
-    assert len(areas) == 600
+    assert (len(areas), areas["Area"][0]) == (600, picked)
     assert "(simulated) · 2022" in areas["Source"][0]
 
 
@@ -118,6 +131,8 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
     expect(page.locator(".sc-headline")).to_contain_text("Homicide")
     expect(page.get_by_text("no commuting data")).to_be_visible()
     assert dashboard.map.evaluate("Object.values(areaMap.map._layers).filter(layer => layer.feature).length") == 78
+    dashboard.choose("City", "Demo City")
+    expect(page.locator(".sc-detail").first).to_contain_text("BYM, Poisson · border neighbors and commuting above 17")
 
 
 def test_pymc_runs_in_the_background(dashboard):

@@ -66,6 +66,19 @@ def test_repeats_go_across_files_and_stay_within_one(town, numbered):
         assert per_area(city)[19] == 2
 
 
+@pytest.mark.parametrize("other", [lambda rows: rows.assign(ID=range(len(rows))), lambda rows: rows.drop(columns="ID")])
+def test_overlapping_files_without_shared_numbers(town, other):
+    rows = town.incidents.drop(columns="Case Number").assign(ID=range(len(town.incidents)))
+    assert per_area(town.build(rows[:200], other(rows[150:]))) == town.counts.tolist()
+
+
+def test_a_report_withdrawn_and_filed_again_in_a_later_export(town):
+    first, second = offenses(range(30)).assign(Count=1), offenses(range(30), prefix="25").assign(Count=1)
+    second["Date Occurred"] += pd.Timedelta(hours=1)
+    second = pd.concat([second, first[:1].assign(Count=-1), first[:1]])
+    assert town.build(first, second).tally["Burglary"] == {"counted": 60, "withdrawn": 2}
+
+
 def test_files_that_each_number_their_own_rows_are_not_repeats(town):
     years = [offenses(range(30), first=f"{year}-01-01", last=f"{year}-12-31") for year in (2023, 2024)]
     assert town.build(*years).tally["Burglary"] == {"counted": 60}
@@ -139,6 +152,17 @@ def days(first, last, count):
             [("2018-01-01", "2018-12-31")],
         ),
         ([days("2024-01-29", "2024-06-12", 9000), days("2042", "2042", 1)], [("2024-01-29", "2024-06-12")]),
+        (
+            [days("2018-05-01", "2018-05-31", 300), days("2018-06", "2018-07", 4000)[:-1]],
+            [("2018-06-01", "2018-06-30")],
+        ),
+        ([days("2024", "2024-03-09", 900), days("2024-04-28", "2024-04-28", 1)], [("2024-01-01", "2024-03-09")]),
+        (
+            [days("2017", "2017-06-04", 9000), days("2017-07-25", "2017-12-31", 9000)],
+            [("2017-01-01", "2017-06-04"), ("2017-07-25", "2017-12-31")],
+        ),
+        ([days("2015", "2017", 700), days("2017", "2018-12-31", 5000)], [("2015-01-01", "2018-12-31")]),
+        ([np.repeat(pd.date_range("2018", "2018-03", freq="MS").to_numpy(), 500)], [("2018-01-01", "2018-03-31")]),
         ([days("2020-01-20", "2022-12-05", 40)], [("2020-01-01", "2022-12-31")]),
         (
             [days("2020", "2020-12-31", 900), days("2022", "2022-12-31", 900)],
@@ -162,6 +186,17 @@ def test_periods_follow_each_types_own_dates(town):
         count_crimes(city, ("Robbery",), date(2023, 1, 1), date(2023, 12, 31))
 
 
+def test_a_type_that_stops_is_unknown_afterwards(town):
+    rows = pd.concat([offenses([0] * 731, first="2023-01-01"), offenses([1] * 365, "Robbery", "2023", "2023-12-31")])
+    city = town.build(rows)
+    assert count_crimes(city, ("Robbery",), None, None).spans == ((date(2023, 1, 1), date(2023, 12, 31)),)
+
+
+def test_a_group_carries_on_when_its_offenses_are_renamed(town):
+    city = town.build(offenses([0] * 99, "ASSAULT", "2023", "2023-12-31", "23"), offenses([0] * 90, "Simple Assault"))
+    assert count_crimes(city, ("Assault (all kinds)",), date(2023, 1, 1), date(2024, 12, 31)).per_area[0] == 189
+
+
 @pytest.mark.parametrize(
     ("offense", "group", "sensitive"),
     [
@@ -174,6 +209,12 @@ def test_periods_follow_each_types_own_dates(town):
         ("ASSLT-AGGRAV-3RD-ADULT-DOMESTIC", "Assault", True),
         ("CRIM SEXUAL ASSAULT", "Sexual offenses", True),
         ("sexual_assault", "Sexual offenses", True),
+        ("ForcibleRape2023", "Sexual offenses", True),
+        ("AGG ASSAULT FV", "Assault", True),
+        ("Non-Domestic Assault", "Assault", False),
+        ("BURGLARY SINGLE FAMILY", "Burglary", False),
+        ("Burglary - Auto", "Theft from vehicles", False),
+        ("GRAND LARCENY OF MOTOR VEHICLE", "Vehicle theft", False),
         ("Child abuse", "Offenses against children", True),
     ],
 )

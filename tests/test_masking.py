@@ -50,7 +50,7 @@ def test_the_total_does_not_give_a_lone_count_away(town):
     shown = set()
     for count in range(1, 5):
         result = result_for(town, np.array([count, *[9] * 35]))
-        shown.add((result.total, round(result.areas["expected"].sum(), 6)))
+        shown.add((result.total, *result.areas[["expected", "fitted"]].sum().round(0)))
     assert len(shown) == 1
 
 
@@ -67,7 +67,7 @@ def test_every_published_sum_leaves_each_count_open(areas):
 def test_models_use_the_true_counts(town):
     hidden, shown = result_for(town, COUNTS), result_for(town, COUNTS, "Burglary")
     pd.testing.assert_frame_equal(hidden.coefficients, shown.coefficients)
-    assert hidden.criteria == shown.criteria
+    assert hidden.criteria["dic"] == round(shown.criteria["dic"])
     assert not shown.areas["masked"].any()
 
 
@@ -80,10 +80,17 @@ def test_sensitivity_by_option_and_by_flag_column(town):
     assert sensitive == {"Burglary": False, "Flagged as domestic": True}
 
 
+def test_sensitive_counts_do_not_come_in_as_a_measure(town):
+    city = town.build(table=[town.table.assign(burglary=town.counts, rape2023=COUNTS)], counts=["burglary"])
+    assert "rape2023" not in city.measures
+
+
 def test_the_tally_pools_small_sensitive_types(town):
     rows = [town.incidents, offenses([1] * 3, "Rape"), offenses([1] * 8, "Child abuse"), offenses([1] * 2, "Arson")]
     summary = city_report.summary(town.build(pd.concat(rows)))
     assert summary["crimes"] == {"Arson": 2, "Burglary": len(town.incidents), POOLED: 11}
     assert summary["incidents"]["counted"] == sum(summary["crimes"].values())
+    withheld = city_report.summary(town.build(pd.concat([*rows[::2], rows[1].assign(Latitude=np.nan)])))
+    assert set(withheld["crimes"]) == {"Burglary", POOLED}
     alone = city_report.summary(town.build(rows[1]))
     assert (alone["crimes"], alone["incidents"]["read"]) == ({POOLED: None}, None)

@@ -4,11 +4,13 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from spatialcrime import Question, fit
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
 from spatialcrime.cities.build import build_city
+from spatialcrime.cities.coverage import covered_spans
 from spatialcrime.errors import FitError
 from spatialcrime.present.city_report import summary
 from tests.shared import DATA, REAL_CITIES, needs_shared, reference_areas
@@ -54,6 +56,13 @@ def test_st_louis(real_city):
     assert fit(Question("St. Louis", "Robbery", neighbors="commuting:5", model="bym")).total > 1400
     with pytest.raises(FitError, match="cannot be mapped"):
         fit(Question("St. Louis", "RAPE -- FORCIBLE"))
+
+
+def test_late_reports_do_not_extend_a_monthly_export():
+    rows = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz", parse_dates=["DateOccur"])
+    for month, export in rows.groupby("CodedMonth"):
+        month = pd.Period(month)
+        assert covered_spans(export["DateOccur"].to_numpy()) == [(month.start_time.date(), month.end_time.date())]
 
 
 @pytest.mark.parametrize("model", ["leroux", "bym"])

@@ -103,7 +103,8 @@ def test_a_missing_covariate_is_filled_from_neighbors_and_marked(town):
 def test_much_unplaced_crime_is_announced(town):
     rows = town.incidents.copy()
     rows.loc[rows.index % 4 == 0, "Latitude"] = np.nan
-    assert "The map lacks 25%" in sentences.warnings(result_for(town.build(rows)))[0]
+    result = result_for(town.build(rows))
+    assert "The map lacks 25%" in sentences.warnings(result, result.flagged())[0]
 
 
 @pytest.mark.parametrize(

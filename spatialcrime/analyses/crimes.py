@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from difflib import get_close_matches
-from functools import reduce
+from functools import lru_cache, reduce
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import COUNTED, UNPLACED, City, Span
-from spatialcrime.cities.coverage import intersection
+from spatialcrime.cities.coverage import intersection, union, without_silences
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError, InputError
 
@@ -37,6 +38,7 @@ class Counts:
     """Whether the dates that all the chosen types cover are fewer than were asked for."""
 
 
+@lru_cache(maxsize=8)
 def crime_choices(city: City) -> dict[str, Choice]:
     """The groups, largest first, then the types that are not a group by themselves."""
     size = {name: city.tally[name][COUNTED] for name in city.crime_types}
@@ -82,14 +84,33 @@ def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def shared_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
-    """The dates that all the chosen types cover. Empty if their dates are not known."""
-    each = _each_types_spans(city, crimes)
-    if each == {()}:
+    """The dates that all the choices cover. Empty if their dates are not known."""
+    _ready_made(city, crimes)
+    if not any(city.crime_types[name].spans for name in _types(city, crimes)):
         return ()
-    shared = reduce(intersection, each)
+    shared = reduce(intersection, (_spans(city, label) for label in crimes))
     if not shared:
         raise FitError(f"The records of {listed(crimes)} have no dates in common, so they cannot be combined.")
     return shared
+
+
+@lru_cache(maxsize=64)
+def _spans(city: City, label: str) -> tuple[Span, ...]:
+    choice = crime_choices(city)[label]
+    kinds: dict[str, set[tuple[Span, ...]]] = {}
+    for name in choice.types:
+        crime_type = city.crime_types[name]
+        kinds.setdefault(crime_type.groups[0], set()).add(crime_type.spans)
+    # Types of one kind that never coexist are one offense under successive names.
+    each = (reduce(intersection, spans) or union(chain(*spans)) for spans in kinds.values())
+    spans = reduce(intersection, each)
+    if city.incidents is None or _ready_made(city, (label,)):
+        return spans
+    return without_silences(spans, city.incidents["time"].to_numpy()[_rows_of(city.incidents, choice)])
+
+
+def _rows_of(incidents: pd.DataFrame, choice: Choice) -> np.ndarray:
+    return (incidents["type"].isin(choice.types) & (incidents["flagged"] | (not choice.flagged_only))).to_numpy()
 
 
 def has_dated_incidents(city: City, crimes: tuple[str, ...]) -> bool:
@@ -145,7 +166,7 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
         return Counts(city.counts[ready_made].sum(axis=1, skipna=False).to_numpy(), 0, spans, sensitive, False)
     rows = city.incidents
     assert rows is not None
-    chosen = np.any([rows["type"].isin(c.types) & (rows["flagged"] | (not c.flagged_only)) for c in choices], axis=0)
+    chosen = np.any([_rows_of(rows, choice) for choice in choices], axis=0)
     area, weight, days = (rows[column].to_numpy()[chosen] for column in ("area", "weight", "time"))
     if spans:
         edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
@@ -153,17 +174,15 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
     # Withdrawals of reports from before the record began can take an area below zero.
     totals = np.bincount(area - UNPLACED, weight, len(city.areas) + 1).clip(min=0)
     clipped = len(spans) > 1 or bool(spans and ((start and start < spans[0][0]) or (end and end > spans[-1][1])))
-    narrowed = not (start or end) and len(_each_types_spans(city, crimes)) > 1
+    recorded = [span for name in _types(city, crimes) for span in city.crime_types[name].spans]
+    usual = last_twelve_months(union(recorded)) if recorded else None
+    narrowed = not (start or end) and usual is not None and usual != (spans[0][0], spans[-1][1])
     return Counts(totals[1:], int(totals[0]), spans, sensitive, clipped or narrowed)
 
 
 def _types(city: City, crimes: tuple[str, ...]) -> set[str]:
     choices = crime_choices(city)
     return {name for label in crimes for name in choices[label].types}
-
-
-def _each_types_spans(city: City, crimes: tuple[str, ...]) -> set[tuple[Span, ...]]:
-    return {city.crime_types[name].spans for name in _types(city, crimes)}
 
 
 def _ready_made(city: City, crimes: tuple[str, ...]) -> list[str]:

@@ -9,15 +9,16 @@ import pandas as pd
 
 from spatialcrime.cities import census
 from spatialcrime.cities.boundaries import Boundaries
-from spatialcrime.cities.city import UNPLACED, Measure
-from spatialcrime.cities.ids import AreaIds, check_not_rounded
+from spatialcrime.cities.city import Measure
+from spatialcrime.cities.joining import join
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
+from spatialcrime.cities.offenses import is_sensitive
 from spatialcrime.cities.sheet import Sheet, listed, read_sheet, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
 _ROLES = {
-    "population": r"(total|tot)?pop(ulation)?(total)?(\d\d|\d{4})?|residents|p0010001",
+    "population": r"(total|tot)?pop(ulation)?(total)?([012]0|(19|20)\d\d)?|residents|p0010001",
     "income": r"(median|med)?(household|hh)?income",
     "unemployment": r"unemp(loyment|loyed)?(rate|pct|\d\d)?",
     "poverty": r"(fraction|pct|percent)?pov(erty)?(rate|pct|\d\d)?",
@@ -56,17 +57,17 @@ class AreaTables:
 
 
 def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
-    ids, tables = AreaIds(boundaries.areas["id"]), AreaTables()
+    size, tables = len(boundaries.areas), AreaTables()
     joined = []
     for path in sources.table:
-        sheet, rows = _join(read_sheet(Path(path)), ids, list(sources.id))
-        tables.notes.append(f"{sheet.name}: matches {len(rows):,} of {len(ids.ids):,} areas.")
+        sheet, rows, key = join(read_sheet(Path(path)), boundaries, list(sources.id))
+        tables.notes.append(f"{sheet.name}: {key} matches {len(rows):,} of {size:,} areas.")
         joined.append((sheet, rows))
     own = boundaries.attributes
-    joined.append((Sheet(own.name, own.cells.drop(columns=boundaries.id_column)), np.arange(len(ids.ids))))
+    joined.append((Sheet(own.name, own.cells.drop(columns=boundaries.id_column)), np.arange(size)))
 
     def per_area(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        return pd.Series(values, rows).reindex(range(len(ids.ids))).to_numpy()
+        return pd.Series(values, rows).reindex(range(size)).to_numpy()
 
     estimates: dict[str, np.ndarray] = {}
     plain = []
@@ -96,6 +97,9 @@ def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
 
 
 def _role(column: str) -> str | None:
+    # Two numbers are an age band, as in pop_20_64, and not a year.
+    if len(re.findall(r"\d+", column)) > 1:
+        return None
     return next((role for role, pattern in _ROLES.items() if re.fullmatch(pattern, squash(column))), None)
 
 
@@ -110,11 +114,14 @@ def _describe(column: str, values: np.ndarray) -> Measure:
 
 
 def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray | None:
-    """None for a column of words or codes."""
+    """None for a column of words or codes, or one that would get around masking."""
     if census.is_margin(column) or re.fullmatch(_BOOKKEEPING, squash(column)):
         return None
     values, unreadable = read_numbers(sheet, column)
     if np.isfinite(values).sum() <= unreadable.sum():
+        return None
+    if is_sensitive(column) and not (values % 1 > 0).any() and ((values > 0) & (values < 5)).any():
+        notes.append(f"{sheet.name}: {column} is left out, as it looks like small counts of a sensitive crime.")
         return None
     if unreadable.any():
         notes.append(
@@ -134,45 +141,3 @@ def _gather(columns: dict[str, np.ndarray], name: str, values: np.ndarray, sheet
     if merged is None:
         raise InputError(f"{sheet.name} and an earlier table give different values for {name}. Use one of them.")
     columns[name] = merged
-
-
-def _join(sheet: Sheet, ids: AreaIds, id_columns: list[str]) -> tuple[Sheet, np.ndarray]:
-    """The rows that are of the city's areas, without their id columns, and the area of each."""
-    candidates = {column: sheet[column] for column in sheet.columns}
-    parts = {sheet.first(name): width for name, width in {"state": 2, "county": 3, "tract": 6, "blockgroup": 1}.items()}
-    if len(pieces := [sheet[column].str.zfill(width) for column, width in parts.items() if column]) > 1:
-        candidates["state + county + tract"] = pieces[0].str.cat(pieces[1:])
-    given = [column for name in id_columns if (column := sheet.named(name))]
-    matches = {name: ids.exact(text) for name, text in candidates.items()}
-    reach = {name: len(set(rows) - {UNPLACED}) for name, rows in matches.items()}
-    best = max([*given, *reach], key=lambda name: reach[name])
-    if reach[best] < len(ids.ids) / 2:
-        for column in sheet.columns:
-            check_not_rounded(sheet, column)
-    # Small whole numbers in any column will hit a few of the ids 1, 2, 3 by chance.
-    if reach[best] == 0 or (ids.ids.str.len().max() < 5 and best not in given and reach[best] < len(ids.ids) / 2):
-        raise InputError(
-            f"No column of {sheet.name} holds the areas' ids, which look like {ids.ids.iloc[0]}. Check that it is "
-            "for the same kind of area and census year, or choose the boundaries' id column with --id."
-        )
-
-    matched = matches[best] != UNPLACED
-    copies = [column for column in sheet.columns if np.array_equal(matches[column], matches[best])]
-    cells = sheet.cells.drop(columns=copies)[matched]
-    area = pd.Series(matches[best][matched], cells.index)
-    name, value = sheet.first("measure|variable|indicator"), sheet.first("value|estimate")
-    if name and value:
-        cells = cells[[name, value]]
-    distinct = ~cells.assign(_area=area).duplicated()
-    cells, area = cells[distinct], area[distinct]
-    repeated = cells[[name] if name and value else []].assign(_area=area).duplicated()
-    if repeated.any():
-        line = repeated.idxmax()
-        raise InputError(
-            f"{sheet.name}, line {line}: area {ids.ids[area[line]]} appears again with other values. "
-            "A table needs one row for each area."
-        )
-    if name and value:
-        wide = cells.assign(_area=area).pivot(index="_area", columns=name, values=value).fillna("")
-        cells, area = wide.set_axis(area.drop_duplicates().sort_values().index), wide.index
-    return replace(sheet, cells=cells), area.to_numpy()

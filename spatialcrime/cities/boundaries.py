@@ -21,7 +21,7 @@ LONGITUDE_LATITUDE = CRS("EPSG:4326")
 EQUAL_AREA = "EPSG:6933"
 # Hand-drawn beats miss each other by slivers. In degrees, about a centimeter.
 TOUCHING = 1e-7
-_ID_NAMES = (
+ID_NAMES = (
     r"geoid\d*",
     r"affgeoid\d*|geocode|fips|gisjoin|teryt",
     r"(area)?id|(area)?code|boroct\d+|lsoa\d*cd",
@@ -150,7 +150,7 @@ def _area_ids(attributes: Sheet, id_columns: list[str]) -> tuple[str, pd.Series]
             raise attributes.fault(given[0], ids == "", "is blank, and every area needs an id.")
         return given[0], ids
     unique = [column for column in attributes.columns if attributes[column].is_unique and attributes[column].all()]
-    for column in attributes.matching(*_ID_NAMES):
+    for column in attributes.matching(*ID_NAMES):
         if column in unique:
             return column, clean_ids(attributes[column])
     raise InputError(

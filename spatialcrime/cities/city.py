@@ -11,7 +11,7 @@ import pandas as pd
 Span = tuple[date, date]
 """First and last day, both included."""
 UNPLACED = -1
-COUNTED = "counted"
+COUNTED, WITHDRAWN = "counted", "withdrawn"
 
 
 @dataclass(frozen=True)

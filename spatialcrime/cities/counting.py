@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import COUNTED, UNPLACED, Span
+from spatialcrime.cities.city import COUNTED, UNPLACED, WITHDRAWN, Span
 from spatialcrime.cities.coverage import covered_spans, union
 from spatialcrime.cities.incidents import IncidentFile, unify_spellings
+from spatialcrime.cities.repeats import find_repeats
 
-REPEATED, WITHDRAWN, ZERO = "repeated in another file", "withdrawn", "count of zero"
+REPEATED, ZERO = "repeated in another file", "count of zero"
 NO_DATE, NO_LOCATION, OUTSIDE = "no readable date", "no location", "outside the boundaries"
 _UNMATCHED = (
     "Withdrawals of reports that are not in these files: {:,}. They are subtracted, as in the department’s own "
@@ -29,7 +30,7 @@ class Counted:
 def count_incidents(files: list[IncidentFile]) -> Counted:
     rows = pd.concat([file.rows.assign(file=number) for number, file in enumerate(files)], ignore_index=True)
     rows["type"] = unify_spellings(rows["type"])
-    repeated = _repeats(rows) if len(files) > 1 else np.zeros(len(rows), bool)
+    repeated = find_repeats(rows) if len(files) > 1 else np.zeros(len(rows), bool)
     unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,
@@ -87,28 +88,3 @@ def _spans_by_type(files_of: dict[str, frozenset[int]], file_spans: list[list[Sp
         name: union(span for other in set().union(*(alike[number] for number in files)) for span in file_spans[other])
         for name, files in files_of.items()
     }
-
-
-def _repeats(rows: pd.DataFrame) -> np.ndarray:
-    """Rows of a report that another file holds too. The file with most rows of it keeps them, else the later one."""
-    keys = pd.DataFrame({"report": rows["report"], "type": rows["type"].cat.codes, "withdrawal": rows["weight"] < 0})
-    numbered = rows["report"] != 0
-    if not _numbers_are_shared(rows[numbered]):
-        numbered[:] = False
-    # Without a number to go by, a repeat is the same offense at the same time and place.
-    if not numbered.all():
-        content = pd.util.hash_pandas_object(rows[["report", "time", "area", "longitude", "latitude"]], index=False)
-        keys["report"] = keys["report"].where(numbered, content)
-    key = pd.util.hash_pandas_object(keys, index=False)
-    contested = key[key.duplicated(keep=False)]
-    file = rows["file"][contested.index]
-    claim = file.groupby([contested, file]).transform("size") * (rows["file"].max() + 1) + file
-    return (claim < claim.groupby(contested).transform("max")).reindex(rows.index, fill_value=False).to_numpy()
-
-
-def _numbers_are_shared(rows: pd.DataFrame) -> bool:
-    """False when each export numbers its own rows, which shows as one number on unrelated days."""
-    rows = rows[rows["report"].duplicated(keep=False) & (rows["weight"] > 0)].drop_duplicates(["report", "file"])
-    times = rows.groupby("report")["time"].agg(["min", "max", "size"]).query("size > 1")
-    unrelated = (times["max"] - times["min"]) > pd.Timedelta(days=1)
-    return len(times) < 3 or unrelated.mean() <= 0.5

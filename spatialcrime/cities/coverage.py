@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 
 from spatialcrime.cities.city import Span
+from spatialcrime.cities.dates import DAY, MONTH
 
-# A silence in which this many incidents were due is a gap in the record, not a quiet spell.
-GAP_INCIDENTS = 20
-# The same, between the first or last incident and the edge of its month.
+# A silence this long, in which this many incidents were due, is a gap in the record and not a quiet spell.
+GAP_DAYS, GAP_INCIDENTS = 7, 25
+# An edge moves to the end of its month if no more incidents than this were due in between.
 EDGE_INCIDENTS = 6
-# Late reports of old offenses arrive at under this share of the usual rate, and are few in all.
-TRICKLE_RATE, TRICKLE_SHARE = 0.15, 0.05
+# Late reports of older offenses arrive at under this share of the usual rate.
+TRICKLE_RATE = 0.3
+# They amount to at most this share of the file, or half a month's worth.
+TRICKLE_SHARE = 0.05
 
 
 def covered_spans(times: np.ndarray) -> list[Span]:
@@ -20,28 +24,70 @@ def covered_spans(times: np.ndarray) -> list[Span]:
     days = np.sort(times[~np.isnat(times)].astype("datetime64[D]"))
     if not len(days):
         return []
-    months, firsts, counts = np.unique(days.astype("datetime64[M]"), return_index=True, return_counts=True)
-    usual = float(np.median(np.repeat(counts, counts)))
-    by_month_only = len(days) > 1 and bool((days == days.astype("datetime64[M]")).all())
-    silences = np.diff(months).astype(int) - 1
-    spans = []
-    for run in np.split(np.arange(len(months)), np.flatnonzero(silences * usual >= GAP_INCIDENTS) + 1):
-        total, length = counts[run].sum(), int((months[run[-1]] - months[run[0]]).astype(int)) + 1
-        if total < TRICKLE_SHARE * len(days) and (total <= 2 or total < TRICKLE_RATE * usual * length):
-            continue
-        # An export that starts on the 29th has a thin first month, but a usual rate from that day on.
-        days_left = ((months[run] + 1).astype("datetime64[D]") - days[firsts[run]]).astype(int)
-        thin = counts[run] < TRICKLE_RATE * usual * days_left / 30
-        trickle = np.logical_and.accumulate(thin & (np.cumsum(counts[run]) < TRICKLE_SHARE * total))
-        first, last = days[firsts[run[trickle.sum()]]], days[firsts[run[-1]] + counts[run[-1]] - 1]
+    per_month = np.unique(days.astype("datetime64[M]"), return_counts=True)[1]
+    # The month of the typical incident sets the usual rate, unless that would disown much of the file: then one
+    # busy spell has set it, and the typical month does instead.
+    for usual_month in (np.median(np.repeat(per_month, per_month)), np.median(per_month)):
+        few = max(TRICKLE_SHARE * len(days), usual_month / 2)
+        spans = _spans_at_rate(days, usual_month / 30, few)
+        covered = sum(((days >= first) & (days <= last)).sum() for first, last in spans)
+        if spans and len(days) - covered <= few:
+            break
+    return [(first.item(), last.item()) for first, last in spans or [(days[0], days[-1])]]
 
-        slack = np.timedelta64(31 if by_month_only else int(EDGE_INCIDENTS * 30 / usual), "D")
-        month_start = first.astype("datetime64[M]").astype("datetime64[D]")
-        month_end = (last.astype("datetime64[M]") + 1).astype("datetime64[D]") - 1
-        first = month_start if first - month_start <= slack else first
-        last = month_end if month_end - last <= slack else last
-        spans.append((first.item(), last.item()))
-    return spans or [(days[0].item(), days[-1].item())]
+
+def _spans_at_rate(days: np.ndarray, rate: float, few: float) -> list[tuple[Any, Any]]:
+    by_month_only = len(days) > 1 and bool((days == _month_start(days)).all())
+    ends = _month_end(days) if by_month_only else days
+    silences = (days[1:] - ends[:-1]).astype(int) - 1
+    spans = []
+    for run in np.split(days, np.flatnonzero((silences >= GAP_DAYS) & (silences * rate >= GAP_INCIDENTS)) + 1):
+        length = max(int((run[-1] - run[0]).astype(int)), GAP_DAYS)
+        if len(run) < few and (len(run) <= 2 or len(run) < TRICKLE_RATE * rate * length):
+            continue
+        first, last = _end_of_trickle(run, rate, few), run[-1]
+        slack = DAY * (31 if by_month_only else int(EDGE_INCIDENTS / rate))
+        first = _month_start(first) if first - _month_start(first) <= slack else first
+        spans.append((first, _month_end(last) if _month_end(last) - last <= slack else last))
+    return spans
+
+
+def without_silences(spans: tuple[Span, ...], times: np.ndarray) -> tuple[Span, ...]:
+    """Drops the whole months in which one crime falls silent while its files go on, as when a code is retired."""
+    days = np.sort(times[~np.isnat(times)].astype("datetime64[D]"))
+    bounds = np.array(spans, "datetime64[D]").reshape(-1, 2)
+    inside = [days[(days >= first) & (days <= last)] for first, last in bounds]
+    rate = sum(map(len, inside)) / max((np.diff(bounds).astype(int) + 1).sum(), 1)
+    kept = []
+    for (first, last), found in zip(bounds, inside, strict=True):
+        starts = np.concatenate([[first], _month_end(found) + DAY])
+        stops = np.concatenate([_month_start(found), [last + DAY]])
+        lengths = (stops - starts).astype(int)
+        silent = (lengths >= GAP_DAYS) & (lengths * rate >= GAP_INCIDENTS)
+        pieces = zip([first, *stops[silent]], [*(starts[silent] - DAY), last], strict=True)
+        kept += [(start.item(), end.item()) for start, end in pieces if start <= end]
+    return tuple(kept)
+
+
+def _end_of_trickle(run: np.ndarray, rate: float, few: float) -> np.datetime64:
+    """The day on which the record proper begins."""
+    elapsed = (run - run[0]).astype(int)
+    skipped = int(np.argmin(np.arange(len(run)) - TRICKLE_RATE * rate * elapsed))
+    if skipped > few or rate * elapsed[skipped] - skipped < GAP_INCIDENTS:
+        skipped = 0
+    # Exports begin with a month, and the days just before one have the most late reports.
+    first, next_month = run[skipped], _month_end(run[skipped]) + DAY
+    days_before = int((next_month - first).astype(int))
+    is_late = days_before < GAP_DAYS and np.searchsorted(run, next_month) - skipped < 0.75 * rate * days_before
+    return next_month if is_late and next_month <= run[-1] else first
+
+
+def _month_start(days: Any) -> Any:
+    return days.astype("datetime64[M]").astype("datetime64[D]")
+
+
+def _month_end(days: Any) -> Any:
+    return (days.astype("datetime64[M]") + MONTH).astype("datetime64[D]") - DAY
 
 
 def union(spans: Iterable[Span]) -> tuple[Span, ...]:

@@ -18,6 +18,7 @@ _STAMP = (
     rf"(?:(?:T|[,: ]+){_CLOCK}{_ZONE})?$"
 )
 _MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 _NO_TIME = np.datetime64("NaT", "s")
 
@@ -96,7 +97,7 @@ def from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarr
     valid = (year >= 1800) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
     days = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
-    return np.where(valid & (days < months + 1), days.astype("datetime64[s]"), _NO_TIME)
+    return np.where(valid & (days < months + MONTH), days.astype("datetime64[s]"), _NO_TIME)
 
 
 def times_of_day(text: pd.Series) -> np.ndarray:

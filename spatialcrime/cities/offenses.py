@@ -7,19 +7,22 @@ _GROUPS = {
     "Homicide": r"homicid|murder|manslaught",
     "Sexual offenses": (
         r"\brapes?\b|\bsex(?! ?work)|\bsx\b|sodom|incest|molest|fondl|lewd|indecen|copulat|porn|obscen|voyeur"
-        r"|peeping|\bcsc\b|human traff|pander|prostitut|\bgrop|carnal"
+        r"|peeping|\bcsc\b|human traff|trafficking (in|of) person|pander|prostitut|\bgrop|carnal"
     ),
     "Robbery": r"robb|carjack|mugging",
     "Assault": r"assault|\bass?lt|batter|shooting|wounding|violence|against (a|the) person|\badw\b",
     "Theft from vehicles": (
         r"(theft|larc|burg|steal).*(from|\bf/|frm) ?(a )?(auto|(mo?to?r )?veh|car\b|mv\b)|veh\w* parts"
-        r"|(car|auto|vehicle) (break|prowl|burg)"
+        r"|(car|auto|vehicle) (break|prowl|burg)|burglary\W+(of |to )?(an? )?(motor )?(veh|auto|car\b)"
     ),
     "Burglary": r"burg|break(ing)? (and|&) ?enter|\bb ?& ?e\b|home invasion",
-    "Vehicle theft": r"(auto|veh\w*|car) (theft|crime)|stolen (veh|auto|car)|vehicle\W+stolen|theft of (motor )?veh",
+    "Vehicle theft": (
+        r"(auto|veh\w*|car) (theft|crime)|stolen (veh|auto|car)|vehicle\W+stolen"
+        r"|(theft|larceny) of (an? )?(motor )?(veh|auto|car\b)"
+    ),
     "Fraud": r"fraud|forger|embezz|counterfeit|identity|deceit|decepti|bunco|extort|bad check",
     "Theft": r"theft|larc|shoplift|pickpocket|purse|steal|stolen",
-    "Arson": r"arson",
+    "Arson": r"(?<!damage and )arson",
     "Vandalism": r"vandal|destruc|damage|mischief|graffiti",
     "Weapons": r"weapon|firearm|\bguns?\b|explosive|shots fired",
     "Drugs and alcohol": r"drug|narco|controlled subst|marijuana|cannabis|liquor|alcohol",
@@ -29,17 +32,19 @@ _GROUPS = {
 # These cut across the groups above: a domestic assault is also an assault.
 _CROSS_CUTTING = {
     "Domestic and family": (
-        r"domestic|\bdom\b|\bdv\b|\bipv\b|intimate|spous|cohab|\bfamily|dating viol"
+        r"domestic|\bdom\b|\b[df]v\b|\bipv\b|intimate|spous|cohab|\bfamily|dating viol"
         r"|(protecti\w+|restraining) order|order of protection"
     ),
     "Offenses against children": r"child|\bchld\b|juvenile|\bminors\b|\b(a|to|of|with) minor\b(?! inj)|runaway|infant",
 }
+_MISLEADING = r"\b(non|not|no)\W*(domestic|family|dv|sex\w*|weapons?)|(single|multi\w*|two)\W*family"
 SENSITIVE_GROUPS = {"Sexual offenses", *_CROSS_CUTTING}
 OTHER = "Other"
 
 
 def suggest_groups(offense: str) -> tuple[str, ...]:
-    text = offense.casefold().replace("_", " ")
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|_", " ", offense).casefold()
+    text = re.sub(_MISLEADING, " ", words)
     main = [group for group, pattern in _GROUPS.items() if re.search(pattern, text)]
     groups = main[:1] + [group for group in main[1:] if group in SENSITIVE_GROUPS]
     groups += [group for group, pattern in _CROSS_CUTTING.items() if re.search(pattern, text)]

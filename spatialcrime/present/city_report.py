@@ -67,7 +67,19 @@ def crime_table(city: City) -> pd.DataFrame:
                 "Sensitive": "yes" if kind.sensitive or name == POOLED else "",
             }
         )
-    return pd.DataFrame(rows).astype({"Counted": "Int64"})
+    return pd.DataFrame(rows).astype({outcome.capitalize(): "Int64" for outcome in [COUNTED, *reasons]})
+
+
+def tally_footnote(city: City) -> str:
+    tally = publish_tally(city)
+    notes = (
+        [f"{plural(len(tally.pooled), 'type')} share one row, to hide small sensitive counts."]
+        if len(tally.pooled) > 1
+        else []
+    )
+    if any((count or 0) < 0 for outcomes in tally.by_type.values() for count in outcomes.values()):
+        notes.append("A figure below zero comes from withdrawals of reports that predate these files.")
+    return " ".join(notes)
 
 
 def measure_table(city: City) -> pd.DataFrame:

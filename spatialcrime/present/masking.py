@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.risk import Study
-from spatialcrime.cities.city import COUNTED, City
+from spatialcrime.cities.city import COUNTED, WITHDRAWN, City
+from spatialcrime.inference.criteria import predictive_median
 from spatialcrime.inference.fit import Fit, Risks
 from spatialcrime.inference.marginals import risks_given_range
+from spatialcrime.models.model import Model
 from spatialcrime.neighbors.rules import Neighbors
 from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
 
@@ -20,16 +22,11 @@ POOLED = "Small sensitive types, pooled"
 def publish(study: Study, fit: Fit) -> Result:
     model, city, counts = study.model, study.city, study.counts.per_area
     masked = np.isin(counts, HIDDEN) & study.counts.sensitive
-    risks, total = fit.risks, model.y.sum()
-    hidden_rows = np.flatnonzero(masked[model.observed])
-    if len(hidden_rows):
-        # A fitted value tracks its own count, so these rest on "1 to 4" instead.
-        risks = _with_rows(risks, hidden_rows, risks_given_range(model, fit, hidden_rows, HIDDEN))
-        total += _blurred_sum(model.y[hidden_rows]) - model.y[hidden_rows].sum()
-    # Expected counts add up to the total, and so would give the exact one away.
-    scale = total / model.y.sum()
-    risks = Risks(risks.mean / scale, risks.sd / scale, risks.log_quantiles - np.log(scale))
-    expected = model.expected[model.observed] * scale
+    risks, criteria, total = fit.risks, fit.criteria, model.y.sum()
+    if masked[model.observed].any():
+        risks, criteria, total = _mask_fit(model, fit, np.flatnonzero(masked[model.observed]))
+    # Expected and fitted counts add up to the total, so they follow the published one.
+    expected = model.expected[model.observed] * total / model.y.sum()
 
     status = np.select(
         [np.isnan(counts), np.isnan(model.counts), study.exposure.values < study.exposure.least],
@@ -75,7 +72,7 @@ def publish(study: Study, fit: Fit) -> Result:
         engine=fit.engine,
         coefficients=fit.coefficients,
         hyperparameters=fit.hyperparameters,
-        criteria=fit.criteria,
+        criteria=criteria,
         diagnostics=fit.diagnostics,
     )
 
@@ -93,13 +90,14 @@ class Tally:
 def publish_tally(city: City) -> Tally:
     """Small sensitive counts are pooled with other types until the pool's own figures give none of them away."""
     tally = {name: Counter(outcomes) for name, outcomes in city.tally.items()}
-    is_small = {name: city.crime_types[name].sensitive and tally[name][COUNTED] in HIDDEN for name in tally}
-    pooled = [name for name in tally if is_small[name]]
+    # A type whose locations are withheld has its whole count under a reason for leaving out.
+    size = {name: row[COUNTED] or row.total() - row[WITHDRAWN] for name, row in tally.items()}
+    pooled = [name for name in tally if city.crime_types[name].sensitive and size[name] in HIDDEN]
     spare = sorted(
         (name for name in tally if tally[name][COUNTED] >= HIDDEN.stop),
         key=lambda name: (not city.crime_types[name].sensitive, tally[name][COUNTED]),
     )
-    small = np.array([tally[name][COUNTED] for name in pooled])
+    small = np.array([size[name] for name in pooled])
     exposed = bool(pooled) and not max(len(small), HIDDEN.stop - 1) < small.sum() < len(small) * HIDDEN[-1]
     if exposed and spare:
         pooled, exposed = [*pooled, spare[0]], False
@@ -112,8 +110,25 @@ def publish_tally(city: City) -> Tally:
             rows.setdefault(POOLED, Counter()).update(outcomes)
     result = Tally({name: dict(row) for name, row in rows.items()}, {"read": totals.total(), **totals}, sorted(pooled))
     if exposed:
-        result.by_type[POOLED][COUNTED] = result.totals[COUNTED] = result.totals["read"] = None
+        for outcome in result.by_type[POOLED]:
+            result.by_type[POOLED][outcome] = result.totals[outcome] = None
+        result.totals["read"] = None
     return result
+
+
+def _mask_fit(model: Model, fit: Fit, hidden: np.ndarray) -> tuple[Risks, dict[str, float], float]:
+    """The risks, criteria and total to publish when these observed rows have hidden counts."""
+    # A fitted value tracks its own count, so these rest on "1 to 4" instead.
+    risks = _with_rows(fit.risks, hidden, risks_given_range(model, fit, hidden, HIDDEN))
+    # What that does to the sum of fitted values depends on the hidden counts, and so is undone.
+    scale = (fit.risks.mean @ np.exp(model.offset)) / (risks.mean @ np.exp(model.offset))
+    risks = Risks(risks.mean * scale, risks.sd * scale, risks.log_quantiles + np.log(scale))
+
+    blurred = model.y.copy()
+    blurred[hidden] = _blurred_sum(model.y[hidden]) / len(hidden)
+    medians = predictive_median(model.offset + fit.held_out.log_risk_mean, fit.held_out.log_risk_variance, fit.size)
+    criteria = {name: float(round(value)) for name, value in fit.criteria.items()}
+    return risks, criteria | {"loo_mae": float(np.abs(blurred - medians).mean())}, round(blurred.sum())
 
 
 def _blurred_sum(hidden: np.ndarray) -> float:

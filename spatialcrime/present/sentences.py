@@ -72,7 +72,7 @@ def full_provenance(result: Result) -> str:
     )
 
 
-def warnings(result: Result) -> list[str]:
+def warnings(result: Result, areas: pd.DataFrame) -> list[str]:
     """What a reader must know before trusting the map."""
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
@@ -82,9 +82,13 @@ def warnings(result: Result) -> list[str]:
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
-    if result.question.model == "glm" and result.question.family == "poisson":
+    if not MODELS[result.question.model].uses_neighbors:
+        found.append("This model ignores neighbors, and its map shows only what the covariates predict.")
+        if result.question.family == "poisson":
+            found[-1] += " As Poisson, its intervals are usually far too narrow."
+    elif empty := int(((areas["flag"] == ABOVE) & (areas["observed"] == 0)).sum()):
         found.append(
-            "Poisson regression allows for no differences between areas, so its intervals are usually far too narrow."
+            f"No incident is on record in {empty} of the areas well above; neighbors and covariates put them there."
         )
     return found
 

@@ -13,7 +13,7 @@ Tile = tuple[str, str, str]
 def overview(result: Result, areas: pd.DataFrame) -> list[Tile]:
     return [
         ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{amount(result.graph.degrees.mean())} per area"),
-        ("Predictive score", _signed(result.criteria["elpd"], ""), "higher is better"),
+        ("Predicts within", amount(result.criteria["loo_mae"]), "incidents per area"),
         (
             "Well above / below",
             f"{(areas['flag'] == ABOVE).sum()} / {(areas['flag'] == BELOW).sum()}",
@@ -76,5 +76,5 @@ def area_sentence(result: Result, areas: pd.DataFrame, index: int, bar: Bar) -> 
     return text
 
 
-def _signed(value: float, plus: str = "+") -> str:
-    return f"{'−' if round(value) < 0 else plus}{abs(value):,.0f}"
+def _signed(value: float) -> str:
+    return f"{'−' if round(value) < 0 else '+'}{abs(value):,.0f}"

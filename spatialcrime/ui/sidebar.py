@@ -15,7 +15,7 @@ from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
-from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, RULES, Neighbors, cutoff_stops
+from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, RULES, Neighbors, build_graph, cutoff_stops
 from spatialcrime.present.formats import period
 from spatialcrime.ui import cache, text
 
@@ -31,14 +31,21 @@ def current() -> tuple[City, Question]:
 
 def ask() -> None:
     st.session_state.pop("asked", None)
-    names = city_names()
-    linked = st.session_state.setdefault("link", {key: st.query_params.get_all(key) for key in st.query_params})
-    wanted = [name for name in names if [name.casefold()] == [given.casefold() for given in linked.get("city", [])]]
-    if linked.get("city") and not wanted and "city" not in st.session_state:
-        text.paragraph(f'This link is for "{linked["city"][0]}", which is not stored on this computer.', "notice")
-    name = st.sidebar.selectbox("City", names, names.index(wanted[0]) if wanted else 0, key="city")
+    state, names = st.session_state, city_names()
+    # The last question about each city, starting with the link's, so that coming back to a city resumes it.
+    if "links" not in state:
+        link = _url_parameters()
+        wanted = link.get("city", names)[0]
+        state["city"] = next((name for name in names if name.casefold() == wanted.casefold()), wanted)
+        state["links"] = {state["city"]: link}
+    if state.get("city") not in names:
+        text.paragraph(f'"{state.get("city")}" is not stored on this computer, so {names[0]} is shown.', "notice")
+        state["city"] = names[0]
+    name = st.sidebar.selectbox("City", names, key="city")
     city = cache.city(name)
-    opening = _opening_question(city, linked if wanted == [name] else {})
+    if _key(city, "crime") not in state:
+        state["opening"] = _opening_question(city, state["links"].get(name, {}))
+    opening = state["opening"]
 
     with st.sidebar:
         chosen = _crimes(city, opening)
@@ -46,10 +53,14 @@ def ask() -> None:
         question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
         with st.expander("Model settings"):
             question = _model(city, question, opening)
-    parameters = question.to_parameters()
-    if parameters != {key: st.query_params.get_all(key) for key in st.query_params}:
+    state["links"][name] = parameters = question.to_parameters()
+    if parameters != _url_parameters():
         st.query_params.from_dict(parameters)
     st.session_state["asked"] = city, question
+
+
+def _url_parameters() -> dict[str, list[str]]:
+    return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
 def _key(city: City, control: str) -> str:
@@ -58,15 +69,13 @@ def _key(city: City, control: str) -> str:
 
 
 def _opening_question(city: City, link: dict[str, list[str]]) -> Question:
-    key = _key(city, "opening")
-    if key not in st.session_state:
-        try:
-            asked = Question.from_parameters(link)
-            st.session_state[key] = replace(settle(city, asked), family=asked.family)
-        except SpatialCrimeError as error:
-            text.paragraph(f"This link could not be followed, so the usual settings are shown. {error}", "notice")
-            st.session_state[key] = replace(settle(city, Question(city.name)), family="auto")
-    return st.session_state[key]
+    try:
+        asked = Question.from_parameters(link)
+        build_graph(city, Neighbors.parse(asked.neighbors))
+        return replace(settle(city, asked), family=asked.family)
+    except SpatialCrimeError as error:
+        text.paragraph(f"This link could not be followed, so the usual settings are shown. {error}", "notice")
+        return replace(settle(city, Question(city.name)), family="auto")
 
 
 def _crimes(city: City, opening: Question) -> tuple[str, ...]:
@@ -106,6 +115,7 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
         labels,
         labels.index(next((label for label, dates in presets.items() if dates == linked), OTHER_DATES)),
         key=_key(city, "period"),
+        persist_state="session",
         help=f"The record covers {period(spans)}.",
     )
     if label != OTHER_DATES:
@@ -122,9 +132,16 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
             latest,
             key=_key(city, "from"),
             format="MM/DD/YYYY",
+            persist_state="session",
         ),
         st.date_input(
-            "To", min(max(end, earliest), latest), earliest, latest, key=_key(city, "to"), format="MM/DD/YYYY"
+            "To",
+            min(max(end, earliest), latest),
+            earliest,
+            latest,
+            key=_key(city, "to"),
+            format="MM/DD/YYYY",
+            persist_state="session",
         ),
     )
 
@@ -134,7 +151,7 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     state, rule_key, cutoff_key = st.session_state, _key(city, "rule"), _key(city, "cutoff")
     ties, linked = cache.commuting_ties(city), Neighbors.parse(opening.neighbors)
     rules = [rule for rule in RULES if ties is not None or rule != "commuting"]
-    state.setdefault(rule_key, linked.rule if linked.rule in rules else "border")
+    state.setdefault(rule_key, linked.rule)
     state.setdefault(cutoff_key, BORDER_ONLY if linked.cutoff is None else str(linked.cutoff))
 
     def follow_rule() -> None:

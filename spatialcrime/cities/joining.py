@@ -1,0 +1,99 @@
+"""Which rows of a table belong to which areas."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.boundaries import ID_NAMES, Boundaries
+from spatialcrime.cities.city import UNPLACED
+from spatialcrime.cities.ids import AreaIds, check_not_rounded
+from spatialcrime.cities.sheet import Sheet, listed, squash
+from spatialcrime.errors import InputError
+
+_CENSUS_PARTS = {"state": 2, "county": 3, "tract": 6, "blockgroup": 1}
+_ROW_NUMBERS = ("objectid", "fid", "oid", "index", "row")
+
+
+def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str]) -> tuple[Sheet, np.ndarray, str]:
+    """The city's rows without their id columns, the area of each, and the column that they were joined on."""
+    matches = _matches(sheet, boundaries)
+    best = _id_column(sheet, boundaries, id_columns, matches)
+    matched = matches[best] != UNPLACED
+    copies = [
+        column for column in sheet.columns if column in matches and np.array_equal(matches[column], matches[best])
+    ]
+    cells = sheet.cells.drop(columns=copies)[matched]
+    area = pd.Series(matches[best][matched], cells.index)
+
+    name, value = sheet.first("measure|variable|indicator"), sheet.first("value|estimate")
+    if name and value:
+        cells = cells[[name, value]]
+    distinct = ~cells.assign(_area=area).duplicated()
+    cells, area = cells[distinct], area[distinct]
+    repeated = cells[[name] if name and value else []].assign(_area=area).duplicated()
+    if repeated.any():
+        line = repeated.idxmax()
+        raise InputError(
+            f"{sheet.name}, line {line}: area {boundaries.areas['id'][area[line]]} appears again with other values. "
+            "A table needs one row for each area."
+        )
+    if name and value:
+        wide = cells.assign(_area=area).pivot(index="_area", columns=name, values=value).fillna("")
+        cells, area = wide.set_axis(area.drop_duplicates().sort_values().index), wide.index
+    return replace(sheet, cells=cells), area.to_numpy(), best
+
+
+def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
+    """Each column read as area ids."""
+    ids, own = AreaIds(boundaries.areas["id"]), boundaries.attributes
+    matches = {
+        column: ids.exact(sheet[column])
+        for column in sheet.columns
+        if squash(column) not in _ROW_NUMBERS or squash(column) == squash(boundaries.id_column)
+    }
+    # Boundaries may number their areas in two ways, and the table's column name says which it uses.
+    for other in own.matching(*ID_NAMES):
+        if (column := sheet.named(other)) and other != boundaries.id_column and own[other].is_unique:
+            by_other = AreaIds(own[other].reset_index(drop=True)).exact(sheet[column])
+            if _reach(by_other) >= _reach(matches[column]):
+                matches[column] = by_other
+    parts = [sheet[column].str.zfill(width) for name, width in _CENSUS_PARTS.items() if (column := sheet.first(name))]
+    if len(parts) > 1:
+        matches["state, county and tract"] = ids.exact(parts[0].str.cat(parts[1:]))
+    return matches
+
+
+def _reach(areas: np.ndarray) -> int:
+    return len(np.setdiff1d(areas, UNPLACED))
+
+
+def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matches: dict[str, np.ndarray]) -> str:
+    ids = boundaries.areas["id"]
+    reach = {name: _reach(areas) for name, areas in matches.items()}
+    most = max(reach.values(), default=0)
+    if most < len(ids) / 2:
+        for column in sheet.columns:
+            check_not_rounded(sheet, column)
+    # Any column of small whole numbers will hit the ids 1, 2, 3, so with those the name has to decide.
+    short = ids.str.len().max() < 5
+    tiers: list[Sequence[str | None]] = [
+        [sheet.named(name) for name in id_columns],
+        [sheet.named(name) for name in boundaries.attributes.matching(*ID_NAMES)] if short else [],
+        sheet.matching(*ID_NAMES) if short else [],
+        [name for name in reach if reach[name] >= (len(ids) / 2 if short else most)],
+    ]
+    for tier in tiers:
+        found = sorted((name for name in tier if name and reach.get(name)), key=lambda name: -reach[name])
+        rivals = [name for name in found if reach[name] == reach[found[0]]]
+        if any(not np.array_equal(matches[name], matches[found[0]]) for name in rivals):
+            raise InputError(
+                f"Which column of {sheet.name} identifies an area? Give --id with one of: {listed(rivals)}."
+            )
+        if found:
+            return found[0]
+    raise InputError(
+        f"No column of {sheet.name} holds the areas' ids, which look like {ids.iloc[0]}. Check that it is "
+        "for the same kind of area and census year, or choose the boundaries' id column with --id."
+    )

@@ -1,0 +1,56 @@
+"""Offenses that appear in more than one file. Rows within one file are never repeats of each other."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+Test = Callable[[pd.DataFrame, pd.DataFrame], bool]
+"""From all the rows, and the matches between two files, to whether those matches are real."""
+
+
+def find_repeats(rows: pd.DataFrame) -> np.ndarray:
+    """By report number, then by time and place. The file with most rows of an offense keeps them, else the later."""
+    # A report can be filed, withdrawn and filed again in successive exports, and every step counts.
+    withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])
+    numbers = _hash(rows.loc[(rows["report"] != 0) & ~withdrawn, ["report", "type"]])
+    content = _hash(rows[["type", "time", "area", "weight"]].join(rows[["longitude", "latitude"]].round(4)))
+    repeated = np.zeros(len(rows), bool)
+    passes: list[tuple[pd.Series, Test]] = [(numbers, _share_numbering), (content, _overlap)]
+    for keys, are_real in passes:
+        pairs = [
+            files for files, matches in _matches(rows, keys).groupby(["file", "file_later"]) if are_real(rows, matches)
+        ]
+        if pairs:
+            matches = _matches(rows, keys[~repeated[keys.index]])
+            matches = matches[pd.MultiIndex.from_frame(matches[["file", "file_later"]]).isin(pairs)]
+            loser = matches["file"].where(matches["size"] <= matches["size_later"], matches["file_later"])
+            claims = pd.MultiIndex.from_arrays([keys, rows["file"][keys.index]])
+            repeated[keys.index[claims.isin(pd.MultiIndex.from_arrays([matches["key"], loser]))]] = True
+    return repeated
+
+
+def _hash(columns: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(columns, index=False)
+
+
+def _matches(rows: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
+    """A row for each key and pair of files that both have it."""
+    keys = keys[keys.duplicated(keep=False)]
+    grouped = rows.loc[keys.index].assign(key=keys).groupby(["key", "file"], as_index=False)
+    claims = grouped.agg(size=("area", "size"), time=("time", "min"), area=("area", "min"))
+    return claims.merge(claims, on="key", suffixes=("", "_later")).query("file < file_later")
+
+
+def _share_numbering(rows: pd.DataFrame, matches: pd.DataFrame) -> bool:
+    """When each export numbers its own rows, one number turns up on unrelated days or in unrelated places."""
+    other_day = (matches["time"] - matches["time_later"]).abs() > pd.Timedelta(days=1)
+    return bool((other_day | (matches["area"] != matches["area_later"])).mean() <= 0.5)
+
+
+def _overlap(rows: pd.DataFrame, matches: pd.DataFrame) -> bool:
+    """Two offenses can share a time and place by chance, but not most of those in the dates that both files have."""
+    times = [rows["time"][rows["file"] == matches[side].iloc[0]] for side in ("file", "file_later")]
+    first, last = max(file.min() for file in times), min(file.max() for file in times)
+    shared = min(int((file.between(first, last) | file.isna()).sum()) for file in times)
+    return bool(matches[["size", "size_later"]].min(axis=1).sum() > shared / 2)
