@@ -1,7 +1,7 @@
 // Draws the areas once and restyles them on each paint(state). Text from data is only ever set as textContent.
 function createAreaMap(map, { url, basemap }) {
   const INK = { above: "#1b1b1b", below: "#1560a8" };
-  const LEGEND_WIDTH = 165;
+  const LEGEND_WIDTH = 180;
   const MOST_DISTRICT_LABELS = 15;
   const shapes = [];
   const marks = L.layerGroup().addTo(map);

@@ -36,7 +36,7 @@ with map_column:
 
 with top:
     text.headline(sentences.headline(result, areas), sentences.provenance(result), city.simulated)
-    for warning in sentences.warnings(result, areas):
+    for warning in sentences.warnings(result):
         text.paragraph(warning, "notice")
 
 changed = tables.changed_areas(areas, baseline_areas)
@@ -51,7 +51,7 @@ with side_column:
         area_panel.details(city, result, areas, area, view.bar)
 
 source = sentences.full_provenance(result)
-text.paragraph(" ".join(sentences.footnotes(result)), "detail")
+text.paragraph(" ".join(sentences.footnotes(result, areas)), "detail")
 
 st.subheader("What goes with it", anchor=False)
 if answer.forest_plot is None:

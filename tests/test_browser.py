@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -190,6 +192,26 @@ def test_real_cities_are_drawn(dashboard, real_city, city, start):
     expect(page.get_by_text("vs. border only")).to_be_visible()
     dashboard.settle()
     assert dashboard.pixels()[0] != border
+
+
+def test_a_basemap_loads_only_from_the_server_that_is_set(browser, monkeypatch):
+    asked = []
+
+    class Tiles(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Tiles) as tiles:
+        Thread(target=tiles.serve_forever, daemon=True).start()
+        monkeypatch.setenv("SPATIALCRIME_BASEMAP", f"http://127.0.0.1:{tiles.server_port}/{{z}}/{{x}}/{{y}}.png")
+        with serve() as url:
+            dashboard = Dashboard(browser, url).open(city="St. Louis region")
+            assert dashboard.pixels()[1] > 40_000
+            dashboard.settle()
+        tiles.shutdown()
+    assert asked
+    assert all(f":{tiles.server_port}/" in request for request in dashboard.outside_requests())
 
 
 def test_a_checkout_refuses_other_machines(url):

@@ -10,7 +10,7 @@ from scipy import sparse
 from spatialcrime import Question, fit
 from spatialcrime.analyses.comparison import agreement
 from spatialcrime.errors import FitError
-from spatialcrime.inference import nuts
+from spatialcrime.inference import nuts, propagation
 from spatialcrime.inference.fast import fit_fast
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import Covariate, Model
@@ -112,6 +112,13 @@ def test_a_run_that_does_not_converge_gives_no_result(monkeypatch):
     model, _ = simulated((), grid_graph(6), 0)
     with pytest.raises(FitError, match=r"did not converge.*too few effective draws"):
         nuts.fit_pymc(model)
+
+
+def test_a_graph_too_dense_to_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(propagation, "MOST_INTERLOCKED", 50)
+    graph = Graph.from_pairs(60, np.argwhere(np.ones((60, 60))))
+    with pytest.raises(FitError, match="Raise the commuting cutoff"):
+        fit_fast(simulated(MODELS["leroux"].terms(graph), graph, 0)[0])
 
 
 def test_plain_regression_matches_maximum_likelihood():

@@ -85,7 +85,7 @@ def test_areas_with_few_or_no_people(town):
     assert areas["flag"][1] == ""
     assert tables.ranked_areas(areas)["Rank"].count() == 34
     assert result.total == town.counts.sum()
-    assert sentences.footnotes(result) == [
+    assert sentences.footnotes(result, areas) == [
         "No risk, flag or rank is given for 1 area with under 100 residents.",
         "The model leaves out 1 area with no residents.",
     ]
@@ -104,7 +104,7 @@ def test_much_unplaced_crime_is_announced(town):
     rows = town.incidents.copy()
     rows.loc[rows.index % 4 == 0, "Latitude"] = np.nan
     result = result_for(town.build(rows))
-    assert "The map lacks 25%" in sentences.warnings(result, result.flagged())[0]
+    assert "The map lacks 25%" in sentences.warnings(result)[0]
 
 
 @pytest.mark.parametrize(

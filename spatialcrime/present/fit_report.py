@@ -28,7 +28,7 @@ def as_dict(result: Result) -> dict[str, Any]:
         "hyperparameters": result.hyperparameters.to_dict("index"),
         "criteria": result.criteria,
         "diagnostics": result.diagnostics,
-        "notes": [*sentences.warnings(result, areas), *sentences.footnotes(result)],
+        "notes": [*sentences.warnings(result), *sentences.footnotes(result, areas)],
         # pandas writes NaN as null, which the json module would not.
         "areas": json.loads(areas.to_json(orient="index")),
     }
@@ -38,10 +38,10 @@ def as_text(result: Result) -> str:
     areas = result.flagged()
     top = tables.ranked_areas(areas).head(TOP_AREAS)[["Area", "Class", "Relative risk", "Observed", "Fitted"]]
     paragraphs = [
-        [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result, areas)],
+        [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result)],
         tables.chosen_factors(result, tables.rate_ratios(result))["Meaning"].tolist(),
         [top.to_string(index=False, float_format="{:,.2f}".format)],
         [tables.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
-        [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result)],
+        [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result, areas)],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)

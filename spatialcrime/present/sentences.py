@@ -72,7 +72,7 @@ def full_provenance(result: Result) -> str:
     )
 
 
-def warnings(result: Result, areas: pd.DataFrame) -> list[str]:
+def warnings(result: Result) -> list[str]:
     """What a reader must know before trusting the map."""
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
@@ -86,15 +86,12 @@ def warnings(result: Result, areas: pd.DataFrame) -> list[str]:
         found.append("This model ignores neighbors, and its map shows only what the covariates predict.")
         if result.question.family == "poisson":
             found[-1] += " As Poisson, its intervals are usually far too narrow."
-    elif empty := int(((areas["flag"] == ABOVE) & (areas["observed"] == 0)).sum()):
-        found.append(
-            f"No incident is on record in {empty} of the areas well above; neighbors and covariates put them there."
-        )
     return found
 
 
-def footnotes(result: Result) -> list[str]:
-    areas, noun = result.areas, result.exposure_noun
+def footnotes(result: Result, areas: pd.DataFrame) -> list[str]:
+    noun = result.exposure_noun
+    empty_above = (areas["flag"] == ABOVE) & (areas["observed"] == 0)
     status = areas["status"].value_counts()
     graph = result.graph
     hidden = "This crime is sensitive, so counts of 1 to 4 are hidden in {}; the estimates there use only that range."
@@ -102,6 +99,7 @@ def footnotes(result: Result) -> list[str]:
         hidden: areas["masked"].sum(),
         "No risk, flag or rank is given for {} with under " + f"{FEWEST_PEOPLE} {noun}.": status.get(THIN, 0),
         "The model leaves out {} with no " + f"{noun or 'data'}.": status.get(NO_EXPOSURE, 0),
+        "Neighbors and covariates alone put {} with no incident well above.": empty_above.sum(),
         "The count is unknown in {}.": status.get(NO_COUNT, 0),
         "A missing covariate is filled in from neighbors in {}.": areas["filled_in"].sum(),
         "There is no neighbor for {}.": graph.islands.sum(),

@@ -13,7 +13,7 @@ Tile = tuple[str, str, str]
 def overview(result: Result, areas: pd.DataFrame) -> list[Tile]:
     return [
         ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{amount(result.graph.degrees.mean())} per area"),
-        ("Predicts within", amount(result.criteria["loo_mae"]), "incidents per area"),
+        ("Average miss", amount(result.criteria["loo_mae"]), "incidents per area"),
         (
             "Well above / below",
             f"{(areas['flag'] == ABOVE).sum()} / {(areas['flag'] == BELOW).sum()}",
