@@ -171,7 +171,7 @@ def test_names_stay_text_and_failures_stay_plain(dashboard, town):
     expect(dashboard.map.locator(".leaflet-tooltip")).to_contain_text(name)
     expect(page.locator(".sc-title")).to_contain_text(name)
 
-    dashboard.open(city=name, crime="Arson")
+    dashboard.open(**{"city": name, "crime": "Arson", "from": "2024-02-03", "to": "2024-11-05"})
     expect(page.get_by_role("alert")).to_contain_text("fewer than 10 incidents")
     dashboard.open(city="Demo City", neighbors="nonsense")
     expect(page.get_by_role("alert")).to_contain_text("This link could not be followed")

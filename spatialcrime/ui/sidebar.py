@@ -123,26 +123,14 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
     start, end = (
         (opening.start or spans[0][0], opening.end or spans[-1][1]) if any(linked) else crimes.last_twelve_months(spans)
     )
+    return _date(city, "From", start), _date(city, "To", end)
+
+
+def _date(city: City, label: str, value: date) -> date:
     earliest, latest = date(1800, 1, 1), date(2199, 12, 31)
-    return (
-        st.date_input(
-            "From",
-            min(max(start, earliest), latest),
-            earliest,
-            latest,
-            key=_key(city, "from"),
-            format="MM/DD/YYYY",
-            persist_state="session",
-        ),
-        st.date_input(
-            "To",
-            min(max(end, earliest), latest),
-            earliest,
-            latest,
-            key=_key(city, "to"),
-            format="MM/DD/YYYY",
-            persist_state="session",
-        ),
+    value = min(max(value, earliest), latest)
+    return st.date_input(
+        label, value, earliest, latest, _key(city, label), format="MM/DD/YYYY", persist_state="session"
     )
 
 
