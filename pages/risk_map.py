@@ -39,14 +39,14 @@ with top:
     for warning in sentences.warnings(result):
         text.paragraph(warning, "notice")
 
-changed = tables.changed_areas(areas, baseline_areas)
+ranked, changed = tables.ranked_areas(areas), tables.changed_areas(areas, baseline_areas)
 with side_column:
     if fast is baseline:
         text.figures(tiles.overview(result, areas))
     else:
         text.figures(tiles.against_border(result, baseline.result, score_gain(answer.fit, baseline.fit), changed))
     if area is None:
-        area_panel.ranked_list(city, areas, 412)
+        area_panel.ranked_list(city, areas, ranked, 412)
     else:
         area_panel.details(city, result, areas, area, view.bar)
 
@@ -74,7 +74,6 @@ else:
 st.subheader("The details", anchor=False)
 areas_tab, changed_tab, model_tab, pymc_tab = st.tabs(["All areas", "Changed class", "Model", "Check with PyMC"])
 with areas_tab:
-    ranked = tables.ranked_areas(areas)
     text.table(ranked)
     text.download(ranked, "areas", source)
 with changed_tab:

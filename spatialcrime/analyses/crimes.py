@@ -85,7 +85,7 @@ def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
 
 def shared_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
     """The dates that all the choices cover. Empty if their dates are not known."""
-    _ready_made(city, crimes)
+    _ready_made(city, crimes)  # Refuses to mix counts with incidents.
     if not any(city.crime_types[name].spans for name in _types(city, crimes)):
         return ()
     shared = reduce(intersection, (_spans(city, label) for label in crimes))

@@ -1,5 +1,6 @@
 """Where is this crime higher than expected, and what goes with it?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,7 +86,7 @@ def prepare(city: City, question: Question) -> Study:
     return Study(city, question, counts, exposure, covariates, graph, model)
 
 
-def fit_study(study: Study, engine: str = "fast") -> Fit:
+def fit_study(study: Study, engine: str = "fast", progress: Callable[[float, str], None] | None = None) -> Fit:
     if engine not in ENGINES:
         raise InputError(f'There is no engine "{engine}". Choose from: {listed(ENGINES)}.')
     # Run for PyMC too: it finds in an instant what would stall the sampler for minutes.
@@ -100,7 +101,7 @@ def fit_study(study: Study, engine: str = "fast") -> Fit:
         # PyMC takes seconds to import.
         from spatialcrime.inference.nuts import fit_pymc
 
-        return fit_pymc(study.model)
+        return fit_pymc(study.model, progress)
     return fit
 
 

@@ -12,7 +12,7 @@ from spatialcrime.cities.boundaries import Boundaries
 from spatialcrime.cities.city import Measure
 from spatialcrime.cities.joining import join
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
-from spatialcrime.cities.offenses import is_sensitive
+from spatialcrime.cities.offenses import HIDDEN, is_sensitive
 from spatialcrime.cities.sheet import Sheet, listed, read_sheet, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
@@ -120,7 +120,7 @@ def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray |
     values, unreadable = read_numbers(sheet, column)
     if np.isfinite(values).sum() <= unreadable.sum():
         return None
-    if is_sensitive(column) and not (values % 1 > 0).any() and ((values > 0) & (values < 5)).any():
+    if is_sensitive(column) and not (values % 1 > 0).any() and np.isin(values, HIDDEN).any():
         notes.append(f"{sheet.name}: {column} is left out, as it looks like small counts of a sensitive crime.")
         return None
     if unreadable.any():

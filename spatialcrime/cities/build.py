@@ -31,7 +31,7 @@ STORED_COLUMNS = ["type", "time", "area", "weight", "flagged", "report", "longit
 
 def import_city(name: str, sources: Sources) -> City:
     """Build a city and store it, replacing any of the same name. On an error, nothing stored changes."""
-    catalog.own_folder(name)
+    catalog.own_folder(name)  # Refuses a bad name before the slow part.
     catalog.save_city(build_city(name.strip(), sources))
     return catalog.load_city(name)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.ids import AreaIds, check_not_rounded
+from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
 from spatialcrime.cities.numbers import BLANKS, read_whole_numbers
 from spatialcrime.cities.sheet import listed, read_sheet
 from spatialcrime.errors import InputError
@@ -47,7 +47,7 @@ def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
         ends = {end: ids.containing(sheet[found[end]]) for end in ("home", "work")}
         counts = {"commuters": found["commuters"]} | {column.upper(): column for column in sheet.matching(_SEGMENTS)}
         files.append(pd.DataFrame(ends | {name: read_whole_numbers(sheet, column) for name, column in counts.items()}))
-        reached = len(np.setdiff1d(np.concatenate(list(ends.values())), UNPLACED))
+        reached = areas_reached(np.concatenate(list(ends.values())))
         if not reached:
             raise InputError(
                 f"No place in {sheet.name} is one of the areas: it has ids like {sheet[found['home']].iloc[0]}, and "

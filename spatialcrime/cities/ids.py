@@ -31,6 +31,10 @@ def id_keys(text: pd.Series) -> pd.Series:
     return keys.str.replace(r"^0+(.)", r"\1", regex=True)
 
 
+def areas_reached(areas: np.ndarray) -> int:
+    return len(np.setdiff1d(areas, UNPLACED))
+
+
 def check_not_rounded(sheet: Sheet, column: str) -> None:
     """Excel saves a long id as 2.95101E+10, which no longer says which area it was."""
     rounded = sheet[column].str.fullmatch(r"(?i)\d([.,]\d{1,5})?E\+?1\d")

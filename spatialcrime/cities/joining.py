@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialcrime.cities.boundaries import ID_NAMES, Boundaries
 from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.ids import AreaIds, check_not_rounded
+from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
 from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.errors import InputError
 
@@ -57,7 +57,7 @@ def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
     for other in own.matching(*ID_NAMES):
         if (column := sheet.named(other)) and other != boundaries.id_column and own[other].is_unique:
             by_other = AreaIds(own[other].reset_index(drop=True)).exact(sheet[column])
-            if _reach(by_other) >= _reach(matches[column]):
+            if areas_reached(by_other) >= areas_reached(matches[column]):
                 matches[column] = by_other
     parts = [sheet[column].str.zfill(width) for name, width in _CENSUS_PARTS.items() if (column := sheet.first(name))]
     if len(parts) > 1:
@@ -65,13 +65,9 @@ def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
     return matches
 
 
-def _reach(areas: np.ndarray) -> int:
-    return len(np.setdiff1d(areas, UNPLACED))
-
-
 def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matches: dict[str, np.ndarray]) -> str:
     ids = boundaries.areas["id"]
-    reach = {name: _reach(areas) for name, areas in matches.items()}
+    reach = {name: areas_reached(areas) for name, areas in matches.items()}
     most = max(reach.values(), default=0)
     if most < len(ids) / 2:
         for column in sheet.columns:

@@ -39,6 +39,8 @@ _CROSS_CUTTING = {
 }
 _MISLEADING = r"\b(non|not|no)\W*(domestic|family|dv|sex\w*|weapons?)|(single|multi\w*|two)\W*family"
 SENSITIVE_GROUPS = {"Sexual offenses", *_CROSS_CUTTING}
+HIDDEN = range(1, 5)
+"""The counts of a sensitive crime that are never shown."""
 OTHER = "Other"
 
 

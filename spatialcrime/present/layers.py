@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import amount, chance, times
-from spatialcrime.present.masking import HIDDEN
 from spatialcrime.present.result import RATED, Bar, Result
 from spatialcrime.present.tables import HIDDEN_COUNT, observed_text
 

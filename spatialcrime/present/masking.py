@@ -8,14 +8,13 @@ import pandas as pd
 
 from spatialcrime.analyses.risk import Study
 from spatialcrime.cities.city import COUNTED, WITHDRAWN, City
+from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.inference.criteria import predictive_median
 from spatialcrime.inference.fit import Fit, Risks
 from spatialcrime.inference.marginals import risks_given_range
 from spatialcrime.models.model import Model
-from spatialcrime.neighbors.rules import Neighbors
 from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
 
-HIDDEN = range(1, 5)
 POOLED = "Small sensitive types, pooled"
 
 
@@ -49,16 +48,12 @@ def publish(study: Study, fit: Fit) -> Result:
     areas.loc[status != RATED, ["risk", "risk_lower", "risk_upper", "residual"]] = np.nan
     areas["filled_in"] = study.covariates.missing.any(axis=1) & areas["fitted"].notna()
 
-    unmodeled = counts[np.isnan(model.counts)]
-    total += np.nansum(unmodeled[~masked[np.isnan(model.counts)]]) + _blurred_sum(
-        counts[masked & np.isnan(model.counts)]
-    )
+    unmodeled = np.isnan(model.counts)
+    total += np.nansum(counts[unmodeled & ~masked]) + _blurred_sum(counts[unmodeled & masked])
     unplaced = 0 if study.counts.sensitive and study.counts.unplaced in HIDDEN else study.counts.unplaced
     return Result(
-        city=city.name,
         simulated=city.simulated,
         question=study.question,
-        neighbors=Neighbors.parse(study.question.neighbors),
         spans=study.counts.spans,
         period_shortened=study.counts.shortened,
         exposure_noun=study.exposure.noun,

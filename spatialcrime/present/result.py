@@ -29,10 +29,8 @@ USUAL_BAR = Bar()
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    city: str
     simulated: bool
     question: Question
-    neighbors: Neighbors
     spans: tuple[Span, ...]
     period_shortened: bool
     exposure_noun: str
@@ -52,6 +50,10 @@ class Result:
     hyperparameters: pd.DataFrame
     criteria: dict[str, float]
     diagnostics: dict[str, float]
+
+    @property
+    def neighbors(self) -> Neighbors:
+        return Neighbors.parse(self.question.neighbors)
 
     def flagged(self, bar: Bar = USUAL_BAR) -> pd.DataFrame:
         """`areas` with chance_above, chance_below and flag."""

@@ -54,7 +54,7 @@ def provenance(result: Result) -> str:
         "commuting": f"border neighbors and commuting above {neighbors.cutoff}",
     }[neighbors.rule]
     parts = [
-        city_name(result.city, result.simulated),
+        city_name(question.city, result.simulated),
         period(result.spans),
         ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident"),
         f"{MODELS[question.model].name}, {FAMILIES[question.family]}"

@@ -17,9 +17,7 @@ def select(city: City, area: int | None) -> None:
     st.session_state[_key(city)] = area if area in city.areas.index else None
 
 
-def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
-    ranked = tables.ranked_areas(areas)
-
+def ranked_list(city: City, areas: pd.DataFrame, ranked: pd.DataFrame, height: int) -> None:
     def pick() -> None:
         for row, _ in st.session_state["ranked"]["selection"]["cells"]:
             select(city, int(ranked.index[row]))

@@ -7,7 +7,7 @@ import os
 import pickle
 import sys
 
-from spatialcrime.analyses.risk import prepare
+from spatialcrime.analyses.risk import fit_study, prepare
 from spatialcrime.cities.catalog import load_city
 from spatialcrime.errors import FitError, SpatialCrimeError
 
@@ -31,9 +31,7 @@ def main() -> None:
         city = load_city(question.city)
         if city.fingerprint != fingerprint:
             raise FitError("The city has just been imported again. Start the run once more.")
-        from spatialcrime.inference.nuts import fit_pymc
-
-        send(fit_pymc(prepare(city, question).model, lambda share, stage: send((share, stage))))
+        send(fit_study(prepare(city, question), "pymc", lambda share, stage: send((share, stage))))
     except SpatialCrimeError as error:
         send(str(error))
 
