@@ -55,6 +55,11 @@ def test_small_ids_are_joined_by_name_and_never_by_row_number(town):
         town.build(areas=areas, table=[table.set_axis(["first", "second", "population"], axis=1)])
 
 
+def test_measures_are_not_mistaken_for_census_codes(town):
+    columns = dict.fromkeys(["distance", "police", "price2020", "TRACTCE10", "STATEFP"], town.table["income"])
+    assert list(town.build(table=[town.table.assign(**columns)]).measures)[4:] == ["distance", "police", "price2020"]
+
+
 def test_an_age_band_is_not_the_population(town):
     table = town.table.rename(columns={"income": "total_pop", "population": "pop_20_64"})
     assert town.build(table=[table]).measure_for("population") == "total_pop"

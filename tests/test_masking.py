@@ -85,6 +85,11 @@ def test_sensitive_counts_do_not_come_in_as_a_measure(town):
     assert "rape2023" not in city.measures
 
 
+def test_renaming_a_sensitive_count_keeps_it_sensitive(town):
+    city = town.build(table=[town.table.assign(rape=COUNTS)], counts=["rape"], type_name="Reports")
+    assert city.crime_types["Reports"].sensitive
+
+
 def test_the_tally_pools_small_sensitive_types(town):
     rows = [town.incidents, offenses([1] * 3, "Rape"), offenses([1] * 8, "Child abuse"), offenses([1] * 2, "Arson")]
     summary = city_report.summary(town.build(pd.concat(rows)))

@@ -28,7 +28,8 @@ _ROLES = {
 }
 # Numbers that name or locate an area instead of measuring it.
 _BOOKKEEPING = (
-    r"(aff)?geo(id|code).*|(object|f|o|global|poly|gis|area)?id(og|\d)?|.*(fips(no)?|fp\d*|ce\d*|code)|name.*|state|county"
+    r"(aff)?geo(id|code).*|(object|f|o|global|poly|gis|area)?id(og|\d)?|.*(fips(no)?|code)|name.*|state|county"
+    r"|(state|county|place|class|cousub)fp\d*|(tract|blkgrp|block|puma|zcta5|ua)ce\d*"
     r"|tract|blockgroup|blkgrp|shape.*|a(rea)?(land|water)\d*|intptl.*|east|north|x|y|lat(itude)?|lon(gitude)?|moe"
     r"|ct(label|\d+)|boroct\d+|puma|commarean?|ward|district|precinct|beat|zip"
 )

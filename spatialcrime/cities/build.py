@@ -59,10 +59,11 @@ def build_city(name: str, sources: Sources) -> City:
         notes += [f"{file.name}: {' '.join(file.notes)}" for file in files]
         counted = count_incidents(files)
         notes += counted.notes
-    counts = pd.DataFrame(tables.counts)
+    counts, sensitive = pd.DataFrame(tables.counts), list(sources.sensitive)
     if sources.type_name and len(counts.columns) == 1 and not counted:
+        sensitive += [sources.type_name] if is_sensitive(counts.columns[0]) else []
         counts.columns = [sources.type_name]
-    crime_types = _crime_types(counted, counts, list(sources.sensitive))
+    crime_types = _crime_types(counted, counts, sensitive)
 
     districts = read_districts(Path(sources.districts), crs) if sources.districts else None
     district = districts_of(boundaries, districts, counted.rows if counted else None)
