@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from spatialcrime.cities.city import City
-from spatialcrime.present import tables, ties, tiles
+from spatialcrime.present import sentences, tables, ties, tiles
 from spatialcrime.present.result import Bar, Result
 from spatialcrime.ui import cache, text
 
@@ -49,12 +49,9 @@ def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar
         st.button("Close", icon=":material/close:", type="tertiary", on_click=select, args=(city, None))
     text.figures(tiles.of_area(result, areas, area))
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
-    st.dataframe(
-        ties.neighbor_table(result, cache.commuting_ties(city), area),
-        height=190,
-        row_height=26,
-        hide_index=True,
-    )
+    neighbors = ties.neighbor_table(result, cache.commuting_ties(city), area)
+    st.dataframe(neighbors, height=165, row_height=26, hide_index=True)
+    text.download(neighbors.assign(Area=areas["label"][area]), "neighbors", sentences.full_provenance(result))
 
 
 def _key(city: City) -> str:

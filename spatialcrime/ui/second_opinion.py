@@ -29,6 +29,7 @@ def panel(fast: cache.Answer) -> None:
         if len(fast.ratios):
             both = tables.side_by_side({"Fast engine": fast.ratios, "PyMC": _answer(job).ratios})
             text.table(both)
+            text.download(both, "engine comparison", sentences.full_provenance(fast.result))
         st.toggle(
             "Show PyMC’s result on this page",
             key=USE_PYMC,
