@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from spatialcrime.paths import ASSETS
-from spatialcrime.ui import second_opinion, sidebar, text
+from spatialcrime.ui import foreground, second_opinion, sidebar, text
 from spatialcrime.ui.server import LocalOnly
 
 
@@ -16,10 +16,14 @@ def main() -> None:
     page = st.navigation(
         [
             st.Page("pages/risk_map.py", title="Risk map", icon=":material/map:", default=True),
+            st.Page("pages/commuting.py", title="Commuting", icon=":material/commute:"),
+            st.Page("pages/risk_factors.py", title="Risk factors", icon=":material/insights:"),
+            st.Page("pages/compare_models.py", title="Compare models", icon=":material/leaderboard:"),
             st.Page("pages/cities.py", title="Cities", icon=":material/location_city:"),
         ],
         position="top",
     )
+    foreground.reserve_place()
     with text.plain_errors():
         sidebar.ask()
         second_opinion.sidebar_progress()

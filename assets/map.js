@@ -1,9 +1,11 @@
 // Draws the areas once and restyles them on each paint(state). Text from data is only ever set as textContent.
-function createAreaMap(map, { url, basemap }) {
+function createAreaMap(map, { url, basemap, group }) {
   const INK = { above: "#1b1b1b", below: "#1560a8" };
-  const LEGEND_WIDTH = 180;
   const MOST_DISTRICT_LABELS = 15;
   const shapes = [];
+  Object.assign(map.createPane("heat").style, { zIndex: 450, pointerEvents: "none" });
+  Object.assign(map.createPane("places").style, { zIndex: 460, pointerEvents: "none" });
+  const PLACE_STYLE = { radius: 2.2, weight: 0.5, color: "#fff", fillOpacity: 0.9, interactive: false, renderer: L.canvas({ pane: "places" }) };
   const marks = L.layerGroup().addTo(map);
   const legend = L.control({ position: "bottomleft" });
   const patterns = {};
@@ -51,6 +53,7 @@ function createAreaMap(map, { url, basemap }) {
     state.labels.forEach((label, i) => (row(label).style.background = state.colors[i]));
     state.overlays.forEach(({ label, kind }) => row(label, kind));
     if (state.ties.length) row(state.tieLabel, "tie");
+    for (const { label, color } of state.places ?? []) row(label, "place").style.background = color;
   }
 
   function paint(next) {
@@ -62,6 +65,9 @@ function createAreaMap(map, { url, basemap }) {
     marks.clearLayers();
     for (const { kind, areas } of [...state.overlays].reverse())
       outline(areas, { color: INK[kind], weight: kind === "above" ? 1.6 : 1.1 });
+    if (state.heat) L.imageOverlay(state.heat.image, state.heat.bounds, { pane: "heat" }).addTo(marks);
+    for (const { points, color } of state.places ?? [])
+      for (const point of points) L.circleMarker(point, { ...PLACE_STYLE, fillColor: color }).addTo(marks);
     const ties = state.ties.map((pair) => pair.map((area) => city.centers[area]));
     L.polyline(ties, { color: "#4a2a86", weight: ties.length > 40 ? 0.6 : 1.5, opacity: 0.7, interactive: false }).addTo(marks);
     if (state.selected !== null) {
@@ -79,6 +85,23 @@ function createAreaMap(map, { url, basemap }) {
   if (basemap) {
     L.control.attribution({ prefix: false }).addTo(map);
     L.tileLayer(basemap, { attribution: "© OpenStreetMap contributors" }).addTo(map);
+  }
+
+  // Each map has a frame of its own, so those of a group talk through the page.
+  if (group) {
+    let following = false;
+    const follow = ({ detail }) => {
+      if (detail.from === map) return;
+      following = true;
+      map.setView([detail.lat, detail.lng], detail.zoom, { animate: false });
+      following = false;
+    };
+    parent.addEventListener(`view-${group}`, follow);
+    addEventListener("pagehide", () => parent.removeEventListener(`view-${group}`, follow));
+    map.on("move", () => {
+      const detail = { ...map.getCenter(), zoom: map.getZoom(), from: map };
+      if (city && !following) parent.dispatchEvent(new CustomEvent(`view-${group}`, { detail }));
+    });
   }
 
   // st_folium listens for clicks only on layers that exist when the map is made, so this one starts empty.
@@ -101,11 +124,13 @@ function createAreaMap(map, { url, basemap }) {
   fetch(url).then((reply) => reply.json()).then((loaded) => {
     city = loaded;
     areas.addData(city.features);
-    map.invalidateSize().fitBounds(areas.getBounds(), {
-      paddingTopLeft: [map.getSize().x > 450 ? LEGEND_WIDTH : 8, 8], paddingBottomRight: [8, 8], animate: false,
+    // A wide map has its legend at the side, and a narrow one along the bottom: see map.css.
+    const narrow = map.invalidateSize().getSize().x <= 480;
+    map.fitBounds(areas.getBounds(), {
+      paddingTopLeft: [narrow ? 8 : 180, 8], paddingBottomRight: [8, narrow ? 84 : 8], animate: false,
     });
     legend.addTo(map);
-    if (city.districts.length <= MOST_DISTRICT_LABELS)
+    if (!narrow && city.districts.length <= MOST_DISTRICT_LABELS)
       for (const { name, center } of city.districts) {
         const icon = L.divIcon({ html: element("span", name), className: "district", iconSize: [0, 0] });
         L.marker(center, { icon, interactive: false, keyboard: false }).addTo(map);

@@ -9,7 +9,7 @@ import tempfile
 import time
 
 from spatialcrime import import_city
-from spatialcrime.neighbors.rules import commuting_ties, cutoff_stops
+from spatialcrime.neighbors.commuting import commuting_ties, cutoff_stops
 from tests.dashboard import Dashboard, chromium, serve
 from tests.shared import REAL_CITIES
 

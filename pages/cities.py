@@ -16,9 +16,7 @@ text.download(crimes, "crime types", city_report.source(city))
 measures_column, notes_column = st.columns(2, gap="large")
 with measures_column:
     st.subheader("Measures", anchor=False)
-    measures = city_report.measure_table(city)
-    text.table(measures)
-    text.download(measures, "measures", city_report.source(city))
+    text.table_with_download(city_report.measure_table(city), "measures", city_report.source(city))
 with notes_column:
     st.subheader("How the files were read", anchor=False)
     text.bullets(city.notes, "detail")

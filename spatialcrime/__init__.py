@@ -10,14 +10,17 @@ _PUBLIC = {
     "Bar": "present.result",
     "City": "cities.city",
     "Question": "analyses.question",
+    "Report": "present.reports",
     "Result": "present.result",
     "Sources": "cities.sources",
     "SpatialCrimeError": "errors",
     "city_names": "cities.catalog",
+    "compare": "api",
     "fit": "api",
     "import_city": "cities.build",
     "load_city": "cities.catalog",
     "remove_city": "cities.catalog",
+    "sweep": "api",
 }
 __all__ = list(_PUBLIC)
 

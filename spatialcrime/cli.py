@@ -5,6 +5,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -12,6 +13,10 @@ from spatialcrime import __version__
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError, SpatialCrimeError
+
+# Spelled out, since importing the models would slow --help. A test keeps it in step.
+_MODEL_KEYS = "leroux, bym, besag, error, lag, sparse, svc, glm, gwpr, linear-lag, linear-error"
+_LINE = 60
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -64,22 +69,38 @@ def _parser() -> argparse.ArgumentParser:
     option("--timezone", metavar="ZONE", help="default: the zone that the city lies in")
     option("--place", choices=["coordinates"], help="ignore the incidents' own area column")
 
-    option = command("fit", _fit, "Fit a model and print the result.")
-    option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
-    option("--years", metavar="2019-2024", help="default: the last 12 covered months")
-    option("--from", metavar="DATE")
-    option("--to", metavar="DATE")
-    option("--neighbors", metavar="border|soi|commuting:N")
-    option("--covariates", metavar="a,b|none")
-    option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
-    option("--model", metavar="leroux|bym|glm")
-    option("--family", metavar="auto|poisson|negbin")
-    option("--engine", choices=["fast", "pymc"], default="fast")
+    option = _question_options(command("fit", _fit, "Fit a model and print the result."))
+    option("--model", metavar="KEY", help=f"{_MODEL_KEYS}; default: leroux")
+
+    summary = "Fit a model at many commuting cutoffs, and say whether commuting ties help."
+    option = _question_options(command("sweep", _sweep, summary))
+    option("--model", metavar="KEY", help="a Bayesian model with neighbors; default: leroux")
+    option("--cutoffs", metavar="1-15,20", default="1-15")
+
+    option = _question_options(command("compare", _compare, "Rank every model under every definition of neighbors."))
+    option("--model", "--models", dest="models", metavar="a,b", help=f"default: all of {_MODEL_KEYS}")
+    option("--study", action="store_true", help="only the commuting study's eleven Poisson models")
 
     command("describe", _describe, "Show a city's crime types, dates, covariates and data check.")
     command("remove", _remove, "Delete a stored city.")
     command("cities", _list, "List the cities.", takes_city=False)
     return parser
+
+
+def _question_options(option: Any) -> Any:
+    option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
+    option("--years", metavar="2019-2024", help="default: the last 12 covered months")
+    option("--from", metavar="DATE")
+    option("--to", metavar="DATE")
+    option("--neighbors", metavar="border|soi|commuting:N", help="commuting takes :learned, :only or :SEGMENT")
+    option("--covariates", metavar="a,b|none")
+    option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
+    option("--family", metavar="auto|poisson|negbin")
+    option("--prior", action="append", default=[], metavar="ROLE=FORM:a,b", help="such as field=pc:0.5,0.01")
+    option("--kernel", metavar="adaptive|fixed-bisquare|gaussian", help="for gwpr; default: adaptive-bisquare")
+    option("--bandwidth", metavar="N", help="for gwpr, in areas or meters; default: the lowest AICc")
+    option("--engine", choices=["fast", "pymc"], default="fast")
+    return option
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -117,28 +138,75 @@ def _describe(arguments: argparse.Namespace) -> None:
 
 
 def _fit(arguments: argparse.Namespace) -> None:
-    from spatialcrime.analyses.risk import fit_study, prepare
+    from spatialcrime.present import fit_report
+    from spatialcrime.present.answer import attempt, required
+
+    question, city = _start(arguments)
+    answer, seconds = _timed(lambda progress: required(attempt(city, question, arguments.engine, progress)))
+    _print(arguments, fit_report.as_dict(answer.result) | seconds, fit_report.as_text(answer.result))
+
+
+def _sweep(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import sweep_city
+
+    cutoffs = _cutoffs(arguments.cutoffs)
+    question, city = _start(arguments)
+    sweep, seconds = _timed(lambda progress: sweep_city(city, question, cutoffs, arguments.engine, progress))
+    _print(arguments, sweep.details | seconds, str(sweep))
+
+
+def _compare(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import compare_city
+
+    models = None if arguments.models is None else _names(arguments.models)
+    question, city = _start(arguments)
+    found, seconds = _timed(lambda show: compare_city(city, question, models, arguments.study, arguments.engine, show))
+    _print(arguments, found.details | seconds, str(found))
+
+
+def _start(arguments: argparse.Namespace) -> tuple[Question, Any]:
     from spatialcrime.cities.catalog import load_city
     from spatialcrime.inference.fast import warm_up
-    from spatialcrime.present import fit_report
-    from spatialcrime.present.masking import publish
 
     question = _question(arguments)
     city = load_city(question.city)
     warm_up()
-    started = time.perf_counter()
-    study = prepare(city, question)
-    fit = fit_study(study, arguments.engine)
-    seconds = time.perf_counter() - started
-    result = publish(study, fit)
-    _print(arguments, fit_report.as_dict(result) | {"seconds": seconds}, fit_report.as_text(result))
+    return question, city
+
+
+def _timed(work: Callable[[Any], Any]) -> tuple[Any, dict[str, float]]:
+    """On a terminal, work that takes over a second shows its progress."""
+    started = shown = time.perf_counter()
+
+    def show(share: float, stage: str) -> None:
+        nonlocal shown
+        if time.perf_counter() - shown > 1:
+            shown = time.perf_counter()
+            print(f"{stage}: {share:.0%} (Ctrl+C cancels)".ljust(_LINE), end="\r", file=sys.stderr, flush=True)
+
+    try:
+        return work(show if sys.stderr.isatty() else None), {"seconds": time.perf_counter() - started}
+    finally:
+        if shown > started:
+            print(" " * _LINE, end="\r", file=sys.stderr)
+
+
+def _cutoffs(text: str) -> list[int]:
+    ranges = [re.fullmatch(r"([0-9]{1,6})(?:-([0-9]{1,6}))?", part) for part in _names(text)]
+    if not all(found and int(found[1]) <= int(found[2] or found[1]) for found in ranges):
+        raise InputError("Give the cutoffs as whole numbers or ranges, such as --cutoffs 1-15,20,50.")
+    return [cutoff for found in ranges if found for cutoff in range(int(found[1]), int(found[2] or found[1]) + 1)]
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _question(arguments: argparse.Namespace) -> Question:
     given = {name: [value] for name, value in vars(arguments).items() if isinstance(value, str)}
-    given["crime"] = arguments.crime
+    given |= {"crime": arguments.crime, "prior": arguments.prior}
     if arguments.covariates is not None:
-        given["covariates"] = [name.strip() for name in arguments.covariates.split(",") if name.strip()] or ["none"]
+        given["covariates"] = _names(arguments.covariates) or ["none"]
     if arguments.years:
         years = re.fullmatch(r"(\d{4})(?:-(\d{4}))?", arguments.years)
         if years is None or "from" in given or "to" in given:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 
-def assert_agrees(fit, answer, fitted):
+def assert_agrees(fit, answer, fitted, check_waic=True):
     """`fitted` maps area ids to fitted counts."""
     for name, slope in answer["slopes"].items():
         assert fit.coefficients["mean"][name] == pytest.approx(slope["mean"], abs=0.15 * slope["sd"])
@@ -14,4 +14,4 @@ def assert_agrees(fit, answer, fitted):
     mean, sd = np.array(list(answer["fitted_mean_sd"].values())).T
     assert (np.abs([fitted[id] for id in answer["fitted_mean_sd"]] - mean) / sd).max() < 0.2
     assert fit.criteria["dic"] == pytest.approx(answer["dic"], abs=8)
-    assert fit.criteria["waic"] == pytest.approx(answer["waic"], abs=10, rel=0.005)
+    assert not check_waic or fit.criteria["waic"] == pytest.approx(answer["waic"], abs=10, rel=0.005)

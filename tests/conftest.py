@@ -1,10 +1,13 @@
 import os
+import sys
 from functools import cache
 
 import pytest
 
 from spatialcrime import import_city
 from spatialcrime.cities.demo import SEED, simulate
+from spatialcrime.paths import DASHBOARD
+from tests.dashboard import Dashboard, chromium, serve
 from tests.shared import REAL_CITIES
 from tests.town import Town
 
@@ -36,3 +39,25 @@ def demo():
 @pytest.fixture(scope="session")
 def real_city(home):
     return cache(lambda name: import_city(name, REAL_CITIES[name]))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def url():
+    with serve([sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"], DASHBOARD) as url:
+        yield url
+
+
+@pytest.fixture
+def dashboard(browser, url):
+    dashboard = Dashboard(browser, url)
+    yield dashboard
+    assert dashboard.page.get_by_test_id("stException").count() == 0
+    dashboard.page.close()
+    assert dashboard.outside_requests() == []
+    assert dashboard.errors == []

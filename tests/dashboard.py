@@ -1,6 +1,7 @@
 """A real server and a real browser, for the browser tests and the benchmarks."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -10,9 +11,12 @@ from contextlib import contextmanager
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from playwright.sync_api import sync_playwright
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+needs_chromium = pytest.mark.skipif(not CHROMIUM and not os.getenv("CI"), reason="Chromium is not on PATH")
+expect.set_options(timeout=30_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 MAP_FRAME = 'iframe[title$="st_folium"]'
 # A hash of the map's pixels, and how many of them are painted.
@@ -75,9 +79,12 @@ class Dashboard:
 
     @property
     def map(self):
-        """The map's frame, once it has been painted."""
-        self.page.frame_locator(MAP_FRAME).locator(".legend b").wait_for()
-        frame = self.page.locator(MAP_FRAME).element_handle().content_frame()
+        return self.map_at(0)
+
+    def map_at(self, number):
+        """A map's frame, once it has been painted."""
+        self.page.locator(MAP_FRAME).nth(number).content_frame.locator(".legend b").wait_for()
+        frame = self.page.locator(MAP_FRAME).nth(number).element_handle().content_frame()
         frame.wait_for_function(f"({PIXELS})()[1] > 0")
         return frame
 
@@ -86,11 +93,11 @@ class Dashboard:
         self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
         self.page.wait_for_timeout(300)
 
-    def pixels(self):
-        return self.map.evaluate(PIXELS)
+    def pixels(self, number=0):
+        return self.map_at(number).evaluate(PIXELS)
 
     def choose(self, label, option):
-        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("combobox", name=re.compile(f"{label}$")).click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 

@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from spatialcrime.cities.sources import Sources
-from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.catalog import declare
 from spatialcrime.models.model import Covariate, Model
+from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.neighbors.graph import Graph
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -58,15 +59,25 @@ def reference_answer(case, name):
     return json.loads((REFERENCE / case / f"{name}.json").read_text())
 
 
-def reference_model(case, graph, key, family="poisson"):
+def reference_points(case):
+    return reference_areas(case)[["east", "north"]].to_numpy()
+
+
+def reference_graph(case, graph):
     areas, pairs = reference_areas(case), reference_pairs(case, graph)
-    neighbors = Graph.from_pairs(len(areas), np.column_stack([areas.index.get_indexer(pairs[end]) for end in "ab"]))
+    return Graph.from_pairs(len(areas), np.column_stack([areas.index.get_indexer(pairs[end]) for end in "ab"]))
+
+
+def reference_model(case, graph, key, family="poisson", covariates=None):
+    """`covariates` keeps only the first so many."""
+    areas = reference_areas(case)
     exposure = areas["population"].to_numpy(float) if "population" in areas else np.ones(len(areas))
-    names = areas.columns.difference(["y", "population", "east", "north"], sort=False)
-    return Model(
+    names = areas.columns.difference(["y", "population", "east", "north"], sort=False)[:covariates]
+    data = Model(
         counts=areas["y"].to_numpy(float),
         expected=exposure * areas["y"].sum() / exposure.sum(),
         covariates=tuple(Covariate(name, areas[name].to_numpy()) for name in names),
-        terms=MODELS[key].terms(neighbors),
+        terms=(),
         family=family,
     )
+    return declare(key, data, reference_graph(case, graph), parse_priors())

@@ -1,6 +1,5 @@
 """The dashboard in headless Chromium."""
 
-import os
 import re
 import subprocess
 import sys
@@ -16,34 +15,11 @@ from playwright.sync_api import expect
 
 from spatialcrime import import_city
 from spatialcrime.paths import DASHBOARD
-from tests.dashboard import CHROMIUM, MAP_FRAME, Dashboard, chromium, serve
+from tests.dashboard import MAP_FRAME, Dashboard, needs_chromium, serve
 from tests.shared import needs_shared
 from tests.town import offenses
 
-pytestmark = pytest.mark.skipif(not CHROMIUM and not os.getenv("CI"), reason="Chromium is not on PATH")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def url():
-    with serve([sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"], DASHBOARD) as url:
-        yield url
-
-
-@pytest.fixture
-def dashboard(browser, url):
-    dashboard = Dashboard(browser, url)
-    yield dashboard
-    assert dashboard.page.get_by_test_id("stException").count() == 0
-    dashboard.page.close()
-    assert dashboard.outside_requests() == []
-    assert dashboard.errors == []
+pytestmark = needs_chromium
 
 
 def click_map(dashboard):
@@ -70,7 +46,7 @@ def test_pick_slide_and_click(dashboard):
     assert box["y"] + box["height"] < 768
 
     dashboard.choose("Period", "2022")
-    expect(page.locator(".sc-detail").first).to_contain_text("2022")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("2022")
     assert dashboard.pixels()[0] != assault
 
     page.get_by_role("combobox", name="Crime").press("Backspace")
@@ -79,7 +55,7 @@ def test_pick_slide_and_click(dashboard):
     dashboard.choose("Crime", "Theft")
     page.keyboard.press("Escape")
     expect(page.locator(".sc-headline")).to_contain_text("Theft")
-    expect(page.locator(".sc-detail").first).to_contain_text("2022")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("2022")
 
     frame = dashboard.map
     frame.locator(".leaflet-control-zoom-in").click()
@@ -127,14 +103,18 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
         action()
         expect(page.locator(".sc-headline")).to_have_text("Demo City")
     page.get_by_role("link", name="Risk map").click()
-    expect(page.locator(".sc-detail").first).to_contain_text("BYM, Poisson · border neighbors and commuting above 17")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
+        "BYM, Poisson · border neighbors and commuting above 17"
+    )
     expect(page.locator(".sc-headline")).to_contain_text("Robbery")
     dashboard.choose("City", "St. Louis region")
     expect(page.locator(".sc-headline")).to_contain_text("Homicide")
     expect(page.get_by_text("no commuting data")).to_be_visible()
     assert dashboard.map.evaluate("Object.values(areaMap.map._layers).filter(layer => layer.feature).length") == 78
     dashboard.choose("City", "Demo City")
-    expect(page.locator(".sc-detail").first).to_contain_text("BYM, Poisson · border neighbors and commuting above 17")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
+        "BYM, Poisson · border neighbors and commuting above 17"
+    )
 
 
 def test_pymc_runs_in_the_background(dashboard):
@@ -156,7 +136,7 @@ def test_pymc_runs_in_the_background(dashboard):
     expect(page.get_by_text("PyMC converged")).to_be_visible()
     expect(page.get_by_text("The two engines agree")).to_be_visible()
     page.get_by_text("Show PyMC’s result").click()
-    expect(page.locator(".sc-detail").first).to_contain_text("by PyMC")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by PyMC")
 
 
 def test_names_stay_text_and_failures_stay_plain(dashboard, town):
@@ -165,7 +145,7 @@ def test_names_stay_text_and_failures_stay_plain(dashboard, town):
     import_city(name, town.sources(rows, table=[town.table.rename(columns={"bars": name})]))
     page = dashboard.open(city=name, crime=name, covariates=name).page
     expect(page.locator(".sc-headline")).to_contain_text(name)
-    expect(page.locator(".sc-list")).to_contain_text(name)
+    expect(page.get_by_test_id("stMain").locator(".sc-list").first).to_contain_text(name)
     expect(dashboard.map.locator(".district")).to_have_text(name)
     click_map(dashboard)
     expect(dashboard.map.locator(".leaflet-tooltip")).to_contain_text(name)

@@ -1,23 +1,18 @@
 """The engines against published figures, statsmodels, each other and simulated truth. No shared files needed."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy import sparse
 
 from spatialcrime import Question, fit
 from spatialcrime.analyses.comparison import agreement
 from spatialcrime.errors import FitError
+from spatialcrime.inference import fast as fast_engine
 from spatialcrime.inference import nuts, propagation
 from spatialcrime.inference.fast import fit_fast
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.model import Covariate, Model
-from spatialcrime.models.priors import Shape, Variance, inverse_gamma
-from spatialcrime.models.terms import VAGUE_VARIANCE, Term, leroux_car
 from spatialcrime.neighbors.graph import Graph
 from tests.town import grid_graph
+from tests.truth import draw_counts, leroux_field, model_of
 
 # From NUTS on libpysal's St. Louis homicides: slope means and sds, hyperparameter quantiles, DIC and WAIC.
 ST_LOUIS = {
@@ -50,15 +45,12 @@ def test_st_louis_homicides(key):
     assert result.criteria["waic"] == pytest.approx(waic, abs=10)
 
 
-def simulated(terms, graph, seed, family="poisson", rate=6.0, rho=0.8, tau2=0.5):
+def simulated(key, graph, seed, family="poisson", rate=6.0, rho=0.8, tau2=0.5, covariates=1, priors=()):
     """Counts with a Leroux field, and their true relative risks."""
     random = np.random.default_rng(seed)
-    precision = (rho * graph.laplacian.toarray() + (1 - rho) * np.eye(graph.size)) / tau2
-    x, expected = random.normal(size=graph.size), rate * random.uniform(0.5, 1.5, graph.size)
-    risk = np.exp(0.3 * x + np.linalg.solve(np.linalg.cholesky(precision).T, random.normal(size=graph.size)))
-    noise = random.gamma(3, 1 / 3, graph.size) if family == "negbin" else 1
-    counts = random.poisson(expected * risk * noise).astype(float)
-    return Model(counts, expected, (Covariate("x", x),), terms, family), risk
+    x, expected = random.normal(size=(graph.size, covariates)), rate * random.uniform(0.5, 1.5, graph.size)
+    risk = np.exp(0.3 * x[:, 0] + leroux_field(graph.adjacency.toarray(), random, rho, tau2))
+    return model_of(key, graph, draw_counts(expected * risk, family, random, 3), expected, x, family, priors), risk
 
 
 def archipelago():
@@ -67,49 +59,53 @@ def archipelago():
     return Graph.from_pairs(77, grid, grid + 36, np.array([[72, 73]]))
 
 
-def spatial_error_and_districts(graph):
-    """A model that neither engine has heard of: three parts, a signed shape, and a term with its own design."""
-    weights = sparse.diags_array(1 / graph.degrees.clip(min=1)) @ graph.adjacency
-    error = Term(
-        Variance("tau2", VAGUE_VARIANCE),
-        (sparse.eye_array(graph.size, format="csr"), (weights + weights.T).tocsr(), (weights.T @ weights).tocsr()),
-        (Shape("lambda", -1, 1),),
-        lambda strength: (1.0, -strength, strength**2),
-    )
-    membership = sparse.csr_array(np.eye(7)[np.arange(graph.size) // 11])
-    return error, Term(Variance("districts", VAGUE_VARIANCE), (sparse.eye_array(7, format="csr"),), design=membership)
+def with_learned_ties(graph):
+    ties = Graph.from_pairs(graph.size, np.random.default_rng(0).integers(graph.size - 1, size=(60, 2)))
+    return graph.joined(ties.without(graph), learn_weight=True)
 
 
 @pytest.mark.parametrize(
-    ("terms", "family", "rate"),
+    ("key", "family", "rate"),
     [
-        (MODELS["glm"].terms, "poisson", 0.4),
-        (MODELS["glm"].terms, "negbin", 6),
-        (MODELS["leroux"].terms, "negbin", 6),
-        (MODELS["bym"].terms, "poisson", 1),
-        (MODELS["bym"].terms, "negbin", 6),
-        (spatial_error_and_districts, "poisson", 6),
+        ("glm", "poisson", 0.4),
+        ("glm", "negbin", 6),
+        ("leroux", "negbin", 6),
+        ("leroux learned", "poisson", 6),
+        ("bym", "poisson", 1),
+        ("bym", "negbin", 6),
+        ("besag", "negbin", 6),
+        ("error", "negbin", 6),
+        ("lag", "negbin", 6),
+        ("sparse", "negbin", 6),
+        ("svc", "negbin", 6),
     ],
 )
-def test_engines_agree_with_islands_pieces_and_unobserved_areas(terms, family, rate):
-    graph = archipelago()
-    model, _ = simulated(terms(graph), graph, 1, family, rate)
+def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rate):
+    graph = with_learned_ties(archipelago()) if "learned" in key else archipelago()
+    # With two covariates, svc has too many variances for the lattice.
+    model, _ = simulated(key.split()[0], graph, 1, family, rate, covariates=2 if key == "svc" else 1)
     model.counts[[3, 76]] = np.nan
     fast, exact = fit_fast(model), nuts.fit_pymc(model)
     gaps = agreement(fast, exact)
     assert gaps.slopes < 0.15
     assert gaps.fitted < 0.2
     assert gaps.dic < 8
-    assert fast.coefficients["sd"]["x"] == pytest.approx(exact.coefficients["sd"]["x"], rel=0.1)
+    assert fast.coefficients["sd"]["x1"] == pytest.approx(exact.coefficients["sd"]["x1"], rel=0.1)
     assert np.abs(fast.held_out.log_score - exact.held_out.log_score).mean() < 0.05
     assert np.abs(fast.risks.chance_above(1.5) - exact.risks.chance_above(1.5)).max() < 0.05
     for name, (median, lower, upper) in exact.hyperparameters.iterrows():
         assert fast.hyperparameters["median"][name] == pytest.approx(median, abs=(upper - lower) / 4)
+    if key == "svc":
+        assert ((fast.local.mean - exact.local.mean).abs() / exact.local.sd).max(axis=None) < 0.2
+        np.testing.assert_allclose(fast.local.sd, exact.local.sd, rtol=0.15)
+    if key == "lag":
+        widths = exact.effects["upper"] - exact.effects["lower"]
+        assert ((fast.effects["median"] - exact.effects["median"]).abs() / widths).max() < 0.05
 
 
 def test_a_run_that_does_not_converge_gives_no_result(monkeypatch):
     monkeypatch.setattr(nuts, "ATTEMPTS", ((40, 0.8),))
-    model, _ = simulated((), grid_graph(6), 0)
+    model, _ = simulated("glm", grid_graph(6), 0)
     with pytest.raises(FitError, match=r"did not converge.*too few effective draws"):
         nuts.fit_pymc(model)
 
@@ -118,11 +114,11 @@ def test_a_graph_too_dense_to_fit_is_refused(monkeypatch):
     monkeypatch.setattr(propagation, "MOST_INTERLOCKED", 50)
     graph = Graph.from_pairs(60, np.argwhere(np.ones((60, 60))))
     with pytest.raises(FitError, match="Raise the commuting cutoff"):
-        fit_fast(simulated(MODELS["leroux"].terms(graph), graph, 0)[0])
+        fit_fast(simulated("leroux", graph, 0)[0])
 
 
 def test_plain_regression_matches_maximum_likelihood():
-    model, _ = simulated((), grid_graph(25), 2, "negbin", rate=30)
+    model, _ = simulated("glm", grid_graph(25), 2, "negbin", rate=30)
     likelihood = sm.NegativeBinomial(model.y, model.fixed_design, offset=model.offset).fit(disp=0)
     result = fit_fast(model)
     np.testing.assert_allclose(result.coefficients["mean"], likelihood.params[:2], atol=0.003)
@@ -134,24 +130,55 @@ def test_plain_regression_matches_maximum_likelihood():
 def test_intervals_are_calibrated(rate):
     """With the truth drawn from the prior, 95% intervals from exact inference cover 95%."""
     graph, random, slopes, risks = grid_graph(12), np.random.default_rng(0), [], []
-    term = replace(leroux_car(graph, "tau2"), variance=Variance("tau2", inverse_gamma(4, 1.5)))
     for seed in range(150):
-        model, risk = simulated((term,), graph, seed, rate=rate, rho=random.random(), tau2=1.5 / random.gamma(4))
+        model, risk = simulated(
+            "leroux",
+            graph,
+            seed,
+            "poisson",
+            rate,
+            random.random(),
+            1.5 / random.gamma(4),
+            priors=["area=invgamma:4,1.5"],
+        )
         result = fit_fast(model)
         lower, upper = result.risks.interval()
         risks.append(((lower < risk) & (risk < upper)).mean())
-        slopes.append(result.coefficients["lower"]["x"] < 0.3 < result.coefficients["upper"]["x"])
+        slopes.append(result.coefficients["lower"]["x1"] < 0.3 < result.coefficients["upper"]["x1"])
     assert np.mean(slopes) == pytest.approx(0.95, abs=0.045)
     assert np.mean(risks) == pytest.approx(0.95, abs=0.01)
 
 
-@pytest.mark.parametrize("key", ["leroux", "bym"])
+@pytest.mark.parametrize("key", ["leroux", "bym", "besag", "error", "lag", "sparse", "svc"])
 def test_the_order_of_areas_does_not_matter(key):
     graph = archipelago()
-    model, _ = simulated(MODELS[key].terms(graph), graph, 5)
+    model, _ = simulated(key, graph, 5)
     order = np.random.default_rng(0).permutation(graph.size)
-    terms = MODELS[key].terms(Graph.from_pairs(graph.size, np.argsort(order)[graph.pairs]))
-    shuffled = Model(
-        model.counts[order], model.expected[order], (Covariate("x", model.covariates[0].values[order]),), terms
-    )
+    moved = Graph.from_pairs(graph.size, np.argsort(order)[graph.pairs])
+    shuffled = model_of(key, moved, model.counts[order], model.expected[order], model.fixed_design[order, 1:])
     np.testing.assert_allclose(fit_fast(shuffled).risks.mean, fit_fast(model).risks.mean[order], rtol=1e-3)
+
+
+@pytest.mark.parametrize("family", ["poisson", "negbin"])
+def test_importance_sampling_agrees_with_the_lattice(family, monkeypatch):
+    model, _ = simulated("svc", grid_graph(10), 3, family, rate=12, covariates=1 if family == "negbin" else 2)
+    by_lattice = fit_fast(model)
+    monkeypatch.setattr(fast_engine, "MOST_LATTICE_VARIANCES", 2)
+    sampled = fit_fast(model)
+    gaps = agreement(sampled, by_lattice)
+    assert 0 < gaps.slopes < 0.05
+    assert gaps.fitted < 0.1
+    assert sampled.criteria["elpd"] == pytest.approx(by_lattice.criteria["elpd"], abs=1)
+
+
+def test_a_fit_reports_progress_and_stops_when_told_to():
+    shares = []
+
+    def stop_at_five(share, _):
+        shares.append(share)
+        if len(shares) == 5:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_fast(simulated("svc", grid_graph(8), 0, "negbin", covariates=2)[0], stop_at_five)
+    assert shares == sorted(set(shares))

@@ -8,7 +8,9 @@ import pytest
 
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.risk import fit_study, prepare
-from spatialcrime.present import city_report, fit_report, tables
+from spatialcrime.errors import InputError
+from spatialcrime.present import city_report, factor_report, fit_report, tables
+from spatialcrime.present.heat import heat_state
 from spatialcrime.present.layers import build_layer
 from spatialcrime.present.masking import POOLED, _blurred_sum, publish
 from spatialcrime.present.result import Bar
@@ -18,8 +20,10 @@ from tests.town import offenses
 COUNTS = np.array([1, 60, 4, 0, 25, 2, 90, 0, 3, 40, 0, 7] * 3)
 
 
-def result_for(town, counts, kind="Domestic assault", **options):
-    study = prepare(town.build(offenses(np.repeat(range(36), counts), kind), **options), Question("Town", kind))
+def result_for(town, counts, kind="Domestic assault", model="leroux", **options):
+    study = prepare(
+        town.build(offenses(np.repeat(range(36), counts), kind), **options), Question("Town", kind, model=model)
+    )
     return publish(study, fit_study(study))
 
 
@@ -44,6 +48,41 @@ def test_a_fitted_value_does_not_give_its_count_away(town):
 
     assert change("Burglary") > 2.5
     assert change("Domestic assault") == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["linear-lag", "linear-error"])
+def test_a_linear_models_neighbors_do_not_give_a_count_away(town, model):
+    swapped = COUNTS.copy()
+    swapped[[0, 2]] = swapped[[2, 0]]
+
+    def fitted(kind):
+        return [result_for(town, counts, kind, model).areas["fitted"] for counts in (COUNTS, swapped)]
+
+    np.testing.assert_allclose(*fitted("Domestic assault"))
+    assert not np.allclose(*fitted("Burglary"), rtol=0.01)
+
+
+@pytest.mark.parametrize("model", ["svc", "gwpr"])
+def test_local_intercepts_are_hidden_with_the_counts(town, model):
+    assert list(result_for(town, COUNTS, model=model).local.mean) == ["income"]
+    assert list(result_for(town, COUNTS, "Burglary", model).local.mean) == ["intercept", "income"]
+
+
+def test_fit_measures_and_descriptives_do_not_give_a_lone_count_away(town):
+    city, shown = town.build(), []
+    for count in (1, 4):
+        result = result_for(town, np.array([count, *[9, 30, 12, 20, 7] * 7]), model="glm")
+        misses = (result.counts - result.areas["fitted"]).abs()
+        assert result.criteria["mad"] == pytest.approx(misses.mean())
+        shown.append(pd.concat([result.counts, factor_report.descriptives(city, result).iloc[0]]))
+    pd.testing.assert_series_equal(*shown)
+
+
+def test_sensitive_incidents_get_no_heat_map(town):
+    city = town.build(pd.concat([town.incidents, offenses(np.repeat(range(36), COUNTS), "Rape")]))
+    with pytest.raises(InputError, match="never drawn"):
+        heat_state(prepare(city, Question("Town", "all")), ())
+    assert f"{len(town.incidents)} incidents" in heat_state(prepare(city, Question("Town", "Burglary")), ())[1]
 
 
 def test_the_total_does_not_give_a_lone_count_away(town):

@@ -4,7 +4,8 @@ import pytest
 import shapely
 
 from spatialcrime.errors import InputError
-from spatialcrime.neighbors.rules import Neighbors, build_graph, commuting_ties, cutoff_stops, sphere_of_influence
+from spatialcrime.neighbors.commuting import commuting_ties, cutoff_stops
+from spatialcrime.neighbors.rules import Neighbors, build_graph, sphere_of_influence
 from tests.town import IDS, STEP, corner
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, sparse, stats
 
-from spatialcrime.inference.cholesky import Factor, Layout
+from spatialcrime.cholesky import Factor, Layout
 from spatialcrime.inference.criteria import predictive_median
 from spatialcrime.inference.likelihood import tilt
 from spatialcrime.inference.marginals import RiskGrid
@@ -23,7 +23,7 @@ def test_factor_matches_dense_algebra(seed):
     dense = entries + entries.T
     dense += np.diag(np.abs(dense).sum(axis=1) + 0.1)
     matrix = sparse.csr_array(dense)
-    layout = Layout(matrix, hubs)
+    layout = Layout(matrix[: size - hubs, : size - hubs], hubs)
     factor = Factor(layout, layout.flatten([matrix], [0]) @ np.ones(1))
     right, (rows, columns) = random.normal(size=size), matrix.nonzero()
     assert factor.log_det() == pytest.approx(np.linalg.slogdet(dense)[1])

@@ -3,21 +3,39 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import linalg, special, stats
 
 from spatialcrime import Question, fit
+from spatialcrime.analyses.goodness import moran_test
+from spatialcrime.inference import fast
 from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.fit import SCORES
+from spatialcrime.inference.gwpr import fit_gwpr
+from spatialcrime.inference.kernels import Kernel
+from spatialcrime.inference.linear import fit_linear
 from spatialcrime.inference.nuts import fit_pymc
 from spatialcrime.neighbors.rules import Neighbors, build_graph, sphere_of_influence
 from tests.agreement import assert_agrees
-from tests.shared import needs_shared, reference_answer, reference_areas, reference_model, reference_pairs
+from tests.shared import (
+    REFERENCE,
+    needs_shared,
+    reference_answer,
+    reference_areas,
+    reference_graph,
+    reference_model,
+    reference_pairs,
+    reference_points,
+)
 
 pytestmark = needs_shared
+NODES = np.linspace(-8, 8, 641)
 CASES = [
     ("detroit_calls", "border", "leroux"),
     ("detroit_calls", "border", "bym"),
+    ("detroit_calls", "border", "error"),
+    ("detroit_calls", "border", "lag"),
+    ("detroit_calls", "border", "sparse"),
     ("dc_assault", "border_commute15", "leroux"),
     ("dc_assault", "border_commute15", "bym"),
     ("dc_homicide", "border", "leroux"),
@@ -36,7 +54,8 @@ def test_engines_agree_with_nuts(case, graph, key, engine):
     model = reference_model(case, graph, key)
     result = engine(model)
     fitted = dict(zip(reference_areas(case).index, result.risks.mean * model.expected, strict=True))
-    assert_agrees(result, reference_answer(case, f"nuts_{graph}_{key}"), fitted)
+    # Poisson sparse misses Detroit's counts so badly that WAIC rests on a few extreme draws; the reference exempts it.
+    assert_agrees(result, reference_answer(case, f"nuts_{graph}_{key}"), fitted, check_waic=key != "sparse")
 
 
 def test_detroit_agrees_from_its_raw_files(real_city):
@@ -76,22 +95,68 @@ def test_negative_binomial_regression_agrees_with_importance_sampling_around_r(c
     assert (np.abs(result.coefficients["mean"] - peak) / result.coefficients["sd"])[1:].max() < 0.15
 
 
+@pytest.mark.parametrize("case", ["detroit_calls", "dc_assault"])
+@pytest.mark.parametrize(("kind", "strength"), [("lag", "rho"), ("error", "lambda")])
+def test_linear_models_agree_with_spatialreg(case, kind, strength):
+    result = fit_linear(reference_model(case, "border", "glm"), reference_graph(case, "border"), lag=kind == "lag")
+    expected, slopes = reference_answer(case, "classic_r")[f"linear_{kind}"], result.coefficients["mean"][1:]
+    np.testing.assert_allclose(slopes, [expected["coef"][name] for name in slopes.index], atol=0.001)
+    assert result.hyperparameters["median"]["rho"] == pytest.approx(expected[strength], abs=0.001)
+    assert result.criteria["log_likelihood"] == pytest.approx(expected["loglik"], abs=0.001)
+
+
+@pytest.mark.parametrize("case", ["detroit_calls", "dc_assault"])
+def test_morans_i_agrees_with_spdep(case):
+    model = reference_model(case, "border", "glm")
+    found = moran_test(model.y - fit_fast(model).risks.mean * model.expected, reference_graph(case, "border"))
+    expected = reference_answer(case, "classic_r")["moran_of_poisson_response_residuals_binary_weights"]
+    assert (found.value, found.p) == (pytest.approx(expected, abs=0.001), 0.001)
+
+
+def test_gwpr_agrees_with_mgwr():
+    model, points = reference_model("dc_assault", "border", "gwpr"), reference_points("dc_assault")
+    kernel, expected = Kernel.parse("adaptive-bisquare"), pd.read_csv(REFERENCE / "dc_assault/gwpr_100_neighbors.csv")
+    result = fit_gwpr(model, points, kernel, 100)
+    np.testing.assert_allclose(result.local.mean, expected[result.local.mean.columns], atol=0.001)
+    np.testing.assert_allclose(result.risks.mean * model.expected, expected["fitted"], rtol=0.001)
+    assert (result.criteria["aicc"], result.criteria["p_d"]) == pytest.approx((3201.46, 63.28), abs=0.01)
+    mgwrs_choice = fit_gwpr(model, points, kernel, 52)
+    assert fit_gwpr(model, points, kernel).criteria["aicc"] <= mgwrs_choice.criteria["aicc"]
+
+
 @pytest.mark.parametrize(
-    ("case", "graph", "key"), [("dc_homicide", "border", "leroux"), ("dc_assault", "border_commute15", "bym")]
+    ("case", "graph", "key", "family"),
+    [
+        ("dc_homicide", "border", "leroux", "poisson"),
+        ("dc_assault", "border_commute15", "bym", "poisson"),
+        ("dc_assault", "border", "lag", "poisson"),
+        ("dc_assault", "border", "glm", "poisson"),
+        ("dc_assault", "border", "besag", "negbin"),
+        ("dc_assault", "border", "sparse", "negbin"),
+        ("stl_homicide", "border", "svc", "negbin"),
+    ],
 )
-def test_leave_one_out_agrees_with_real_refits(case, graph, key):
-    model = reference_model(case, graph, key)
+def test_leave_one_out_agrees_with_real_refits(case, graph, key, family):
+    model = reference_model(case, graph, key, family)
     scores = fit_fast(model).held_out.log_score
     chosen = [*np.argsort(scores)[:10], *np.random.default_rng(0).choice(len(scores), 20, replace=False)]
-    levels = stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000)
     gaps = []
     for area in chosen:
         # With almost no exposure and no count, the area's posterior is its prediction from the rest.
         counts, expected = model.counts.copy(), model.expected.copy()
         counts[area], expected[area] = 0, 1e-9
-        quantiles = fit_fast(replace(model, counts=counts, expected=expected)).risks.log_quantiles[area]
-        rates = model.expected[area] * np.exp(np.interp(levels, SCORES, quantiles))
-        gaps.append(np.log(stats.poisson(rates).pmf(model.counts[area]).mean()) - scores[area])
+        mixture = fast.integrate(replace(model, counts=counts, expected=expected))
+        chances = []
+        for cell in mixture.cells:
+            rates = model.expected[area] * np.exp(cell.mean[area] + np.sqrt(cell.variance[area]) * NODES)
+            size = cell.setting.size
+            chance = (
+                stats.poisson.pmf(model.y[area], rates)
+                if size == np.inf
+                else stats.nbinom.pmf(model.y[area], size, size / (size + rates))
+            )
+            chances.append(chance @ special.softmax(-(NODES**2) / 2))
+        gaps.append(np.log(mixture.weights @ chances) - scores[area])
     assert np.abs(gaps).mean() < 0.1
 
 

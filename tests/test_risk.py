@@ -93,11 +93,11 @@ def test_areas_with_few_or_no_people(town):
 
 def test_a_missing_covariate_is_filled_from_neighbors_and_marked(town):
     city = town.build(table=[town.table.assign(income=town.table["income"].mask(town.table.index == 0))])
-    income, was_missing = prepare(city, Question("Town")).model.covariates
+    income, was_missing = prepare(city, Question("Town")).data.covariates
     assert income.values[0] == pytest.approx(income.values[[1, 6, 7]].mean())
     assert np.flatnonzero(was_missing.values).tolist() == [0]
     assert np.flatnonzero(result_for(city).areas["filled_in"]).tolist() == [0]
-    assert len(prepare(city, Question("Town", complete_cases=True)).model.observed) == 35
+    assert len(prepare(city, Question("Town", complete_cases=True)).data.observed) == 35
 
 
 def test_much_unplaced_crime_is_announced(town):

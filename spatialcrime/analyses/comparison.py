@@ -13,7 +13,7 @@ CLEAR_SCORE_GAIN = 4.0
 
 @dataclass(frozen=True)
 class ScoreGain:
-    """Leave-one-out log score of one fit minus another's."""
+    """One fit's score minus another's, summed over areas."""
 
     gain: float
     standard_error: float
@@ -21,6 +21,10 @@ class ScoreGain:
     @property
     def is_clear(self) -> bool:
         return abs(self.gain) > max(CLEAR_SCORE_GAIN, 2 * self.standard_error)
+
+    def rounded(self) -> tuple[float, float]:
+        """For publishing: more digits mean nothing, and could give away a hidden count."""
+        return round(self.gain, 1), round(self.standard_error, 1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,17 @@ class Agreement:
 
 
 def score_gain(fit: Fit, baseline: Fit) -> ScoreGain:
-    gains = fit.held_out.log_score - baseline.held_out.log_score
+    assert fit.held_out
+    assert baseline.held_out
+    return _summed(fit.held_out.log_score - baseline.held_out.log_score)
+
+
+def dic_change(fit: Fit, baseline: Fit) -> ScoreGain:
+    assert fit.dic_by_area is not None
+    return _summed(fit.dic_by_area - baseline.dic_by_area)
+
+
+def _summed(gains: np.ndarray) -> ScoreGain:
     return ScoreGain(float(gains.sum()), float(gains.std(ddof=1) * np.sqrt(len(gains))))
 
 

@@ -86,7 +86,7 @@ def prepare_covariates(city: City, names: tuple[str, ...], observed: np.ndarray,
     _check_distinct(city, terms, observed if fill else observed & ~missing.any(axis=1).to_numpy())
     was_missing = {f"{lacking[0]}_missing": lacking for _, lacking in patterns.values()}
     for name, (gaps, _) in zip(was_missing, patterns.values(), strict=True):
-        terms.append(Covariate(name, gaps.astype(float), WAS_MISSING_PRIOR_VARIANCE))
+        terms.append(Covariate(name, gaps.astype(float), WAS_MISSING_PRIOR_VARIANCE, is_measure=False))
     return Covariates(tuple(terms), steps, missing, was_missing)
 
 

@@ -164,13 +164,8 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
     if ready_made := _ready_made(city, crimes):
         assert city.counts is not None
         return Counts(city.counts[ready_made].sum(axis=1, skipna=False).to_numpy(), 0, spans, sensitive, False)
-    rows = city.incidents
-    assert rows is not None
-    chosen = np.any([_rows_of(rows, choice) for choice in choices], axis=0)
-    area, weight, days = (rows[column].to_numpy()[chosen] for column in ("area", "weight", "time"))
-    if spans:
-        edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
-        weight = weight * (np.searchsorted(edges, days, side="right") % 2)
+    rows = chosen_incidents(city, crimes, spans, ["area", "weight"])
+    area, weight = rows["area"].to_numpy(), rows["weight"].to_numpy()
     # Withdrawals of reports from before the record began can take an area below zero.
     totals = np.bincount(area - UNPLACED, weight, len(city.areas) + 1).clip(min=0)
     clipped = len(spans) > 1 or bool(spans and ((start and start < spans[0][0]) or (end and end > spans[-1][1])))
@@ -178,6 +173,17 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
     usual = last_twelve_months(union(recorded)) if recorded else None
     narrowed = not (start or end) and usual is not None and usual != (spans[0][0], spans[-1][1])
     return Counts(totals[1:], int(totals[0]), spans, sensitive, clipped or narrowed)
+
+
+def chosen_incidents(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], columns: list[str]) -> pd.DataFrame:
+    """Empty for ready-made counts."""
+    if city.incidents is None:
+        return pd.DataFrame(columns=columns)
+    rows = np.flatnonzero(np.any([_rows_of(city.incidents, crime_choices(city)[label]) for label in crimes], axis=0))
+    if spans:
+        edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
+        rows = rows[np.searchsorted(edges, city.incidents["time"].to_numpy()[rows], side="right") % 2 == 1]
+    return city.incidents[columns].iloc[rows]
 
 
 def _types(city: City, crimes: tuple[str, ...]) -> set[str]:

@@ -7,7 +7,7 @@ from datetime import date
 from spatialcrime.errors import InputError
 
 NONE = "none"
-_TEXT_FIELDS = ("neighbors", "exposure", "model", "family")
+_TEXT_FIELDS = ("neighbors", "exposure", "model", "family", "kernel")
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,15 @@ class Question:
     family: str = "auto"
     complete_cases: bool = False
     """Leave out areas that lack a covariate, instead of filling it in."""
+    priors: tuple[str, ...] = ()
+    """Changes to the default priors, such as "field=pc:0.5,0.01"."""
+    kernel: str = "adaptive-bisquare"
+    bandwidth: float | None = None
+    """For gwpr, as is the kernel: a number of areas, or meters. None means the one with the lowest AICc."""
 
     def __post_init__(self) -> None:
         # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.
-        for name in ("crimes", "covariates"):
+        for name in ("crimes", "covariates", "priors"):
             value = getattr(self, name)
             if value is not None:
                 object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
@@ -46,6 +51,8 @@ class Question:
             "from": [str(self.start)] if self.start else [],
             "to": [str(self.end)] if self.end else [],
             "covariates": [] if self.covariates is None else list(self.covariates or [NONE]),
+            "prior": list(self.priors),
+            "bandwidth": [] if self.bandwidth is None else [f"{self.bandwidth:.10g}"],
             **{name: [getattr(self, name)] for name in _TEXT_FIELDS if getattr(self, name) != getattr(plain, name)},
         }
         return {name: values for name, values in parameters.items() if values}
@@ -54,18 +61,25 @@ class Question:
     def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> "Question":
         last = {name: values[-1] for name, values in parameters.items() if values}
         covariates = tuple(parameters.get("covariates", ()))
-        plain = cls(last.get("city", ""))
         return cls(
-            city=plain.city,
+            city=last.get("city", ""),
             crimes=tuple(parameters.get("crime", ())),
             start=parse_date(last["from"]) if "from" in last else None,
             end=parse_date(last["to"]) if "to" in last else None,
-            neighbors=last.get("neighbors", plain.neighbors),
             covariates=() if [name.lower() for name in covariates] == [NONE] else covariates or None,
-            exposure=last.get("exposure"),
-            model=last.get("model", plain.model),
-            family=last.get("family", plain.family),
+            priors=tuple(parameters.get("prior", ())),
+            bandwidth=_parse_bandwidth(last["bandwidth"]) if "bandwidth" in last else None,
+            **{name: last[name] for name in _TEXT_FIELDS if name in last},  # type: ignore[arg-type]
         )
+
+
+def _parse_bandwidth(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError as error:
+        raise InputError(
+            f'"{text}" is not a bandwidth. Give a number of areas, or of meters for a fixed kernel.'
+        ) from error
 
 
 def parse_date(text: str) -> date:

@@ -1,21 +1,24 @@
 """Where is this crime higher than expected, and what goes with it?"""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spatialcrime.analyses.covariates import Covariates, default_covariates, name_measure, prepare_covariates
-from spatialcrime.analyses.crimes import Counts, count_crimes, name_crimes
-from spatialcrime.analyses.exposure import Exposure, measure_exposure, name_exposure
+from spatialcrime.analyses.covariates import Covariates, prepare_covariates
+from spatialcrime.analyses.crimes import Counts, count_crimes
+from spatialcrime.analyses.exposure import Exposure, measure_exposure
 from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.settling import settle
 from spatialcrime.cities.city import City
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.fit import Fit
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.model import FAMILIES, Model
+from spatialcrime.inference.fit import Fit, Progress
+from spatialcrime.inference.kernels import Kernel
+from spatialcrime.inference.running import numerics
+from spatialcrime.models.catalog import MODELS, declare
+from spatialcrime.models.model import Model
+from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors, build_graph
 
@@ -36,27 +39,12 @@ class Study:
     exposure: Exposure
     covariates: Covariates
     graph: Graph
-    model: Model
+    data: Model
+    """Counts and covariates, without terms."""
 
-
-def settle(city: City, question: Question) -> Question:
-    """The question with names in the city's spelling and defaults filled in, the period aside."""
-    for value, known, what in (
-        (question.model, MODELS, "model"),
-        (question.family, ["auto", *FAMILIES], "family"),
-    ):
-        if value not in known:
-            raise InputError(f'There is no {what} "{value}". Choose from: {listed(known)}.')
-    chosen = default_covariates(city) if question.covariates is None else question.covariates
-    return replace(
-        question,
-        city=city.name,
-        crimes=name_crimes(city, question.crimes),
-        neighbors=str(Neighbors.parse(question.neighbors)),
-        covariates=tuple(name_measure(city, name) for name in chosen),
-        exposure=name_exposure(city, question.exposure),
-        family=MODELS[question.model].family if question.family == "auto" else question.family,
-    )
+    def declared(self) -> Model:
+        with numerics():
+            return declare(self.question.model, self.data, self.graph, parse_priors(self.question.priors))
 
 
 def prepare(city: City, question: Question) -> Study:
@@ -74,25 +62,25 @@ def prepare(city: City, question: Question) -> Study:
         observed &= ~covariates.missing.any(axis=1).to_numpy()
         _check_enough(question, counts, observed)
     rate = counts.per_area[observed].sum() / exposure.values[observed].sum()
-    model = Model(
-        counts=np.where(observed, counts.per_area, np.nan),
-        expected=exposure.values * rate,
-        covariates=covariates.terms,
-        terms=MODELS[question.model].terms(graph),
-        family=question.family,
+    data = Model(
+        np.where(observed, counts.per_area, np.nan), exposure.values * rate, covariates.terms, (), question.family
     )
     if counts.spans:
         question = replace(question, start=counts.spans[0][0], end=counts.spans[-1][1])
-    return Study(city, question, counts, exposure, covariates, graph, model)
+    return Study(city, question, counts, exposure, covariates, graph, data)
 
 
-def fit_study(study: Study, engine: str = "fast", progress: Callable[[float, str], None] | None = None) -> Fit:
+def fit_study(study: Study, engine: str = "fast", progress: Progress | None = None) -> Fit:
     if engine not in ENGINES:
         raise InputError(f'There is no engine "{engine}". Choose from: {listed(ENGINES)}.')
+    declaration = MODELS[study.question.model]
+    if engine == "pymc" and not declaration.is_bayesian:
+        raise InputError(f"The {study.question.model} model is not Bayesian, so PyMC cannot fit it.")
     # Run for PyMC too: it finds in an instant what would stall the sampler for minutes.
-    fit = fit_fast(study.model)
-    if fit.coefficients["sd"].iloc[1:].max() > LARGEST_COEFFICIENT_SD:
-        name = fit.coefficients["sd"].iloc[1:].idxmax()
+    fit = _fit_quickly(study, progress)
+    sds = fit.coefficients["sd"][list(study.covariates.steps)]
+    if sds.max() > LARGEST_COEFFICIENT_SD:
+        name = sds.idxmax()
         raise FitError(
             f"There are too few incidents to measure the effect of {study.city.measures[name].label}. "
             "Remove it, or choose a longer period or more crime types."
@@ -101,8 +89,21 @@ def fit_study(study: Study, engine: str = "fast", progress: Callable[[float, str
         # PyMC takes seconds to import.
         from spatialcrime.inference.nuts import fit_pymc
 
-        return fit_pymc(study.model, progress)
+        return fit_pymc(study.declared(), progress)
     return fit
+
+
+def _fit_quickly(study: Study, progress: Progress | None) -> Fit:
+    question = study.question
+    if MODELS[question.model].is_bayesian:
+        return fit_fast(study.declared(), progress)
+    # Their parts of scipy would slow every other command's start.
+    from spatialcrime.inference.gwpr import fit_gwpr
+    from spatialcrime.inference.linear import fit_linear
+
+    if question.model == "gwpr":
+        return fit_gwpr(study.data, study.city.centroids, Kernel.parse(question.kernel), question.bandwidth, progress)
+    return fit_linear(study.data, study.graph, lag=question.model == "linear-lag")
 
 
 def _check_enough(question: Question, counts: Counts, observed: np.ndarray) -> None:

@@ -29,19 +29,22 @@ def hold_out(weights: np.ndarray, log_predictive: np.ndarray, means: np.ndarray,
     return HeldOut(log_score, mean, (shares * (variances + (means - mean) ** 2)).sum(axis=0))
 
 
-def criteria(model: Model, pointwise: Pointwise, held_out: HeldOut, size: float) -> dict[str, float]:
-    deviance = -2 * log_likelihood(model.y, model.offset + pointwise.mean_log_risk, size).sum()
-    p_d = -2 * pointwise.mean_log_likelihood.sum() - deviance
+def criteria(model: Model, pointwise: Pointwise, held_out: HeldOut, size: float) -> tuple[dict[str, float], np.ndarray]:
+    """The criteria, and each row's part of the DIC."""
+    deviances = -2 * log_likelihood(model.y, model.offset + pointwise.mean_log_risk, size)
+    penalties = -2 * pointwise.mean_log_likelihood - deviances
     p_waic = pointwise.variance_log_likelihood.sum()
-    medians = predictive_median(model.offset + held_out.log_risk_mean, held_out.log_risk_variance, size)
     values = {
-        "dic": deviance + 2 * p_d,
-        "p_d": p_d,
+        "dic": (deviances + 2 * penalties).sum(),
+        "p_d": penalties.sum(),
         "waic": -2 * (np.log(np.maximum(pointwise.mean_likelihood, np.finfo(float).tiny)).sum() - p_waic),
-        "elpd": held_out.log_score.sum(),
-        "loo_mae": np.abs(model.y - medians).mean(),
-    }
-    return {name: float(value) for name, value in values.items()}
+    } | held_out_criteria(model.y, model.offset, held_out, size)
+    return {name: float(value) for name, value in values.items()}, deviances + 2 * penalties
+
+
+def held_out_criteria(y: np.ndarray, offset: np.ndarray, held_out: HeldOut, size: float) -> dict[str, float]:
+    medians = predictive_median(offset + held_out.log_risk_mean, held_out.log_risk_variance, size)
+    return {"elpd": float(held_out.log_score.sum()), "loo_mae": float(np.abs(y - medians).mean())}
 
 
 def predictive_median(log_mean: np.ndarray, variance: np.ndarray, size: float) -> np.ndarray:

@@ -5,10 +5,11 @@ import pandas as pd
 from scipy.special import ndtr
 
 from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
-from spatialcrime.inference.fit import INTERVAL, SCORES, Fit, HeldOut, Risks, quantile_table
+from spatialcrime.inference.fit import INTERVAL, SCORES, Fit, HeldOut, Local, Risks, quantile_table
 from spatialcrime.inference.likelihood import log_likelihood, tilt
 from spatialcrime.inference.pymc_model import field_name
-from spatialcrime.models.model import NEGBIN_SIZE, Model
+from spatialcrime.inference.spillover import spillover_effects
+from spatialcrime.models.model import SIZE, Model
 
 HELD_OUT_DRAWS = 2000
 
@@ -16,26 +17,45 @@ HELD_OUT_DRAWS = 2000
 def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str, float]) -> Fit:
     """`draws` has a row per draw, chains pooled."""
     log_risk, beta = draws["log_risk"], draws["beta"]
-    sizes = draws.get(NEGBIN_SIZE.name, np.full(len(beta), np.inf))
+    sizes = draws.get(SIZE, np.full(len(beta), np.inf))
     size = float(np.exp(np.log(sizes).mean()))
     log_p = np.array([log_likelihood(model.y, row + model.offset, s) for row, s in zip(log_risk, sizes, strict=True)])
     pointwise = Pointwise(log_risk.mean(axis=0), np.exp(log_p).mean(axis=0), log_p.mean(axis=0), log_p.var(axis=0))
     held_out = _held_out(model, draws, sizes)
     risk = np.exp(log_risk)
     lower, upper = np.quantile(beta, INTERVAL, axis=0)
+    values, dic_by_area = criteria(model, pointwise, held_out, size)
     return Fit(
         engine="pymc",
         coefficients=pd.DataFrame(
             {"mean": beta.mean(axis=0), "sd": beta.std(axis=0), "lower": lower, "upper": upper},
-            index=[covariate.name for covariate in model.fixed],
+            index=model.names,
         ),
         hyperparameters=quantile_table({p.name: draws[p.name] for p in model.hyperparameters}),
         risks=Risks(risk.mean(axis=0), risk.std(axis=0), np.quantile(log_risk, ndtr(SCORES), axis=0).T),
         held_out=held_out,
-        criteria=criteria(model, pointwise, held_out, size),
+        criteria=values,
         size=size,
         diagnostics=diagnostics,
+        dic_by_area=dic_by_area,
+        local=_local(model, draws),
+        effects=_effects(model, draws),
     )
+
+
+def _local(model: Model, draws: dict[str, np.ndarray]) -> Local | None:
+    means, sds = {}, {}
+    for term in model.terms:
+        if term.varies:
+            local = draws[field_name(term)][:, model.observed] + draws["beta"][:, [model.position(term.varies)]]
+            means[term.varies], sds[term.varies] = local.mean(axis=0), local.std(axis=0)
+    return Local(pd.DataFrame(means, model.observed), pd.DataFrame(sds, model.observed)) if means else None
+
+
+def _effects(model: Model, draws: dict[str, np.ndarray]) -> pd.DataFrame | None:
+    if not model.terms or (term := model.terms[-1]).spillover is None:
+        return None
+    return spillover_effects(term.spillover, model.names, draws[term.shapes[0].name], draws["beta"])
 
 
 def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> HeldOut:
@@ -54,8 +74,9 @@ def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> 
             diagonal = sum(weight * part.diagonal() for weight, part in weighted)
             pull = sum(weight * (field @ part) for weight, part in weighted)
             variance = draws[term.variance.name][chosen, None] ** (-1 if term.variance.inverted else 1)
-            means -= np.divide(pull, diagonal)[:, model.observed]
-            variances += (variance / diagonal)[:, model.observed]
+            multiplier = model.multiplier(term)[model.observed]
+            means -= multiplier * np.divide(pull, diagonal)[:, model.observed]
+            variances += multiplier**2 * (variance / diagonal)[:, model.observed]
     log_predictive = [
         tilt(model.y, mean + model.offset, variance, size, guess + model.offset)[0]
         for mean, variance, size, guess in zip(means, variances, sizes[chosen], log_risk, strict=True)

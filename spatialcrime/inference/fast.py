@@ -1,40 +1,30 @@
-"""The fast engine: expectation propagation nested in a lattice of hyperparameters, in the manner of INLA."""
+"""The fast engine: expectation propagation nested in an integral over hyperparameters, in the manner of INLA."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
-from threadpoolctl import ThreadpoolController
+from scipy.special import ndtr, ndtri
 
 from spatialcrime.errors import FitError
+from spatialcrime.inference import lattice
 from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
-from spatialcrime.inference.fit import INTERVAL, Fit, Risks, quantile_table
+from spatialcrime.inference.fit import INTERVAL, Fit, Local, Progress, Risks
 from spatialcrime.inference.hyperparameters import Hyperparameters
-from spatialcrime.inference.lattice import explore
 from spatialcrime.inference.likelihood import log_likelihood
 from spatialcrime.inference.marginals import RiskGrid
-from spatialcrime.inference.propagation import Conditional, Propagation
+from spatialcrime.inference.propagation import Conditional, Mixture, Propagation
+from spatialcrime.inference.running import UNSETTLED, checked, numerics, reporter
+from spatialcrime.inference.spillover import spillover_effects
 from spatialcrime.models.model import Model
 
 NEGLIGIBLE_WEIGHT = 1e-3
-UNSETTLED = (
-    "The model did not settle on an answer, so none is shown. This happens when the incidents fall in very "
-    "few areas. Use fewer covariates, a longer period or more crime types."
-)
-_THREADS = ThreadpoolController()
+MOST_LATTICE_VARIANCES = 3
 
 
-def fit_fast(model: Model) -> Fit:
-    # The dense blocks are small enough that BLAS threads cost more than they save.
-    with _THREADS.limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
-        try:
-            fit = _fit(model)
-        except np.linalg.LinAlgError as error:
-            raise FitError(UNSETTLED) from error
-    if not np.isfinite([*fit.criteria.values(), *fit.risks.mean, *fit.coefficients["sd"]]).all():
-        raise FitError(UNSETTLED)
-    return fit
+def fit_fast(model: Model, progress: Progress | None = None) -> Fit:
+    with numerics():
+        return checked(_summarize(model, integrate(model, progress)))
 
 
 def warm_up() -> None:
@@ -42,38 +32,47 @@ def warm_up() -> None:
     fit_fast(Model(np.array([3.0, 5.0]), np.full(2, 4.0), (), ()))
 
 
-def _fit(model: Model) -> Fit:
+def integrate(model: Model, progress: Progress | None = None) -> Mixture:
     hyperparameters = Hyperparameters(model)
-    lattice = explore(Propagation(hyperparameters))
-    weights = lattice.weights()
-    everywhere = list(lattice.cells.values())
+    if hyperparameters.dimension > MOST_LATTICE_VARIANCES and not hyperparameters.has_shapes:
+        # scipy.stats would add half a second to every other model's start.
+        from spatialcrime.inference import importance
+
+        return importance.integrate(Propagation(hyperparameters, reporter(progress, 200)))
+    return lattice.integrate(Propagation(hyperparameters, reporter(progress, 4 * 4.5**hyperparameters.dimension)))
+
+
+def _summarize(model: Model, mixture: Mixture) -> Fit:
     held_out = hold_out(
-        np.maximum(weights, np.finfo(float).tiny),
-        np.array([cell.log_predictive for cell in everywhere]),
-        np.array([cell.cavity_mean for cell in everywhere]),
-        np.array([cell.cavity_variance for cell in everywhere]),
+        np.maximum(mixture.weights, np.finfo(float).tiny),
+        np.array([cell.log_predictive for cell in mixture.cells]),
+        np.array([cell.cavity_mean for cell in mixture.cells]),
+        np.array([cell.cavity_variance for cell in mixture.cells]),
     )
 
-    kept = weights > NEGLIGIBLE_WEIGHT * weights.max()
-    cells = [cell for cell, keep in zip(everywhere, kept, strict=True) if keep]
-    weights = weights[kept] / weights[kept].sum()
+    kept = mixture.weights > NEGLIGIBLE_WEIGHT * mixture.weights.max()
+    cells = [cell for cell, keep in zip(mixture.cells, kept, strict=True) if keep]
+    weights = mixture.weights[kept] / mixture.weights[kept].sum()
     if not cells or not all(cell.converged for cell in cells):
         raise FitError(UNSETTLED)
 
-    size = float(np.exp(weights @ np.log([cell.size for cell in cells])))
+    size = float(np.exp(weights @ np.log([cell.setting.size for cell in cells])))
     risks, pointwise = _areas(model, cells, weights)
-    table = quantile_table({})
-    if hyperparameters.dimension:
-        points, point_weights = lattice.samples()
-        table = quantile_table(hyperparameters.reported(points), point_weights)
+    means = np.array([cell.coefficient_mean for cell in cells])
+    variances = np.array([cell.coefficient_variance for cell in cells])
+    shared = len(model.fixed)
+    values, dic_by_area = criteria(model, pointwise, held_out, size)
     return Fit(
         engine="fast",
-        coefficients=_coefficients(model, cells, weights),
-        hyperparameters=table,
+        coefficients=_coefficients(model, weights, means[:, :shared], variances[:, :shared]),
+        hyperparameters=mixture.hyperparameters,
         risks=risks,
         held_out=held_out,
-        criteria=criteria(model, pointwise, held_out, size),
+        criteria=values,
         size=size,
+        dic_by_area=dic_by_area,
+        local=_local(model, *_mix(weights, means[:, shared:], variances[:, shared:])),
+        effects=_effects(model, cells, weights, means[:, :shared], variances[:, :shared]),
     )
 
 
@@ -86,26 +85,41 @@ def _mix(
     return mean, np.sqrt(weights @ (np.array(list(variances)) + (stacked - mean) ** 2))
 
 
-def _coefficients(model: Model, cells: list[Conditional], weights: np.ndarray) -> pd.DataFrame:
-    means = np.array([cell.coefficient_mean for cell in cells])
-    variances = np.array([cell.coefficient_variance for cell in cells])
+def _coefficients(model: Model, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> pd.DataFrame:
     mean, sd = _mix(weights, means, variances)
     grid = mean + sd * np.linspace(-4, 4, 161)[:, None]
     below = ndtr((grid[:, None] - means) / np.sqrt(variances)).transpose(2, 0, 1) @ weights
     lower, upper = np.array([np.interp(INTERVAL, cdf, nodes) for cdf, nodes in zip(below, grid.T, strict=True)]).T
-    names = [covariate.name for covariate in model.fixed]
-    return pd.DataFrame({"mean": mean, "sd": sd, "lower": lower, "upper": upper}, index=names)
+    return pd.DataFrame({"mean": mean, "sd": sd, "lower": lower, "upper": upper}, index=model.names)
+
+
+def _local(model: Model, mean: np.ndarray, sd: np.ndarray) -> Local | None:
+    names = [term.varies for term in model.terms if term.varies]
+    if not names:
+        return None
+    return Local(*(pd.DataFrame(values.reshape(len(names), -1).T, model.observed, names) for values in (mean, sd)))
+
+
+def _effects(
+    model: Model, cells: list[Conditional], weights: np.ndarray, means: np.ndarray, variances: np.ndarray
+) -> pd.DataFrame | None:
+    if not model.terms or (term := model.terms[-1]).spillover is None:
+        return None
+    scores = ndtri((np.arange(200) + 0.5) / 200)
+    rho = np.array([term.shapes[0].reported(cell.setting.logits[-1][0]) for cell in cells])
+    draws = np.concatenate(means[:, None] + np.sqrt(variances)[:, None] * scores[:, None])
+    return spillover_effects(term.spillover, model.names, rho.repeat(len(scores)), draws, weights.repeat(len(scores)))
 
 
 def _areas(model: Model, cells: list[Conditional], weights: np.ndarray) -> tuple[Risks, Pointwise]:
     grid = RiskGrid(*_mix(weights, (cell.mean for cell in cells), (cell.variance for cell in cells)))
     masses, moments = np.zeros(grid.nodes.shape), np.zeros((3, len(model.y)))
-    for size in {cell.size for cell in cells}:
+    for size in {cell.setting.size for cell in cells}:
         log_p = np.maximum(log_likelihood(model.y, grid.nodes + model.offset, size), -1e100)
         share = sum(
             weight * grid.masses(cell.cavity_mean, cell.cavity_variance, log_p)
             for cell, weight in zip(cells, weights, strict=True)
-            if cell.size == size
+            if cell.setting.size == size
         )
         masses += share
         moments += [(share * value).sum(axis=0) for value in (np.exp(log_p), log_p, log_p**2)]

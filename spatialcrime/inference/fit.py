@@ -1,5 +1,6 @@
 """What every engine returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,6 +10,9 @@ from scipy.special import ndtr, ndtri
 INTERVAL = (0.025, 0.975)
 # Each area's posterior is kept as its quantiles at these standard normal scores.
 SCORES = np.unique(np.concatenate([np.linspace(-3.6, 3.6, 25), ndtri(INTERVAL)]))
+
+Progress = Callable[[float, str], None]
+"""Receives the share done and a description. It may raise an exception to stop the work."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,15 @@ class HeldOut:
 
 
 @dataclass(frozen=True)
+class Local:
+    """Coefficients that vary: a row per observed area and a column per coefficient. NaN is not estimable there."""
+
+    mean: pd.DataFrame
+    sd: pd.DataFrame
+    critical_t: float = float(ndtri(INTERVAL[1]))
+
+
+@dataclass(frozen=True)
 class Fit:
     engine: str
     coefficients: pd.DataFrame
@@ -45,11 +58,29 @@ class Fit:
     hyperparameters: pd.DataFrame
     """Columns median, lower and upper."""
     risks: Risks
-    held_out: HeldOut
+    held_out: HeldOut | None
+    """None for a model that does not predict counts."""
     criteria: dict[str, float]
+    """Those that the model has."""
     size: float
     """The negative binomial's; infinite for Poisson."""
     diagnostics: dict[str, float] = field(default_factory=dict)
+    dic_by_area: np.ndarray | None = None
+    local: Local | None = None
+    effects: pd.DataFrame | None = None
+    """Where covariates spill over: median, lower and upper by covariate and direct, indirect or total."""
+    notes: tuple[str, ...] = ()
+    """What a reader must know about how the fit went."""
+
+
+def normal_coefficients(names: list[str], mean: np.ndarray, sd: np.ndarray) -> pd.DataFrame:
+    lower, upper = mean + ndtri(INTERVAL)[:, None] * sd
+    return pd.DataFrame({"mean": mean, "sd": sd, "lower": lower, "upper": upper}, index=names)
+
+
+def point_estimates(values: dict[str, float]) -> pd.DataFrame:
+    """Hyperparameters that have no interval."""
+    return pd.DataFrame({"median": values, "lower": np.nan, "upper": np.nan}, dtype=float)
 
 
 def quantile_table(samples: dict[str, np.ndarray], weights: np.ndarray | None = None) -> pd.DataFrame:

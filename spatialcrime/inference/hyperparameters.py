@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from spatialcrime.inference.cholesky import Factor, Layout
+from spatialcrime.cholesky import Factor, Layout
 from spatialcrime.inference.likelihood import rough_sites
 from spatialcrime.models.model import Model
 from spatialcrime.models.terms import Term
@@ -27,9 +27,12 @@ class Structure:
         self.term = term
         ridge = [] if term.zero_sums is None else [sparse.eye_array(term.size, format="csr")]
         self.parts = [*term.parts, *ridge]
+        self._own_parts = [*term.own_parts, *ridge]
         self._ridge_weight = [RIDGE] * len(ridge)
         self._log_dets: dict[tuple[float, ...], float] = {}
-        diagonals = np.array([part.diagonal() for part in term.parts])
+        diagonals = np.array([part.diagonal() for part in term.own_parts])
+        if term.design is not None:
+            diagonals /= term.design.power(2).sum(axis=1).mean()
         ranks = (np.arange(SAMPLED_DIAGONALS) + 0.5) / SAMPLED_DIAGONALS * term.size
         self._diagonals = diagonals[:, np.argsort(diagonals.sum(axis=0))[ranks.astype(int)]]
 
@@ -51,12 +54,12 @@ class Structure:
 
     @cached_property
     def pattern(self) -> sparse.csr_array:
-        return sum((abs(part) for part in self.parts), sparse.eye_array(self.term.size, format="csr"))
+        return sum((abs(part) for part in self._own_parts), sparse.eye_array(self.term.size, format="csr"))
 
     @cached_property
     def _flattened(self) -> tuple[Layout, sparse.csc_array]:
         layout = Layout(self.pattern)
-        return layout, layout.flatten(self.parts, [0] * len(self.parts))
+        return layout, layout.flatten(self._own_parts, [0] * len(self.parts))
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Hyperparameters:
         self._variances = model.variances
         self._ends = np.cumsum([len(self._variances), *(len(term.shapes) for term in model.terms)])
         self.dimension = int(self._ends[-1])
+        self.has_shapes = self.dimension > len(self._variances)
 
     def starts(self) -> list[np.ndarray]:
         """One start per variance, where it dominates: each such corner can hold a mode."""
@@ -95,7 +99,13 @@ class Hyperparameters:
         return list(starts)
 
     def setting(self, point: np.ndarray) -> Setting:
-        log_variances, logits = self._unfold(point)
+        return self._setting(*self.unfold(point))
+
+    def plain_setting(self, log_variances: np.ndarray) -> Setting:
+        """For a model without shapes."""
+        return self._setting(log_variances, [np.empty(0)] * len(self.structures))
+
+    def _setting(self, log_variances: np.ndarray, logits: list[np.ndarray]) -> Setting:
         size = np.exp(-log_variances[-1]) if self.model.family == "negbin" else np.inf
         return Setting(log_variances, logits, float(size))
 
@@ -106,11 +116,12 @@ class Hyperparameters:
 
     def reported(self, points: np.ndarray) -> dict[str, np.ndarray]:
         """Each hyperparameter on its own scale, at many points (one per row)."""
-        log_variances, logits = self._unfold(points.T)
+        log_variances, logits = self.unfold(points.T)
         values = [*log_variances, *(row for term in logits for row in term)]
         return {p.name: p.reported(value) for p, value in zip(self.model.hyperparameters, values, strict=True)}
 
-    def _unfold(self, point: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    def unfold(self, point: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Log variances and logits. `point` may have a column per point."""
         logits = [point[first:end] for first, end in pairwise(self._ends)]
         if not self._variances:
             return point, logits

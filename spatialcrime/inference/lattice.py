@@ -4,13 +4,17 @@ A fixed design around one mode misses long tails and second modes, and BYM has b
 """
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from spatialcrime.errors import FitError
+from spatialcrime.inference.fit import quantile_table
+from spatialcrime.inference.hyperparameters import Hyperparameters, Setting
 from spatialcrime.inference.likelihood import rough_sites
-from spatialcrime.inference.propagation import LEAST_PRECISION, Conditional, Propagation
+from spatialcrime.inference.propagation import LEAST_PRECISION, Conditional, Mixture, Propagation
 
 # Lattice spacing in conditional standard deviations: the trapezoid rule's error is then about 0.5%.
 SPACING = 1.8
@@ -32,7 +36,7 @@ class Lattice:
     cells: dict[Cell, Conditional]
 
     def weights(self) -> np.ndarray:
-        return _normalized(np.array([conditional.log_density for conditional in self.cells.values()]))
+        return softmax(np.array([conditional.log_density for conditional in self.cells.values()]))
 
     def samples(self) -> tuple[np.ndarray, np.ndarray]:
         """Weighted points inside the cells, for quantiles finer than the lattice."""
@@ -43,7 +47,7 @@ class Lattice:
             slopes, curvatures = np.array([self._parabola(cell, axis) for axis in range(dimension)]).T
             log_densities.append(conditional.log_density + offsets @ slopes + offsets**2 @ curvatures / 2)
         points = (np.array(list(self.cells))[:, None] + offsets).reshape(-1, dimension)
-        return self.origin + points * self.steps, _normalized(np.concatenate(log_densities))
+        return self.origin + points * self.steps, softmax(np.concatenate(log_densities))
 
     def _parabola(self, cell: Cell, axis: int) -> tuple[float, float]:
         """Slope and curvature of the log density, through the nearest three cells in line."""
@@ -63,8 +67,23 @@ class _Mode:
     conditional: Conditional
 
 
-def explore(propagation: Propagation) -> Lattice:
-    modes = [_climb(propagation, start) for start in propagation.hyperparameters.starts()]
+def integrate(propagation: Propagation) -> Mixture:
+    hyperparameters, table = propagation.hyperparameters, quantile_table({})
+    lattice = explore(hyperparameters, propagation.condition)
+    if hyperparameters.dimension:
+        points, weights = lattice.samples()
+        table = quantile_table(hyperparameters.reported(points), weights)
+    return Mixture(list(lattice.cells.values()), lattice.weights(), table)
+
+
+def explore(hyperparameters: Hyperparameters, condition: Callable[[Setting, np.ndarray], Conditional]) -> Lattice:
+    """`condition` takes a setting, and sites to start from."""
+
+    def evaluate(point: np.ndarray, sites: np.ndarray) -> Conditional:
+        return condition(hyperparameters.setting(point), sites)
+
+    rough = rough_sites(hyperparameters.model.y, hyperparameters.model.offset)
+    modes = [_climb(evaluate, start, rough) for start in hyperparameters.starts()]
     modes.sort(key=lambda mode: -mode.conditional.log_density)
     best = modes[0].conditional.log_density
     modes = [mode for mode in modes if mode.conditional.log_density >= best - DEPTH]
@@ -91,9 +110,7 @@ def explore(propagation: Propagation) -> Lattice:
             continue
         if len(cells) == MOST_CELLS:
             raise FitError("The data say too little about this model's variances. Choose a simpler model or family.")
-        cells[cell] = here = (
-            propagation.condition(origin + steps * np.array(cell), sites) if any(cell) else modes[0].conditional
-        )
+        cells[cell] = here = evaluate(origin + steps * np.array(cell), sites) if any(cell) else modes[0].conditional
         best = max(best, here.log_density)
         for axis in range(len(cell)):
             for direction in (-1, 1):
@@ -113,17 +130,17 @@ def _forecast(here: Conditional, behind: Conditional | None, axis: int) -> tuple
     return 2 * here.log_density - behind.log_density - bend, np.where(sites[0] > LEAST_PRECISION, sites, here.sites)
 
 
-def _climb(propagation: Propagation, point: np.ndarray) -> _Mode:
+def _climb(evaluate: Callable[[np.ndarray, np.ndarray], Conditional], point: np.ndarray, sites: np.ndarray) -> _Mode:
     """Parabolic search along each axis in turn. The flood finds the exact top, so near is enough."""
-    here = propagation.condition(point, rough_sites(propagation.model.y, propagation.model.offset))
+    here = evaluate(point, sites)
     steps = np.full(len(point), WIDEST_STEP)
     steps[:1] = 0.5
     for _ in range(MOST_CLIMBS):
         before, bracketed = here.log_density, True
         for axis, unit in enumerate(np.eye(len(point))):
             step = steps[axis]
-            up = propagation.condition(point + step * unit, here.sites)
-            down = propagation.condition(point - step * unit, _forecast(here, up, axis)[1])
+            up = evaluate(point + step * unit, here.sites)
+            down = evaluate(point - step * unit, _forecast(here, up, axis)[1])
             slope = (up.log_density - down.log_density) / (2 * step)
             curvature = max((2 * here.log_density - up.log_density - down.log_density) / step**2, 1e-3)
             steps[axis] = min(SPACING / np.sqrt(curvature), WIDEST_STEP)
@@ -132,7 +149,7 @@ def _climb(propagation: Propagation, point: np.ndarray) -> _Mode:
             bracketed &= abs(jump) <= min(step, steps[axis])
             nearest, neighbor = min(tried, key=lambda trial: abs(trial[0] - jump))
             if abs(nearest - jump) > steps[axis] / 3:
-                tried.append((jump, propagation.condition(point + jump * unit, neighbor.sites)))
+                tried.append((jump, evaluate(point + jump * unit, neighbor.sites)))
             move, here = max(tried, key=lambda trial: trial[1].log_density)
             point = point + move * unit
         if bracketed or not here.log_density - before > 1.5:
@@ -148,8 +165,3 @@ def _even_offsets(dimension: int) -> np.ndarray:
     """A rank-1 lattice in the unit cell, evenly spaced along every axis."""
     multipliers = 7 ** np.arange(dimension) + 2 * (np.arange(dimension) // 2)
     return (np.outer(np.arange(SAMPLES_PER_CELL), multipliers) % SAMPLES_PER_CELL + 0.5) / SAMPLES_PER_CELL - 0.5
-
-
-def _normalized(log_weights: np.ndarray) -> np.ndarray:
-    weights = np.exp(log_weights - log_weights.max())
-    return weights / weights.sum()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import logsumexp, ndtri
 
-from spatialcrime.inference.fit import SCORES, Fit, Risks
+from spatialcrime.inference.fit import SCORES, HeldOut, Risks
 from spatialcrime.inference.likelihood import log_likelihood, tilt
 from spatialcrime.models.model import Model
 
@@ -45,11 +45,11 @@ class RiskGrid:
         return Risks(mean, sd, self._mean[:, None] + self._sd[:, None] * standard)
 
 
-def risks_given_range(model: Model, fit: Fit, rows: np.ndarray, counts: range) -> Risks:
+def risks_given_range(model: Model, held_out: HeldOut, size: float, rows: np.ndarray, counts: range) -> Risks:
     """The posterior of some observed rows, knowing of each one's own count only that it is among `counts`."""
-    mean, variance = fit.held_out.log_risk_mean[rows], fit.held_out.log_risk_variance[rows]
+    mean, variance = held_out.log_risk_mean[rows], held_out.log_risk_variance[rows]
     offset, middle = model.offset[rows], np.full(len(rows), np.mean(counts))
-    _, center, spread = tilt(middle, mean + offset, variance, fit.size, np.log(middle))
+    _, center, spread = tilt(middle, mean + offset, variance, size, np.log(middle))
     grid = RiskGrid(center - offset, np.sqrt(spread))
-    each = [log_likelihood(np.full(len(rows), float(count)), grid.nodes + offset, fit.size) for count in counts]
+    each = [log_likelihood(np.full(len(rows), float(count)), grid.nodes + offset, size) for count in counts]
     return grid.risks(grid.masses(mean, variance, logsumexp(each, axis=0)))

@@ -1,8 +1,8 @@
 """The PyMC engine: NUTS through nutpie, run longer until it passes its checks or gives up."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 
@@ -16,7 +16,7 @@ with warnings.catch_warnings():
 from spatialcrime.errors import FitError
 from spatialcrime.inference import convergence
 from spatialcrime.inference.draws import summarize
-from spatialcrime.inference.fit import Fit
+from spatialcrime.inference.fit import Fit, Progress
 from spatialcrime.inference.pymc_model import translate
 from spatialcrime.models.model import Model
 
@@ -25,8 +25,6 @@ TUNING_DRAWS = 1000
 # Draws per chain and target acceptance rate of each attempt.
 ATTEMPTS = ((3000, 0.85), (12000, 0.95))
 SECONDS_BETWEEN_REPORTS = 1.5
-
-Progress = Callable[[float, str], None]
 
 
 def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> Fit:
@@ -47,9 +45,10 @@ def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> F
         )
         stage = "Sampling again, for longer" if attempt else "Sampling"
         trace = _follow(sampler, draws, stage, progress) if progress else sampler.wait()
-        diagnostics = diagnose(model, trace)
+        chains = {unquote(name): values.to_numpy() for name, values in trace.posterior.data_vars.items()}
+        diagnostics = diagnose(model, chains, float(trace.sample_stats["diverging"].sum()))
         if not convergence.faults(diagnostics):
-            pooled = {name: np.concatenate(values.to_numpy()) for name, values in trace.posterior.data_vars.items()}
+            pooled = {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}
             return summarize(model, pooled, diagnostics)
     raise FitError(convergence.verdict(diagnostics))
 
@@ -62,16 +61,15 @@ def compile_model(model: Model) -> Any:
         return nutpie.compile_pymc_model(translated, var_names=recorded)
 
 
-def diagnose(model: Model, trace: Any) -> dict[str, float]:
+def diagnose(model: Model, posterior: dict[str, np.ndarray], divergences: float) -> dict[str, float]:
     """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
-    posterior = trace.posterior
-    beta = posterior["beta"].to_numpy()
-    chains = [posterior[parameter.name].to_numpy() for parameter in model.hyperparameters]
-    chains += [*beta.transpose(2, 0, 1)[1:], posterior["log_risk"].to_numpy().mean(axis=2)]
+    beta = posterior["beta"]
+    chains = [posterior[parameter.name] for parameter in model.hyperparameters]
+    chains += [*beta.transpose(2, 0, 1)[1:], posterior["log_risk"].mean(axis=2)]
     return {
         "r_hat": max(float(arviz.rhat(chain)) for chain in chains),
         "effective_draws": min(float(arviz.ess(chain)) for chain in chains),
-        "divergences": float(trace.sample_stats["diverging"].sum()),
+        "divergences": divergences,
         "draws": float(beta.shape[0] * beta.shape[1]),
     }
 

@@ -6,13 +6,17 @@ on that belief as the true likelihood. Sites hardly depend on the hyperparameter
 suffice at each new setting.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from spatialcrime.cholesky import Factor, Layout
 from spatialcrime.errors import FitError
-from spatialcrime.inference.cholesky import Factor, Layout
+from spatialcrime.inference.design import Design
 from spatialcrime.inference.hyperparameters import Hyperparameters, Setting
 from spatialcrime.inference.likelihood import tilt
 
@@ -23,19 +27,23 @@ TOLERANCE = 0.05
 TOLERANCE_PER_ELEMENT = 1e-4
 LEAST_PRECISION = 1e-10
 MOST_INTERLOCKED = 3000
+_SIZE_STEP = 1e-3
 
 
 @dataclass(frozen=True)
 class Conditional:
     """The posterior given one setting. Per-area values are on the scale of log relative risk."""
 
+    setting: Setting
     log_density: float
     """Of the setting, up to a constant."""
+    slopes: np.ndarray
+    """Of the log evidence along each log variance, if asked for."""
     converged: bool
-    size: float
     sites: np.ndarray
     """Two rows: precision, and precision times mean."""
     coefficient_mean: np.ndarray
+    """The model's coefficients, then for each one that varies its value in every observed row."""
     coefficient_variance: np.ndarray
     cavity_mean: np.ndarray
     cavity_variance: np.ndarray
@@ -44,45 +52,68 @@ class Conditional:
     variance: np.ndarray
 
 
+@dataclass(frozen=True)
+class Mixture:
+    """The whole posterior: conditionals with weights that sum to 1, and the hyperparameters' quantiles."""
+
+    cells: list[Conditional]
+    weights: np.ndarray
+    hyperparameters: pd.DataFrame
+
+
 class Propagation:
     """Holds what all settings of one model share. The latent vector is each term, then the coefficients."""
 
-    def __init__(self, hyperparameters: Hyperparameters) -> None:
-        self.hyperparameters = hyperparameters
+    def __init__(self, hyperparameters: Hyperparameters, on_sweep: Callable[[], None] = lambda: None) -> None:
+        self.hyperparameters, self._on_sweep = hyperparameters, on_sweep
         self.model = model = hyperparameters.model
         structures = hyperparameters.structures
-        self.design = sparse.hstack([*map(model.design, model.terms), sparse.csr_array(model.fixed_design)], "csr")
-        self.design_t = self.design.T
-        corners = np.cumsum([0, *(term.size for term in model.terms)]).tolist()
-        self.coefficients = np.arange(corners[-1], self.design.shape[1])
+        self._corners = corners = np.cumsum([0, *(term.size for term in model.terms)]).tolist()
+        design = sparse.hstack([*map(model.design, model.terms), sparse.csr_array(model.fixed_design)], "csr")
+        size = design.shape[1]
 
+        elements = sparse.eye_array(size, format="csr")
+        readouts = [elements[corners[-1] :]]
+        for term, corner in zip(model.terms, corners, strict=False):
+            if term.varies:
+                shared = np.full(len(model.observed), corners[-1] + model.position(term.varies))
+                readouts.append(elements[corner + model.observed] + elements[shared])
+        readout = sparse.vstack(readouts, "csr")
+
+        # Trailing columns that most rows use, such as the sparse model's patterns, are as dense as coefficients.
+        thin = np.flatnonzero(np.bincount(design.indices, minlength=size)[: corners[-1]] <= len(model.y) / 2)
+        free = thin[-1] + 1 if len(thin) else 0
+        dense_columns, links = size - free, abs(design[:, :free])
         fixed_prior = sparse.diags_array([1 / covariate.prior_variance for covariate in model.fixed])
-        pattern = sparse.block_diag([*(s.pattern for s in structures), fixed_prior], "csr")
-        self.layout = Layout(pattern + abs(self.design_t) @ abs(self.design), len(self.coefficients))
+        within = sparse.block_diag([*(structure.pattern for structure in structures), fixed_prior], "csr")
+        self.layout = Layout(within[:free, :free] + links.T @ links, dense_columns)
         if self.layout.tail > MOST_INTERLOCKED:
             raise FitError(
-                f"These neighbors tie {self.layout.tail:,} areas all to one another, and the limit is "
-                f"{MOST_INTERLOCKED:,}. Raise the commuting cutoff or use larger areas."
+                f"This model and these neighbors tie {self.layout.tail:,} effects all to one another, and the limit "
+                f"is {MOST_INTERLOCKED:,}. Raise the commuting cutoff, or use larger areas or the Leroux model."
             )
         self.prior_parts = self.layout.flatten(
             [*(part for s in structures for part in s.parts), fixed_prior],
             [*(corner for s, corner in zip(structures, corners, strict=False) for _ in s.parts), corners[-1]],
         )
-        self.site_parts, self.variance_parts = _outer_products(self.design, self.layout)
-        self.coefficient_positions = self.layout.positions(self.coefficients, self.coefficients)
+        self.design, self.readout = (Design(matrix, self.layout, dense_columns) for matrix in (design, readout))
 
-        self.constraints = np.zeros((0, self.layout.size))
+        self.constraints = np.zeros((0, size))
         for term, corner in zip(model.terms, corners, strict=False):
             if term.zero_sums is not None:
-                margins = ((0, 0), (corner, self.layout.size - corner - term.size))
+                margins = ((0, 0), (corner, size - corner - term.size))
                 self.constraints = np.vstack([self.constraints, np.pad(term.zero_sums.toarray(), margins)])
 
-    def condition(self, point: np.ndarray, sites: np.ndarray) -> Conditional:
-        setting = self.hyperparameters.setting(point)
-        prior, log_density = self._prior(setting)
+    def condition(
+        self, setting: Setting, sites: np.ndarray, with_slopes: bool = False, slack: float = 1.0
+    ) -> Conditional:
+        """`slack` multiplies the tolerance."""
+        prior, log_prior = self._prior(setting)
+        tolerance = slack * min(TOLERANCE, TOLERANCE_PER_ELEMENT * self.layout.size)
         damping, last_movement = 1.0, np.inf
         for _ in range(MOST_SWEEPS):
-            result, movement = self._sweep(prior, log_density, setting.size, sites)
+            self._on_sweep()
+            result, movement = self._sweep(setting, prior, log_prior, sites, tolerance, with_slopes)
             if result.converged or not np.isfinite(movement):
                 break
             damping = max(damping / 2, 0.1) if movement > last_movement else min(damping * 1.25, 1.0)
@@ -98,21 +129,28 @@ class Propagation:
             log_density += (structure.log_det(logits) - structure.term.rank * log_variance) / 2
         return self.prior_parts @ np.concatenate([*weights, [1.0]]), log_density
 
-    def _sweep(self, prior: np.ndarray, log_prior: float, size: float, sites: np.ndarray) -> tuple[Conditional, float]:
+    def _sweep(
+        self,
+        setting: Setting,
+        prior: np.ndarray,
+        log_prior: float,
+        sites: np.ndarray,
+        tolerance: float,
+        with_slopes: bool,
+    ) -> tuple[Conditional, float]:
         precision, shift = sites
-        values = self.site_parts @ precision
+        values = self.design.gram(precision)
         values += prior
         field = _ConstrainedField(Factor(self.layout, values), self.constraints)
-        latent = field.solve(self.design_t @ shift)
+        latent = field.solve(self.design.transposed @ shift)
         inverse = field.factor.selected_inverse()
-        mean = self.design @ latent
-        variance = self.variance_parts @ inverse - ((self.design @ field.removed) ** 2).sum(axis=1)
+        mean, variance = self.design.matrix @ latent, self.design.variances(inverse, field.removed)
 
         cavity_variance = 1 / np.maximum(1 / variance - precision, LEAST_PRECISION)
         cavity_mean = mean + cavity_variance * (precision * mean - shift)
-        offset = self.model.offset
+        y, offset = self.model.y, self.model.offset
         log_predictive, new_mean, new_variance = tilt(
-            self.model.y, cavity_mean + offset, cavity_variance, size, mean + offset
+            y, cavity_mean + offset, cavity_variance, setting.size, mean + offset
         )
         new_mean -= offset
         new_precision = np.maximum(1 / new_variance - 1 / cavity_variance, LEAST_PRECISION)
@@ -124,17 +162,26 @@ class Propagation:
         ) / 2 + shift * mean
         log_evidence = (shift @ mean - field.log_det) / 2 + (log_predictive - site_mass).sum()
 
-        pull = self.design_t @ ((new_mean - mean) / variance)
+        pull = self.design.transposed @ ((new_mean - mean) / variance)
         step = field.solve(pull)
+        latent += step
         movement = float(pull @ step + (np.log(new_variance / variance) ** 2).sum() / 2)
+        slopes = []
+        if with_slopes and movement < tolerance:
+            slopes = self._term_slopes(setting, np.column_stack([latent, field.removed]), inverse)
+            if np.isfinite(setting.size):
+                noisier = tilt(
+                    y, cavity_mean + offset, cavity_variance, setting.size / np.exp(_SIZE_STEP), mean + offset
+                )
+                slopes.append((noisier[0] - log_predictive).sum() / _SIZE_STEP)
         result = Conditional(
+            setting=setting,
             log_density=log_prior + log_evidence,
-            converged=movement < min(TOLERANCE, TOLERANCE_PER_ELEMENT * self.layout.size),
-            size=size,
+            slopes=np.array(slopes),
+            converged=movement < tolerance,
             sites=np.array([new_precision, new_shift]),
-            coefficient_mean=(latent + step)[self.coefficients],
-            coefficient_variance=inverse[self.coefficient_positions]
-            - (field.removed[self.coefficients] ** 2).sum(axis=1),
+            coefficient_mean=self.readout.matrix @ latent,
+            coefficient_variance=self.readout.variances(inverse, field.removed),
             cavity_mean=cavity_mean,
             cavity_variance=cavity_variance,
             log_predictive=log_predictive,
@@ -142,6 +189,24 @@ class Propagation:
             variance=new_variance,
         )
         return result, movement
+
+    def _term_slopes(self, setting: Setting, vectors: np.ndarray, inverse: np.ndarray) -> list[float]:
+        """From each term's expected sum of squares. `vectors` is the mean, then what the constraints remove."""
+        slopes = []
+        for index, structure in enumerate(self.hyperparameters.structures):
+            weights, own = structure.weights([]), vectors[self._corners[index] : self._corners[index + 1]]
+            squares = weights @ np.array([(own * (part @ own)).sum(axis=0) for part in structure.parts])
+            expected = squares[0] - squares[1:].sum() + weights @ (self._traces[index] @ inverse)
+            slopes.append((expected * np.exp(-setting.log_variances[index]) - structure.term.rank) / 2)
+        return slopes
+
+    @cached_property
+    def _traces(self) -> list[sparse.csr_array]:
+        """Per term, a row per part that gives the trace of its product with a flat symmetric matrix."""
+        return [
+            self.layout.flatten([part + sparse.tril(part, -1) for part in s.parts], [corner] * len(s.parts)).T
+            for s, corner in zip(self.hyperparameters.structures, self._corners, strict=False)
+        ]
 
 
 class _ConstrainedField:
@@ -159,20 +224,3 @@ class _ConstrainedField:
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         return self.factor.solve(right) - self.removed @ (right @ self.removed)
-
-
-def _outer_products(design: sparse.csr_array, layout: Layout) -> tuple[sparse.csc_array, sparse.csr_array]:
-    """Each row's outer product, flattened: once to add sites to a precision, once to read variances back."""
-    widths = np.diff(design.indptr)
-    row_first = np.repeat(design.indptr[:-1], widths)
-    partners = np.arange(design.nnz) - row_first + 1
-    left = np.repeat(np.arange(design.nnz), partners)
-    right = np.arange(len(left)) - np.repeat(np.cumsum(partners) - partners - row_first, partners)
-    products = design.data[left] * design.data[right]
-    found = layout.positions(design.indices[left], design.indices[right])
-    starts = np.concatenate([[0], np.cumsum(widths * (widths + 1) // 2)])
-    shape = (design.shape[0], layout.length)
-    mirrored = np.where(left == right, products, 2 * products)
-    return sparse.csr_array((products, found, starts), shape=shape).T, sparse.csr_array(
-        (mirrored, found, starts), shape=shape
-    )

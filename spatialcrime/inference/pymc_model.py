@@ -8,6 +8,7 @@ can make sampling slow, but never wrong.
 
 from itertools import product
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import pymc as pm
@@ -17,7 +18,7 @@ from scipy import sparse
 
 from spatialcrime.inference.hyperparameters import Structure
 from spatialcrime.inference.likelihood import rough_sites
-from spatialcrime.models.model import NEGBIN_SIZE, Model
+from spatialcrime.models.model import SIZE, Model
 from spatialcrime.models.priors import Shape, Variance
 from spatialcrime.models.terms import Term
 
@@ -35,10 +36,11 @@ def translate(model: Model) -> tuple[pm.Model, list[str]]:
         log_risk = pt.dot(model.fixed_design, coefficients)
 
         precision, shift = rough_sites(model.y, model.offset)
-        noise = 1 / precision + (1 / translated[NEGBIN_SIZE.name] if model.family == "negbin" else 0)
+        noise = 1 / precision + (1 / translated[SIZE] if model.family == "negbin" else 0)
         for index, field in enumerate(fields):
-            later = sum(f.variance[model.observed] for f in fields[index + 1 :] if f.term.design is None)
-            log_risk += field.sample(model.design(field.term), shift / precision - log_risk, noise + later)
+            later = sum(_times(model.design(f.term).power(2), f.variance) for f in fields[index + 1 :])
+            residual = shift / precision - log_risk
+            log_risk += field.sample(model.design(field.term), residual, noise + later, coefficients)
 
         intercept_shift = sum(field.level for field in fields) * np.eye(len(model.fixed))[0]
         beta = pm.Deterministic("beta", coefficients - intercept_shift)
@@ -47,7 +49,7 @@ def translate(model: Model) -> tuple[pm.Model, list[str]]:
 
         mean = pt.exp(pm.Deterministic("log_risk", log_risk) + model.offset)
         if model.family == "negbin":
-            pm.NegativeBinomial("count", mu=mean, alpha=translated[NEGBIN_SIZE.name], observed=model.y)
+            pm.NegativeBinomial("count", mu=mean, alpha=translated[SIZE], observed=model.y)
         else:
             pm.Poisson("count", mu=mean, observed=model.y)
     return translated, [variable.name for variable in translated.deterministics]
@@ -57,19 +59,25 @@ def field_name(term: Term) -> str:
     return f"field_{term.variance.name}"
 
 
+def _safe(name: str) -> str:
+    """Names can come from the analyst's columns, and PyMC gives some characters a meaning."""
+    return quote(name, safe="")
+
+
 class _Field:
     def __init__(self, term: Term, log_variance: Any) -> None:
         self.term, self.log_variance = term, log_variance
         self.logits = [_logit(shape) for shape in term.shapes]
         self.weighted = list(zip(term.weights_at(self.logits), term.parts, strict=True))
-        self.variance = pt.exp(log_variance) / sum(weight * part.diagonal() for weight, part in self.weighted)
+        diagonal = sum(weight * part.diagonal()[: term.size] for weight, part in self.weighted)
+        self.variance = pt.exp(log_variance) / diagonal
         """Of each element, given the others."""
         self.level: Any = 0.0
         """The field's mean, where the intercept carries it."""
 
-    def sample(self, design: sparse.csr_array, residual: Any, noise: Any) -> Any:
+    def sample(self, design: sparse.csr_array, residual: Any, noise: Any, coefficients: Any) -> Any:
         """Add the field to the model, and return what it adds to the predictor."""
-        term, name = self.term, self.term.variance.name
+        term, name = self.term, _safe(self.term.variance.name)
         spread = 1 / (1 / self.variance + _times(design.power(2).T, 1 / noise))
         field = pt.sqrt(spread) * pm.Flat(f"raw_{name}", shape=term.size)
         if term.design is None:
@@ -85,12 +93,20 @@ class _Field:
             field -= _times(unit.T, unused)
             # Any proper prior will do for the directions projected away.
             log_density += pm.logp(pm.Normal.dist(0, pt.sqrt(self.variance.mean())), unused).sum()
+        whole = pt.concatenate([field, coefficients]) if term.spillover else field
         if has_level:
-            level_variance = pt.exp(self.log_variance) / sum(weight * part.sum() for weight, part in self.weighted)
-            self.level = pt.sqrt(level_variance) * pm.Flat(f"level_{name}")
+            # Raising the level raises every element and lowers the intercept.
+            lift = np.ones(term.size)
+            if term.spillover:
+                lift = np.concatenate([lift, -np.eye(term.parts[0].shape[0] - term.size)[0]])
+            stiffness = sum(weight * (lift @ part @ lift) for weight, part in self.weighted)
+            pull = sum(weight * pt.dot(part @ lift, whole) for weight, part in self.weighted)
+            level_variance = pt.exp(self.log_variance) / stiffness
+            self.level = pt.sqrt(level_variance) * pm.Flat(f"level_{name}") - pull / stiffness
             log_density += pt.log(level_variance) / 2
+            whole += self.level * lift
 
-        whole = pm.Deterministic(field_name(term), field + self.level)
+        whole = pm.Deterministic(_safe(field_name(term)), whole)
         squares = sum(weight * _quadratic(part, whole) for weight, part in self.weighted)
         normalizer = _log_det(term, self.logits) - term.rank * self.log_variance
         pm.Potential(f"density_{name}", log_density + (normalizer - squares * pt.exp(-self.log_variance)) / 2)
@@ -98,9 +114,10 @@ class _Field:
 
 
 def _log_variance(variance: Variance) -> Any:
-    value = pm.Flat(f"log_{variance.name}", initval=-1.0)
-    pm.Potential(f"prior_{variance.name}", variance.log_prior(value))
-    pm.Deterministic(variance.name, variance.reported(value))
+    name = _safe(variance.name)
+    value = pm.Flat(f"log_{name}", initval=-1.0)
+    pm.Potential(f"prior_{name}", variance.log_prior(value))
+    pm.Deterministic(name, variance.reported(value))
     return value
 
 
@@ -124,14 +141,22 @@ def _log_det(term: Term, logits: list[Any]) -> Any:
     return value
 
 
+def _is_dense(matrix: sparse.sparray) -> bool:
+    return matrix.nnz > matrix.shape[0] * matrix.shape[1] / 4
+
+
 def _times(matrix: sparse.sparray, vector: Any) -> Any:
     if matrix.shape[0] == matrix.shape[1] and (matrix != sparse.eye_array(matrix.shape[0])).nnz == 0:
         return vector
+    if _is_dense(matrix):
+        return pt.dot(matrix.toarray(), vector)
     entries = matrix.tocoo()
     return pt.inc_subtensor(pt.zeros(matrix.shape[0])[entries.row], entries.data * vector[entries.col])
 
 
 def _quadratic(matrix: sparse.csr_array, vector: Any) -> Any:
+    if _is_dense(matrix):
+        return pt.dot(vector, _times(matrix, vector))
     above = sparse.triu(matrix, k=1, format="coo")
     crossed = (2 * above.data * vector[above.row] * vector[above.col]).sum() if above.nnz else 0.0
     return (matrix.diagonal() * vector**2).sum() + crossed

@@ -6,19 +6,25 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from spatialcrime.models.priors import Shape, Variance, inverse_gamma
+from spatialcrime.models.prior_choices import ROLES, Prior
+from spatialcrime.models.priors import Shape, Variance
 from spatialcrime.models.terms import Term
 
-FAMILIES = {"poisson": "Poisson", "negbin": "negative binomial"}
-VAGUE_COEFFICIENT_VARIANCE = 100_000.0
-NEGBIN_SIZE = Variance("size", inverse_gamma(1, 0.01), inverted=True)
+FAMILIES = {"poisson": "Poisson", "negbin": "negative binomial", "quasipoisson": "quasi-Poisson", "normal": "normal"}
+INTERCEPT, SIZE = "intercept", "size"
 
 
 @dataclass(frozen=True, eq=False)
 class Covariate:
     name: str
     values: np.ndarray
-    prior_variance: float = VAGUE_COEFFICIENT_VARIANCE
+    prior_variance: float = ROLES["slope"].default.numbers[0]
+    is_measure: bool = True
+    """False for a marker of a few areas, whose effect cannot vary across the city."""
+
+
+def with_intercept(covariates: tuple[Covariate, ...], rows: int) -> tuple[Covariate, ...]:
+    return (Covariate(INTERCEPT, np.ones(rows)), *covariates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +39,7 @@ class Model:
     covariates: tuple[Covariate, ...]
     terms: tuple[Term, ...]
     family: str = "poisson"
+    size_prior: Prior = ROLES["size"].default
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -49,7 +56,7 @@ class Model:
 
     @cached_property
     def fixed(self) -> tuple[Covariate, ...]:
-        return (Covariate("intercept", np.ones(len(self.counts))), *self.covariates)
+        return with_intercept(self.covariates, len(self.counts))
 
     @cached_property
     def fixed_design(self) -> np.ndarray:
@@ -57,13 +64,25 @@ class Model:
 
     def design(self, term: Term) -> sparse.csr_array:
         """From the term's elements to the observed rows."""
-        full = sparse.eye_array(term.size, format="csr") if term.design is None else term.design
+        full = sparse.diags_array(self.multiplier(term), format="csr") if term.design is None else term.design
         return full[self.observed]
+
+    def multiplier(self, term: Term) -> np.ndarray:
+        """What each row's own element is multiplied by."""
+        return self.fixed[self.position(term.varies or INTERCEPT)].values
+
+    def position(self, coefficient: str) -> int:
+        return self.names.index(coefficient)
+
+    @property
+    def names(self) -> list[str]:
+        return [covariate.name for covariate in self.fixed]
 
     @property
     def variances(self) -> list[Variance]:
         """One per term, then the negative binomial's."""
-        return [term.variance for term in self.terms] + ([NEGBIN_SIZE] if self.family == "negbin" else [])
+        noise = [Variance(SIZE, self.size_prior.log_density, inverted=True)] if self.family == "negbin" else []
+        return [term.variance for term in self.terms] + noise
 
     @property
     def hyperparameters(self) -> list[Variance | Shape]:

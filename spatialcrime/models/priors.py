@@ -38,3 +38,9 @@ class Shape:
 def inverse_gamma(shape: float, scale: float) -> Callable[[Any], Any]:
     """Inverse-gamma on a variance, which is gamma(shape, rate=scale) on its reciprocal."""
     return lambda log_variance: -shape * log_variance - scale * math.e ** (-log_variance)
+
+
+def penalized_complexity(bound: float, chance: float) -> Callable[[Any], Any]:
+    """An exponential standard deviation, which exceeds `bound` with probability `chance`."""
+    rate = -math.log(chance) / bound
+    return lambda log_variance: log_variance / 2 - rate * math.e ** (log_variance / 2)

@@ -14,6 +14,8 @@ class Graph:
 
     size: int
     pairs: np.ndarray
+    learned: "Graph | None" = None
+    """The pairs whose weight, from 0 to 1, is left to the model."""
 
     @classmethod
     def from_pairs(cls, size: int, *pair_lists: np.ndarray) -> "Graph":
@@ -22,6 +24,21 @@ class Graph:
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
         keys = np.unique(pairs[:, 0] * size + pairs[:, 1])
         return cls(size, np.column_stack(np.divmod(keys, size)))
+
+    @property
+    def keys(self) -> np.ndarray:
+        return self.pairs @ [self.size, 1]
+
+    def joined(self, other: "Graph", learn_weight: bool = False) -> "Graph":
+        pairs = Graph.from_pairs(self.size, self.pairs, other.pairs).pairs
+        return Graph(self.size, pairs, other if learn_weight and len(other.pairs) else None)
+
+    def without(self, other: "Graph") -> "Graph":
+        return Graph(self.size, self.pairs[~np.isin(self.keys, other.keys)])
+
+    def among(self, areas: np.ndarray) -> "Graph":
+        """Only these areas, numbered anew in their rising order."""
+        return Graph(len(areas), np.searchsorted(areas, self.pairs[np.isin(self.pairs, areas).all(axis=1)]))
 
     @cached_property
     def adjacency(self) -> sparse.csr_array:
@@ -36,6 +53,11 @@ class Graph:
     def laplacian(self) -> sparse.csr_array:
         """R = D - W."""
         return (sparse.diags_array(self.degrees.astype(float)) - self.adjacency).tocsr()
+
+    @cached_property
+    def averaging(self) -> sparse.csr_array:
+        """W, row-standardized. An island's row is zero."""
+        return (sparse.diags_array(1 / self.degrees.clip(min=1)) @ self.adjacency).tocsr()
 
     @property
     def islands(self) -> np.ndarray:

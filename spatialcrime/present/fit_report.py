@@ -1,10 +1,12 @@
 """A result for the command line, as JSON or as text."""
 
-import json
 from typing import Any
 
+import pandas as pd
+
 from spatialcrime.inference.convergence import verdict
-from spatialcrime.present import sentences, tables
+from spatialcrime.inference.fit import Local
+from spatialcrime.present import estimates, factor_report, sentences, tables
 from spatialcrime.present.result import Result
 
 TOP_AREAS = 10
@@ -25,13 +27,23 @@ def as_dict(result: Result) -> dict[str, Any]:
             "islands": int(graph.islands.sum()),
         },
         "coefficients": result.coefficients.to_dict("index"),
-        "hyperparameters": result.hyperparameters.to_dict("index"),
-        "criteria": result.criteria,
+        "hyperparameters": tables.to_plain(result.hyperparameters),
+        "criteria": dict.fromkeys(["dic", "waic", "elpd", "loo_mae"]) | result.criteria,
         "diagnostics": result.diagnostics,
         "notes": [*sentences.warnings(result), *sentences.footnotes(result, areas)],
-        # pandas writes NaN as null, which the json module would not.
-        "areas": json.loads(areas.to_json(orient="index")),
+        "areas": tables.to_plain(areas),
+        "effects": None if result.effects is None else _effects(result.effects),
+        "local": None if result.local is None else _local(result.local, result.areas["id"]),
     }
+
+
+def _effects(effects: pd.DataFrame) -> dict[str, Any]:
+    return {name: tables.to_plain(effects.loc[name]) for name in effects.index.unique(0)}
+
+
+def _local(local: Local, ids: pd.Series) -> dict[str, Any]:
+    by_name = {name: pd.DataFrame({"mean": local.mean[name], "sd": local.sd[name]}) for name in local.mean}
+    return {name: tables.to_plain(table.set_axis(ids[table.index])) for name, table in by_name.items()}
 
 
 def as_text(result: Result) -> str:
@@ -39,9 +51,11 @@ def as_text(result: Result) -> str:
     top = tables.ranked_areas(areas).head(TOP_AREAS)[["Area", "Class", "Relative risk", "Observed", "Fitted"]]
     paragraphs = [
         [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result)],
-        tables.chosen_factors(result, tables.rate_ratios(result))["Meaning"].tolist(),
+        estimates.chosen_factors(result, estimates.rate_ratios(result))["Meaning"].tolist(),
+        [spillovers.to_string(index=False)] if len(spillovers := estimates.spillovers(result)) else [],
+        list(factor_report.variation_findings(result).values()) if result.question.model == "svc" else [],
         [top.to_string(index=False, float_format="{:,.2f}".format)],
-        [tables.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
+        [estimates.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
         [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result, areas)],
     ]
-    return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
+    return tables.paragraphs(paragraphs)

@@ -26,6 +26,14 @@ def chance(share: float) -> str:
     return "over 99%" if share > 0.99 else "under 1%" if share < 0.01 else f"{share:.0%}"
 
 
+def percent(share: float) -> str:
+    return "under 1%" if share < 0.005 else f"{share:,.0%}"
+
+
+def signed(value: float) -> str:
+    return f"{'−' if round(value) < 0 else '+'}{abs(value):,.0f}"
+
+
 def two_digits(value: float) -> float:
     return float(f"{value:.2g}")
 

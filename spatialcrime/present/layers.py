@@ -9,7 +9,7 @@ import pandas as pd
 
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.present import sentences
-from spatialcrime.present.formats import amount, chance, times
+from spatialcrime.present.formats import amount, chance, signed, times
 from spatialcrime.present.result import RATED, Bar, Result
 from spatialcrime.present.tables import HIDDEN_COUNT, observed_text
 
@@ -79,6 +79,31 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
         labels,
         captions,
         absent,
+    )
+
+
+def difference_layer(areas: pd.DataFrame, baseline: pd.DataFrame) -> Layer:
+    change = areas["fitted"] / baseline["fitted"] - 1
+    breaks = [-0.25, -0.1, -0.03, 0.03, 0.1, 0.25]
+    captions = [
+        f"Fitted {amount(before)} → {amount(after)}"
+        for before, after in zip(baseline["fitted"], areas["fitted"], strict=True)
+    ]
+    labels = _ranges(breaks, lambda share: f"{signed(100 * share)}%")
+    return _layer("Change in fitted incidents", change, breaks, CONTRASTS, labels, captions, "Not modeled")
+
+
+def local_layers(result: Result, name: str) -> tuple[Layer, Layer]:
+    """A coefficient's local rate ratios, and where they are clear. The scale is fixed, so a flat effect looks flat."""
+    assert result.local
+    mean, sd = (values[name].reindex(result.areas.index) for values in (result.local.mean, result.local.sd))
+    ratios, scores, critical = np.exp(mean), mean / sd, result.local.critical_t
+    captions = [f"Rate ratio {ratio:.2f}, t = {t:.1f}" for ratio, t in zip(ratios, scores, strict=True)]
+    breaks, absent = [0.5, 0.75, 0.92, 1.08, 1.33, 2], "No estimate"
+    links = ["Less crime", "No clear link", "More crime"]
+    return (
+        _layer("Local rate ratio", ratios, breaks, CONTRASTS, _ranges(breaks), captions, absent),
+        _layer(f"Clear where |t| > {critical:.2f}", scores, [-critical, critical], CONTRASTS, links, captions, absent),
     )
 
 

@@ -13,7 +13,7 @@ from branca.element import MacroElement, Template
 from spatialcrime.cities.city import City
 from spatialcrime.present.layers import Layer
 from spatialcrime.present.result import ABOVE, BELOW
-from spatialcrime.present.ties import Lines
+from spatialcrime.present.ties import NO_LINES, Lines
 
 # Outlines may move by this share of a typical area's width.
 SIMPLIFICATION = 0.03
@@ -38,12 +38,13 @@ def geometry_json(city: City) -> bytes:
     return json.dumps(content, separators=(",", ":")).encode()
 
 
-def base_map(scripts: list[str], styles: list[str], geometry_url: str, basemap: str | None) -> folium.Map:
+def base_map(scripts: list[str], styles: list[str], geometry_url: str, basemap: str | None, group: str) -> folium.Map:
+    """Maps that share a `group` pan and zoom together."""
     base = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.1, attribution_control=False)
     # folium's own lists point at CDNs, and one that cannot be reached blanks the map.
     base.glyphicons_css = ""
     base.default_js, base.default_css = [(url, url) for url in scripts], [(url, url) for url in styles]
-    settings = _literal({"url": geometry_url, "basemap": basemap})
+    settings = _literal({"url": geometry_url, "basemap": basemap, "group": group})
     _Script("window.areaMap = createAreaMap({{ this._parent.get_name() }}, " + settings + ");").add_to(base)
     return base
 
@@ -56,10 +57,10 @@ def paint(state: dict[str, Any]) -> folium.FeatureGroup:
 
 def paint_state(
     layer: Layer,
-    flags: pd.Series | None,
-    benchmark: str,
-    ties: Lines,
-    selected: int | None,
+    flags: pd.Series | None = None,
+    benchmark: str = "",
+    ties: Lines = NO_LINES,
+    selected: int | None = None,
 ) -> dict[str, Any]:
     """`flags` is None when the overlay is off."""
     overlays = [] if flags is None else [("above", ABOVE), ("below", BELOW)]

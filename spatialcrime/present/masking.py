@@ -6,26 +6,33 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.risk import Study
+from spatialcrime.analyses.goodness import in_sample, saturated_dic
+from spatialcrime.analyses.risk import Study, fit_study
 from spatialcrime.cities.city import COUNTED, WITHDRAWN, City
 from spatialcrime.cities.offenses import HIDDEN
-from spatialcrime.inference.criteria import predictive_median
+from spatialcrime.inference.criteria import held_out_criteria
 from spatialcrime.inference.fit import Fit, Risks
 from spatialcrime.inference.marginals import risks_given_range
-from spatialcrime.models.model import Model
+from spatialcrime.models.model import INTERCEPT
 from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
 
 POOLED = "Small sensitive types, pooled"
 
 
 def publish(study: Study, fit: Fit) -> Result:
-    model, city, counts = study.model, study.city, study.counts.per_area
+    model, city, counts = study.data, study.city, study.counts.per_area
     masked = np.isin(counts, HIDDEN) & study.counts.sensitive
-    risks, criteria, total = fit.risks, fit.criteria, model.y.sum()
+    risks, criteria, shown_counts, local = fit.risks, fit.criteria, model.y, fit.local
     if masked[model.observed].any():
-        risks, criteria, total = _mask_fit(model, fit, np.flatnonzero(masked[model.observed]))
+        risks, criteria, shown_counts = _mask_fit(study, fit, np.flatnonzero(masked[model.observed]))
+        # With the local intercepts, local slopes would add up to the hidden areas' own fitted values.
+        local = local and replace(local, mean=local.mean.drop(columns=INTERCEPT), sd=local.sd.drop(columns=INTERCEPT))
     # Expected and fitted counts add up to the total, so they follow the published one.
+    total = round(shown_counts.sum(), 6)
     expected = model.expected[model.observed] * total / model.y.sum()
+    criteria = criteria | in_sample(shown_counts, risks.mean * expected)
+    if "dic" in criteria:
+        criteria["saturated_dic"] = saturated_dic(criteria["dic"], shown_counts, fit.size)
 
     status = np.select(
         [np.isnan(counts), np.isnan(model.counts), study.exposure.values < study.exposure.least],
@@ -60,6 +67,7 @@ def publish(study: Study, fit: Fit) -> Result:
         graph=study.graph,
         areas=areas,
         risks=risks,
+        counts=pd.Series(shown_counts, model.observed),
         total=int(total),
         unplaced=unplaced,
         measures={name: city.measures[name] for name in study.covariates.steps},
@@ -69,6 +77,9 @@ def publish(study: Study, fit: Fit) -> Result:
         hyperparameters=fit.hyperparameters,
         criteria=criteria,
         diagnostics=fit.diagnostics,
+        local=local,
+        effects=fit.effects,
+        notes=fit.notes,
     )
 
 
@@ -111,19 +122,24 @@ def publish_tally(city: City) -> Tally:
     return result
 
 
-def _mask_fit(model: Model, fit: Fit, hidden: np.ndarray) -> tuple[Risks, dict[str, float], float]:
-    """The risks, criteria and total to publish when these observed rows have hidden counts."""
+def _mask_fit(study: Study, fit: Fit, hidden: np.ndarray) -> tuple[Risks, dict[str, float], np.ndarray]:
+    """The risks, criteria and counts to publish when these observed rows have hidden counts."""
+    model, criteria = study.data, {name: float(round(value)) for name, value in fit.criteria.items()}
+    blurred = model.y.copy()
+    blurred[hidden] = _blurred_sum(model.y[hidden]) / len(hidden)
+    if fit.held_out is None:
+        # A linear model's fitted value is plain arithmetic on its neighbors' counts.
+        counts, expected = model.counts.copy(), model.expected * blurred.sum() / model.y.sum()
+        counts[model.observed] = blurred
+        return fit_study(replace(study, data=replace(model, counts=counts, expected=expected))).risks, criteria, blurred
+
     # A fitted value tracks its own count, so these rest on "1 to 4" instead.
-    risks = _with_rows(fit.risks, hidden, risks_given_range(model, fit, hidden, HIDDEN))
+    risks = _with_rows(fit.risks, hidden, risks_given_range(model, fit.held_out, fit.size, hidden, HIDDEN))
     # What that does to the sum of fitted values depends on the hidden counts, and so is undone.
     scale = (fit.risks.mean @ np.exp(model.offset)) / (risks.mean @ np.exp(model.offset))
     risks = Risks(risks.mean * scale, risks.sd * scale, risks.log_quantiles + np.log(scale))
-
-    blurred = model.y.copy()
-    blurred[hidden] = _blurred_sum(model.y[hidden]) / len(hidden)
-    medians = predictive_median(model.offset + fit.held_out.log_risk_mean, fit.held_out.log_risk_variance, fit.size)
-    criteria = {name: float(round(value)) for name, value in fit.criteria.items()}
-    return risks, criteria | {"loo_mae": float(np.abs(blurred - medians).mean())}, round(blurred.sum())
+    criteria["loo_mae"] = held_out_criteria(blurred, model.offset, fit.held_out, fit.size)["loo_mae"]
+    return risks, criteria, blurred
 
 
 def _blurred_sum(hidden: np.ndarray) -> float:

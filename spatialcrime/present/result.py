@@ -8,7 +8,7 @@ import pandas as pd
 from spatialcrime.analyses.covariates import Covariates
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import Measure, Span
-from spatialcrime.inference.fit import Risks
+from spatialcrime.inference.fit import Local, Risks
 from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors
 
@@ -40,6 +40,8 @@ class Result:
     risk with their _lower and _upper 95% limits. NaN is hidden or not estimated."""
     risks: Risks
     """For the areas that have a fitted value."""
+    counts: pd.Series
+    """Of the same areas, with every hidden count at one blurred average."""
     total: int
     """Approximate when any area is masked."""
     unplaced: int
@@ -50,6 +52,11 @@ class Result:
     hyperparameters: pd.DataFrame
     criteria: dict[str, float]
     diagnostics: dict[str, float]
+    local: Local | None
+    """The local coefficients of svc and gwpr."""
+    effects: pd.DataFrame | None
+    """The direct, indirect and total effects of the lag models."""
+    notes: tuple[str, ...]
 
     @property
     def neighbors(self) -> Neighbors:

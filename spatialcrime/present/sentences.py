@@ -8,14 +8,17 @@ from spatialcrime import __version__
 from spatialcrime.analyses.comparison import Agreement, ScoreGain
 from spatialcrime.analyses.exposure import FEWEST_PEOPLE
 from spatialcrime.cities.city import Measure
+from spatialcrime.inference.kernels import Kernel
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
-from spatialcrime.present.formats import amount, joined, period, plural, two_digits
+from spatialcrime.neighbors.rules import LEARNED, ONLY, Neighbors
+from spatialcrime.present.formats import amount, joined, percent, period, plural, signed, two_digits
 from spatialcrime.present.result import ABOVE, NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
 
 SIMULATED = "Simulated data"
 # The share of incidents that may go unplaced before the map has to say so.
 MUCH_UNPLACED = 0.05
+FEW_FOR_LOGS = 10
 
 
 def city_name(name: str, simulated: bool) -> str:
@@ -40,40 +43,75 @@ def headline(result: Result, areas: pd.DataFrame) -> str:
     share = incidents[above.index].sum() / incidents.sum()
     verb, they = ("is", "It has") if len(above) == 1 else ("are", "They have")
     text = f"{crime_name(result)}: {len(above):,} of {len(rated):,} areas {verb} well above {benchmark(result)}. "
-    text += f"{they} {_percent(share)} of the incidents"
+    text += f"{they} {percent(share)} of the incidents"
     if result.exposure_noun:
-        text += f" and {_percent(above['exposure'].sum() / areas['exposure'].sum())} of the {result.exposure_noun}"
+        text += f" and {percent(above['exposure'].sum() / areas['exposure'].sum())} of the {result.exposure_noun}"
     return text + "."
 
 
+def neighbor_words(neighbors: Neighbors) -> str:
+    if neighbors.cutoff is None:
+        return "sphere-of-influence neighbors" if neighbors.rule == "soi" else "border neighbors"
+    ties = " ".join(filter(None, ["placebo" * bool(neighbors.placebo), neighbors.segment, "commuting"]))
+    ties += f" above {neighbors.cutoff}"
+    if neighbors.weight == ONLY:
+        return f"{ties}, without borders"
+    return f"border neighbors and {ties}" + (", at a learned weight" if neighbors.weight == LEARNED else "")
+
+
+def scope(result: Result) -> str:
+    """What was counted, whatever the model."""
+    total = ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident")
+    return " · ".join([city_name(result.question.city, result.simulated), period(result.spans), total])
+
+
 def provenance(result: Result) -> str:
-    question, neighbors = result.question, result.neighbors
-    rule = {
-        "border": "border neighbors",
-        "soi": "sphere-of-influence neighbors",
-        "commuting": f"border neighbors and commuting above {neighbors.cutoff}",
-    }[neighbors.rule]
+    question = result.question
     parts = [
-        city_name(question.city, result.simulated),
-        period(result.spans),
-        ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident"),
+        scope(result),
         f"{MODELS[question.model].name}, {FAMILIES[question.family]}"
         + (", by PyMC" if result.engine == "pymc" else ""),
-        *([rule] if MODELS[question.model].uses_neighbors else []),
+        *([neighbor_words(result.neighbors)] if MODELS[question.model].uses_neighbors else []),
+        *([window(result)] if "bandwidth" in result.hyperparameters.index else []),
+        *(["own priors"] if question.priors and MODELS[question.model].is_bayesian else []),
     ]
     return " · ".join(parts)
 
 
-def full_provenance(result: Result) -> str:
+def window(result: Result) -> str:
+    kernel = Kernel.parse(result.question.kernel)
+    shape = "Gaussian" if kernel.gaussian else "bisquare"
+    return f"{shape} windows of {kernel.describe(result.hyperparameters['median']['bandwidth'])}"
+
+
+def full_provenance(result: Result, of_one_model: bool = True) -> str:
     covariates = joined([measure.label for measure in result.measures.values()]) or "none"
-    return (
-        f"{joined(result.question.crimes)} · {provenance(result)} · exposure: {result.exposure_noun or 'none'} · "
-        f"covariates: {covariates} · spatialcrime {__version__}"
-    )
+    parts = [
+        joined(result.question.crimes),
+        provenance(result) if of_one_model else scope(result),
+        f"exposure: {result.exposure_noun or 'none'}",
+        f"covariates: {covariates}",
+        *([f"priors: {' '.join(result.question.priors)}"] if result.question.priors else []),
+        f"spatialcrime {__version__}",
+    ]
+    return " · ".join(parts)
 
 
 def warnings(result: Result) -> list[str]:
     """What a reader must know before trusting the map."""
+    found, model = data_warnings(result), result.question.model
+    if model == "glm":
+        found.append("This model ignores neighbors, and its map shows only what the covariates predict.")
+    if result.question.family == "poisson" and MODELS[model].families[0] != "poisson":
+        found.append("As Poisson, this model’s intervals are usually far too narrow.")
+    if result.question.family == "normal":
+        found.append("This model treats log rates as exact, and its map shows what covariates and neighbors predict.")
+        if result.counts.median() < FEW_FOR_LOGS:
+            found[-1] += " With counts this low, a count model such as Leroux is more reliable."
+    return [*found, *result.notes]
+
+
+def data_warnings(result: Result) -> list[str]:
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
         found.append(
@@ -82,10 +120,6 @@ def warnings(result: Result) -> list[str]:
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
-    if not MODELS[result.question.model].uses_neighbors:
-        found.append("This model ignores neighbors, and its map shows only what the covariates predict.")
-        if result.question.family == "poisson":
-            found[-1] += " As Poisson, its intervals are usually far too narrow."
     return found
 
 
@@ -123,7 +157,18 @@ def association(factor: str, where: str, ratio: float, lower: float, upper: floa
     if lower <= 1 <= upper:
         return f"{factor}: no clear link. Where {where}, crime could be {_change(lower)} to {_change(upper)}."
     nearer, further = sorted((abs(lower - 1), abs(upper - 1)))
-    return f"{factor}: where {where}, crime is {_change(ratio)} (likely {_percent(nearer)} to {_percent(further)})."
+    return f"{factor}: where {where}, crime is {_change(ratio)} (likely {percent(nearer)} to {percent(further)})."
+
+
+def about_ratios(result: Result) -> str:
+    text = "These are associations, not causes, each with the other factors held equal."
+    if result.effects is not None:
+        return f"{text} They are the effects within an area itself, without spillover."
+    return text + " They are city-wide; the Risk factors page maps the local ones." * (result.local is not None)
+
+
+def score(gain: ScoreGain) -> str:
+    return f"{signed(gain.gain)} ± {gain.standard_error:,.0f}"
 
 
 def score_verdict(score: ScoreGain) -> str:
@@ -140,9 +185,5 @@ def agreement_verdict(agreement: Agreement) -> str:
     )
 
 
-def _percent(share: float) -> str:
-    return "under 1%" if share < 0.005 else f"{share:,.0%}"
-
-
 def _change(ratio: float) -> str:
-    return f"{_percent(abs(ratio - 1))} {'higher' if ratio >= 1 else 'lower'}"
+    return f"{percent(abs(ratio - 1))} {'higher' if ratio >= 1 else 'lower'}"

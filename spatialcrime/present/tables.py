@@ -1,11 +1,13 @@
-"""Results as tables, and tables as CSV."""
+"""Areas as tables, and tables as CSV and JSON."""
+
+import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.present import sentences
-from spatialcrime.present.formats import DASH, joined
-from spatialcrime.present.result import ABOVE, RATED, Result
+from spatialcrime.present.formats import DASH
+from spatialcrime.present.result import ABOVE, RATED
 
 # Not "1-4", which a spreadsheet would turn into a date.
 HIDDEN_COUNT = "1 to 4"
@@ -27,19 +29,6 @@ _AREA_COLUMNS = {
     "note": "Note",
     "district": "District",
     "id": "ID",
-}
-_HYPERPARAMETERS = {
-    "tau2": "τ², variance of the spatial effects",
-    "sigma2": "σ², variance of the independent effects",
-    "rho": "ρ, how much neighbors resemble each other",
-    "size": "Negative binomial size",
-}
-_CRITERIA = {
-    "elpd": "Leave-one-out log score (higher is better)",
-    "loo_mae": "Leave-one-out mean absolute error",
-    "dic": "DIC",
-    "p_d": "Effective number of parameters",
-    "waic": "WAIC",
 }
 
 
@@ -66,44 +55,13 @@ def changed_areas(areas: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
     return table[areas["flag"] != baseline["flag"]].replace({"Border only": {"": "Neither"}, "Now": {"": "Neither"}})
 
 
-def rate_ratios(result: Result) -> pd.DataFrame:
-    """A row per coefficient but the intercept, indexed by its name."""
-    rows = {}
-    for name, coefficient in result.coefficients.iloc[1:].iterrows():
-        ratio, lower, upper = np.exp(coefficient[["mean", "lower", "upper"]])
-        if lacking := result.covariates.was_missing.get(name):
-            factor = f"No data: {joined([result.measures[other].label for other in lacking])}"
-            step, where = "missing, against known", "it is missing"
-        else:
-            measure = result.measures[name]
-            factor, step = measure.label, sentences.step(measure, result.covariates.steps[name])
-            where = f"{'there are' if measure.skewed else 'this is'} {step}"
-        rows[name] = (factor, step, ratio, lower, upper, sentences.association(factor, where, ratio, lower, upper))
-    columns = ["Factor", "Step", "Rate ratio", "95% low", "95% high", "Meaning"]
-    table = pd.DataFrame(list(rows.values()), list(rows), columns)
-    return table.join(result.coefficients[["mean", "sd"]].set_axis(["Log coefficient", "Standard deviation"], axis=1))
+def paragraphs(blocks: list[list[str]]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines).strip()
 
 
-def chosen_factors(result: Result, ratios: pd.DataFrame) -> pd.DataFrame:
-    """Without the was-missing terms, which belong in the table and not in the summary."""
-    return ratios.loc[list(result.measures)]
-
-
-def with_interval(ratios: pd.DataFrame) -> pd.Series:
-    rows = ratios[["Rate ratio", "95% low", "95% high"]].to_numpy()
-    return pd.Series([f"{ratio:.2f}  ({lower:.2f} to {upper:.2f})" for ratio, lower, upper in rows], ratios.index)
-
-
-def side_by_side(versions: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """Several `rate_ratios` tables as a column each, in the rows of the first."""
-    table = next(iter(versions.values()))[["Factor", "Step"]]
-    return table.assign(**{title: with_interval(ratios) for title, ratios in versions.items()}).fillna(DASH)
-
-
-def model_figures(result: Result) -> pd.DataFrame:
-    parameters = [(_HYPERPARAMETERS.get(str(name), name), *row) for name, row in result.hyperparameters.iterrows()]
-    criteria = [(label, result.criteria[name], np.nan, np.nan) for name, label in _CRITERIA.items()]
-    return pd.DataFrame([*parameters, *criteria], columns=["Quantity", "Value", "95% low", "95% high"])
+def to_plain(table: pd.DataFrame, orient: str = "index") -> Any:
+    """For JSON: pandas writes NaN as null, which the json module would not."""
+    return json.loads(table.to_json(orient=orient, double_precision=15))
 
 
 def to_csv(table: pd.DataFrame, source: str) -> bytes:

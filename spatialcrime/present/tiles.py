@@ -4,7 +4,7 @@ import pandas as pd
 
 from spatialcrime.analyses.comparison import ScoreGain
 from spatialcrime.present import sentences, tables
-from spatialcrime.present.formats import amount, chance, plural, times
+from spatialcrime.present.formats import amount, chance, plural, signed, times
 from spatialcrime.present.result import ABOVE, BELOW, NO_COUNT, RATED, THIN, Bar, Result
 
 Tile = tuple[str, str, str]
@@ -13,7 +13,7 @@ Tile = tuple[str, str, str]
 def overview(result: Result, areas: pd.DataFrame) -> list[Tile]:
     return [
         ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{amount(result.graph.degrees.mean())} per area"),
-        ("Average miss", amount(result.criteria["loo_mae"]), "incidents per area"),
+        _miss(result),
         (
             "Well above / below",
             f"{(areas['flag'] == ABOVE).sum()} / {(areas['flag'] == BELOW).sum()}",
@@ -22,17 +22,17 @@ def overview(result: Result, areas: pd.DataFrame) -> list[Tile]:
     ]
 
 
-def against_border(result: Result, baseline: Result, score: ScoreGain, changed: pd.DataFrame) -> list[Tile]:
+def against_border(result: Result, baseline: Result, gain: ScoreGain | None, changed: pd.DataFrame) -> list[Tile]:
     added = len(result.graph.pairs) - len(baseline.graph.pairs)
     return [
-        ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{_signed(added)} vs. border only"),
-        (
-            "Predictive score",
-            f"{_signed(score.gain)} ± {score.standard_error:.0f}",
-            sentences.score_verdict(score),
-        ),
+        ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{signed(added)} vs. border only"),
+        ("Predictive score", sentences.score(gain), sentences.score_verdict(gain)) if gain else _miss(result),
         ("Changed class", f"{len(changed):,}", "area" if len(changed) == 1 else "areas"),
     ]
+
+
+def _miss(result: Result) -> Tile:
+    return "Average miss", amount(result.criteria.get("loo_mae", result.criteria["mad"])), "incidents per area"
 
 
 def of_area(result: Result, areas: pd.DataFrame, index: int) -> list[Tile]:
@@ -74,7 +74,3 @@ def area_sentence(result: Result, areas: pd.DataFrame, index: int, bar: Bar) -> 
             f" Filled in from neighbors: {', '.join(result.measures[name].label for name in lacking.index[lacking])}."
         )
     return text
-
-
-def _signed(value: float) -> str:
-    return f"{'−' if round(value) < 0 else '+'}{abs(value):,.0f}"

@@ -7,14 +7,15 @@ from spatialcrime.cities.city import City
 from spatialcrime.present import sentences, tables, ties, tiles
 from spatialcrime.present.result import Bar, Result
 from spatialcrime.ui import cache, text
+from spatialcrime.ui.controls import control_key
 
 
 def selected(city: City) -> int | None:
-    return st.session_state.get(_key(city))
+    return st.session_state.get(control_key(city, "area"))
 
 
 def select(city: City, area: int | None) -> None:
-    st.session_state[_key(city)] = area if area in city.areas.index else None
+    st.session_state[control_key(city, "area")] = area if area in city.areas.index else None
 
 
 def ranked_list(city: City, areas: pd.DataFrame, ranked: pd.DataFrame, height: int) -> None:
@@ -49,10 +50,6 @@ def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar
         st.button("Close", icon=":material/close:", type="tertiary", on_click=select, args=(city, None))
     text.figures(tiles.of_area(result, areas, area))
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
-    neighbors = ties.neighbor_table(result, cache.commuting_ties(city), area)
+    neighbors = ties.neighbor_table(result, cache.commuting_ties(city, result.neighbors.segment), area)
     st.dataframe(neighbors, height=165, row_height=26, hide_index=True)
     text.download(neighbors.assign(Area=areas["label"][area]), "neighbors", sentences.full_provenance(result))
-
-
-def _key(city: City) -> str:
-    return f"area-{city.fingerprint}"

@@ -1,50 +1,41 @@
 """Work that is kept between reruns and shared by all visitors. Nothing returned from here may be changed."""
 
+import threading
+from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
+from spatialcrime.analyses import commuting
 from spatialcrime.analyses.question import Question
-from spatialcrime.analyses.risk import Study, fit_study, prepare
 from spatialcrime.cities import catalog
 from spatialcrime.cities.city import City
-from spatialcrime.inference.fit import Fit
-from spatialcrime.neighbors import rules
-from spatialcrime.present import charts, tables
-from spatialcrime.present.masking import publish
-from spatialcrime.present.result import Bar, Result
+from spatialcrime.neighbors.commuting import commuting_ties as find_ties
+from spatialcrime.present.answer import Outcome
 
-KEPT_ANSWERS = 100
-BY_IDENTITY: dict[str | type, Callable[[Any], Any]] = {City: lambda city: city.fingerprint, Question: repr}
+KEPT_OUTCOMES = 200
+BY_IDENTITY: dict[str | type, Callable[[Any], Any]] = {City: lambda city: city.fingerprint}
 
-
-@dataclass(frozen=True, eq=False)
-class Answer:
-    study: Study
-    fit: Fit
-    result: Result
-    ratios: pd.DataFrame
-    findings: list[str]
-    forest_plot: go.Figure | None
-    _flagged: dict[Bar, pd.DataFrame]
-
-    def flagged(self, bar: Bar) -> pd.DataFrame:
-        if bar not in self._flagged:
-            self._flagged[bar] = self.result.flagged(bar)
-        return self._flagged[bar]
+# Not Streamlit's cache: background jobs fill this one, and pages ask what it holds without computing anything.
+_outcomes: OrderedDict[tuple[str, Question], Outcome] = OrderedDict()
+_lock = threading.Lock()
 
 
-def answer_from(study: Study, fit: Fit) -> Answer:
-    result = publish(study, fit)
-    ratios = tables.rate_ratios(result)
-    chosen = tables.chosen_factors(result, ratios)
-    return Answer(
-        study, fit, result, ratios, list(chosen["Meaning"]), charts.forest_plot(chosen) if len(chosen) else None, {}
-    )
+def recall(city: City, question: Question) -> Outcome | None:
+    with _lock:
+        if (key := (city.fingerprint, question)) in _outcomes:
+            _outcomes.move_to_end(key)
+        return _outcomes.get(key)
+
+
+def remember(city: City, question: Question, outcome: Outcome) -> Outcome:
+    with _lock:
+        outcome = _outcomes.setdefault((city.fingerprint, question), outcome)
+        if len(_outcomes) > KEPT_OUTCOMES:
+            _outcomes.popitem(last=False)
+        return outcome
 
 
 def city(name: str) -> City:
@@ -57,16 +48,11 @@ def _city(name: str, revision: int) -> City:
     return catalog.load_city(name)
 
 
-@st.cache_resource(max_entries=KEPT_ANSWERS, show_spinner=False, hash_funcs=BY_IDENTITY)
-def answer(city: City, question: Question) -> Answer:
-    study = prepare(city, question)
-    return answer_from(study, fit_study(study))
-
-
-def border_only(city: City, question: Question) -> Answer:
-    return answer(city, replace(question, neighbors="border"))
+@st.cache_resource(max_entries=16, show_spinner=False, hash_funcs=BY_IDENTITY)
+def commuting_ties(city: City, segment: str = "") -> pd.DataFrame | None:
+    return None if city.commuting is None else find_ties(city, segment)
 
 
 @st.cache_resource(max_entries=8, show_spinner=False, hash_funcs=BY_IDENTITY)
-def commuting_ties(city: City) -> pd.DataFrame | None:
-    return None if city.commuting is None else rules.commuting_ties(city)
+def retained_by_placebo(city: City) -> float:
+    return commuting.retained_by_placebo(city)

@@ -1,4 +1,4 @@
-"""Background PyMC runs. They belong to the server, so they outlive reruns, page switches and reloads."""
+"""Fits in a process of their own. They belong to the server, so they outlive reruns, page switches and reloads."""
 
 import contextlib
 import os
@@ -7,19 +7,32 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Sequence
 
-from spatialcrime.analyses.risk import Study
+from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.risk import prepare
+from spatialcrime.cities.city import City
 from spatialcrime.inference.fit import Fit
 from spatialcrime.paths import PACKAGE
+from spatialcrime.present.answer import Answer, Outcome
 
-KEPT_JOBS = 20
+CANCELED = "The run was canceled."
 
 
 class Job:
-    def __init__(self, study: Study) -> None:
-        self.study = study
-        self.share, self.stage = 0.0, "Starting PyMC"
-        self.fit: Fit | None = None
+    """Fits the questions in order. Each outcome passes through `keep` on its way to `outcomes`."""
+
+    def __init__(
+        self,
+        city: City,
+        questions: Sequence[Question],
+        engine: str = "fast",
+        keep: Callable[[Question, Outcome], Outcome] = lambda _, outcome: outcome,
+    ) -> None:
+        self.city, self.questions, self._keep = city, list(questions), keep
+        self.outcomes: dict[Question, Outcome] = {}
+        self.share, self.stage = 0.0, "Starting"
+        """Of the question in hand."""
         self.failure: str | None = None
         self.running = True
         self.started = time.monotonic()
@@ -31,46 +44,30 @@ class Job:
             env=os.environ
             | {"PYTHONPATH": os.pathsep.join(filter(None, [str(PACKAGE.parent), os.getenv("PYTHONPATH")]))},
         )
-        threading.Thread(target=self._follow, daemon=True).start()
+        threading.Thread(target=self._follow, args=(engine,), daemon=True).start()
 
     def cancel(self) -> None:
-        self.failure, self.running = "The run was canceled.", False
-        self.process.kill()
+        if self.running:
+            self.failure, self.running = CANCELED, False
+            self.process.kill()
 
-    def _follow(self) -> None:
-        with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError), self.process as process:
-            assert process.stdin
-            assert process.stdout
-            pickle.dump((self.study.question, self.study.city.fingerprint), process.stdin)
-            process.stdin.close()
-            while isinstance(message := pickle.load(process.stdout), tuple):
-                self.share, self.stage = message
-            self.fit, self.failure = (message, None) if isinstance(message, Fit) else (None, message)
-        if not (self.fit or self.failure):
-            self.failure = "PyMC stopped unexpectedly. The window that started the dashboard has the details."
-        self.running = False
-
-
-_jobs: dict[object, Job] = {}
-_lock = threading.Lock()
-
-
-def job_for(study: Study) -> Job | None:
-    return _jobs.get(_key(study))
-
-
-def running_job() -> Job | None:
-    return next((job for job in list(_jobs.values()) if job.running), None)
-
-
-def start(study: Study) -> None:
-    """One run at a time: a second would slow the first, and the map."""
-    with _lock:
-        if running_job() is None:
-            _jobs[_key(study)] = Job(study)
-            for oldest in list(_jobs)[:-KEPT_JOBS]:
-                del _jobs[oldest]
-
-
-def _key(study: Study) -> object:
-    return study.question, study.city.fingerprint
+    def _follow(self, engine: str) -> None:
+        try:
+            with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError), self.process as process:
+                assert process.stdin
+                assert process.stdout
+                pickle.dump((self.city.name, self.city.fingerprint, self.questions, engine), process.stdin)
+                process.stdin.close()
+                for question in self.questions:
+                    while isinstance(message := pickle.load(process.stdout), tuple):
+                        self.share, self.stage = message
+                    if isinstance(message, str):
+                        self.failure = message
+                        break
+                    outcome = Answer(prepare(self.city, question), message) if isinstance(message, Fit) else message
+                    # Replaced whole, since pages read it from other threads.
+                    self.outcomes, self.share = self.outcomes | {question: self._keep(question, outcome)}, 0.0
+        finally:
+            if len(self.outcomes) < len(self.questions) and not self.failure:
+                self.failure = "The run stopped unexpectedly. The window that started the dashboard has the details."
+            self.running = False

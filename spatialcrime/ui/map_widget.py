@@ -13,31 +13,49 @@ from xstatic.pkg import leaflet
 from spatialcrime.cities.city import City
 from spatialcrime.paths import ASSETS
 from spatialcrime.present import maps
+from spatialcrime.ui import text
 from spatialcrime.ui.cache import BY_IDENTITY
 from spatialcrime.ui.server import basemap
 
 
-def show_map(city: City, state: dict[str, Any], height: int, on_click: Callable[[int], None]) -> None:
+def show_map(
+    city: City,
+    name: str,
+    state: dict[str, Any],
+    height: int,
+    on_click: Callable[[int], None] | None = None,
+    group: str = "",
+) -> None:
     leaflet_url, assets_url = _serve("leaflet", leaflet.BASE_DIR), _serve("assets", ASSETS)
     geometry_url = _serve("geometry", _geometry_folder().name) + _write_geometry(city)
     scripts = [leaflet_url + "leaflet.js", assets_url + "map.js"]
     styles = [leaflet_url + "leaflet.css", assets_url + "map.css"]
     # st_folium ignores parts of the script when it decides whether to rebuild, so the key names the city.
-    key = f"map-{city.fingerprint}"
+    key = f"{name}-{city.fingerprint}"
 
     def report_click() -> None:
-        if clicked := st.session_state[key].get("last_active_drawing"):
+        if on_click and (clicked := st.session_state[key].get("last_active_drawing")):
             on_click(int(clicked["properties"]["area"]))
 
     st_folium(
-        maps.base_map(scripts, styles, geometry_url, basemap()),
+        maps.base_map(scripts, styles, geometry_url, basemap(), group),
         key=key,
         height=height,
         use_container_width=True,
         feature_group_to_add=maps.paint(state),
-        returned_objects=["last_active_drawing"],
+        returned_objects=["last_active_drawing"] if on_click else [],
         on_change=report_click,
     )
+
+
+def show_maps(city: City, group: str, states: dict[str, dict[str, Any]] | list[dict[str, Any]], height: int) -> None:
+    """Side by side, under their titles if they have any. They pan and zoom together."""
+    panels = states.items() if isinstance(states, dict) else [("", state) for state in states]
+    for number, (column, (title, state)) in enumerate(zip(st.columns(len(states)), panels, strict=True)):
+        with column:
+            if title:
+                text.paragraph(title, "label")
+            show_map(city, f"{group}-{number}", state, height, group=group)
 
 
 def _serve(name: str, folder: str | Path) -> str:

@@ -6,27 +6,28 @@ from datetime import date
 import streamlit as st
 
 from spatialcrime.analyses import crimes
-from spatialcrime.analyses.covariates import default_covariates
-from spatialcrime.analyses.exposure import exposure_choices
 from spatialcrime.analyses.question import Question
-from spatialcrime.analyses.risk import settle
+from spatialcrime.analyses.settling import settle
 from spatialcrime.cities.catalog import city_names
 from spatialcrime.cities.city import City
-from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.model import FAMILIES
-from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, RULES, Neighbors, build_graph, cutoff_stops
+from spatialcrime.errors import InputError, SpatialCrimeError
+from spatialcrime.neighbors.commuting import cutoff_stops
+from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, RULES, Neighbors, build_graph
 from spatialcrime.present.formats import period
-from spatialcrime.ui import cache, text
+from spatialcrime.ui import cache, model_settings, text
+from spatialcrime.ui.controls import control_key
 
 BORDER_ONLY, OTHER_DATES = "Border only", "Other dates"
 
 
-def current() -> tuple[City, Question]:
+def current(needs_crime: bool = False) -> tuple[City, Question]:
     """For pages. One that is run without app.py, and so without its guard, gets nothing."""
     if "asked" not in st.session_state:
         st.stop()
-    return st.session_state["asked"]
+    city, question = st.session_state["asked"]
+    if needs_crime and not question.crimes:
+        raise InputError("Choose a crime in the sidebar.")
+    return city, question
 
 
 def ask() -> None:
@@ -43,7 +44,7 @@ def ask() -> None:
         state["city"] = names[0]
     name = st.sidebar.selectbox("City", names, key="city")
     city = cache.city(name)
-    if _key(city, "crime") not in state:
+    if control_key(city, "crime") not in state:
         state["opening"] = _opening_question(city, state["links"].get(name, {}))
     opening = state["opening"]
 
@@ -51,8 +52,7 @@ def ask() -> None:
         chosen = _crimes(city, opening)
         start, end = _period(city, chosen, opening)
         question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
-        with st.expander("Model settings"):
-            question = _model(city, question, opening)
+        question = model_settings.ask(city, question, opening)
     state["links"][name] = parameters = question.to_parameters()
     if parameters != _url_parameters():
         st.query_params.from_dict(parameters)
@@ -61,11 +61,6 @@ def ask() -> None:
 
 def _url_parameters() -> dict[str, list[str]]:
     return {key: st.query_params.get_all(key) for key in st.query_params}
-
-
-def _key(city: City, control: str) -> str:
-    """Each city has its own controls, since its choices are its own."""
-    return f"{control}-{city.fingerprint}"
 
 
 def _opening_question(city: City, link: dict[str, list[str]]) -> Question:
@@ -84,7 +79,7 @@ def _crimes(city: City, opening: Question) -> tuple[str, ...]:
             "Crime",
             list(crimes.crime_choices(city)),
             opening.crimes,
-            key=_key(city, "crime"),
+            key=control_key(city, "crime"),
             placeholder="Choose a crime",
             help="Groups come first, then the department’s own offense names. Choose several to combine them.",
         )
@@ -114,7 +109,7 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
         "Period",
         labels,
         labels.index(next((label for label, dates in presets.items() if dates == linked), OTHER_DATES)),
-        key=_key(city, "period"),
+        key=control_key(city, "period"),
         persist_state="session",
         help=f"The record covers {period(spans)}.",
     )
@@ -130,13 +125,13 @@ def _date(city: City, label: str, value: date) -> date:
     earliest, latest = date(1800, 1, 1), date(2199, 12, 31)
     value = min(max(value, earliest), latest)
     return st.date_input(
-        label, value, earliest, latest, _key(city, label), format="MM/DD/YYYY", persist_state="session"
+        label, value, earliest, latest, control_key(city, label), format="MM/DD/YYYY", persist_state="session"
     )
 
 
 def _neighbors(city: City, opening: Question) -> Neighbors:
     """The rule and the slider move each other: any cutoff means commuting, and its last stop means border."""
-    state, rule_key, cutoff_key = st.session_state, _key(city, "rule"), _key(city, "cutoff")
+    state, rule_key, cutoff_key = st.session_state, control_key(city, "rule"), control_key(city, "cutoff")
     ties, linked = cache.commuting_ties(city), Neighbors.parse(opening.neighbors)
     rules = [rule for rule in RULES if ties is not None or rule != "commuting"]
     state.setdefault(rule_key, linked.rule)
@@ -162,10 +157,9 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
             "This city has no commuting data, so there is no cutoff to move. The Cities page shows how to add it."
         )
         return Neighbors(rule)
-    stops = sorted({*cutoff_stops(ties), linked.cutoff if linked.cutoff is not None else 1})
     cutoff = st.select_slider(
         "Commuting cutoff",
-        [*map(str, stops), BORDER_ONLY],
+        [*map(str, _stops(city, linked)), BORDER_ONLY],
         key=cutoff_key,
         on_change=follow_slider,
         help="Two areas become neighbors when more than this many people commute from one to the other. "
@@ -174,49 +168,33 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     return Neighbors(rule, int(cutoff) if rule == "commuting" else None)
 
 
-def _model(city: City, question: Question, opening: Question) -> Question:
-    covariates = st.multiselect(
-        "Covariates",
-        list(city.measures),
-        list(dict.fromkeys(opening.covariates or ())),
-        format_func=lambda name: city.measures[name].label,
-        key=_key(city, "covariates"),
-        placeholder="None",
-        help="Features of an area that may go with its crime. Race and ethnicity are in only if you add them.",
-    )
-    exposures = exposure_choices(city)
-    usual_exposure = next(iter(exposures))
-    if opening.exposure not in exposures:
-        exposures[str(opening.exposure)] = city.measures[str(opening.exposure)].label
-    exposure = st.selectbox(
-        "Exposure",
-        list(exposures),
-        list(exposures).index(str(opening.exposure)),
-        format_func=exposures.__getitem__,
-        key=_key(city, "exposure"),
-        help="What crime is measured against. An area’s expected count is its share of this, times the city’s total.",
-    )
-    model = st.selectbox(
-        "Model",
-        list(MODELS),
-        list(MODELS).index(opening.model),
-        format_func=lambda key: MODELS[key].name,
-        key=_key(city, "model"),
-        help="\n\n".join(f"**{declaration.name}.** {declaration.use_when}" for declaration in MODELS.values()),
-    )
-    families = {"auto": "Automatic", **{key: name[0].upper() + name[1:] for key, name in FAMILIES.items()}}
-    family = st.selectbox(
-        "Count distribution",
-        list(families),
-        list(families).index(opening.family),
-        format_func=families.__getitem__,
-        key=_key(city, "family"),
-        help="Automatic is Poisson when each area has an effect of its own, and negative binomial otherwise.",
-    )
-    return replace(
-        question,
-        covariates=None if tuple(covariates) == default_covariates(city) else tuple(covariates),
-        exposure=None if exposure == usual_exposure else exposure,
-        model=model,
-        family=family,
+def cutoff_slider(city: City, question: Question) -> tuple[int, list[int]]:
+    """For a page that always shows commuting ties: the cutoff, and all on offer. It moves the sidebar's too."""
+    state, key = st.session_state, control_key(city, "page-cutoff")
+    asked = Neighbors.parse(question.neighbors).cutoff
+    state[key] = DEFAULT_CUTOFF if asked is None else asked
+
+    def follow() -> None:
+        state.update({control_key(city, "rule"): "commuting", control_key(city, "cutoff"): str(state[key])})
+
+    stops = _stops(city, Neighbors.parse(state["opening"].neighbors))
+    label = "Tie two areas when more than this many people commute from one to the other"
+    return st.select_slider(label, stops, key=key, on_change=follow), stops
+
+
+def adopt_button(label: str, city: City, question: Question) -> None:
+    """Sets the sidebar to this model and these neighbors, and opens the Risk map."""
+    neighbors = Neighbors.parse(question.neighbors)
+    controls = model_settings.controls_for(question) | {
+        "rule": neighbors.rule,
+        "cutoff": BORDER_ONLY if neighbors.cutoff is None else str(neighbors.cutoff),
+    }
+    values = {control_key(city, control): value for control, value in controls.items()}
+    if st.button(label, on_click=st.session_state.update, args=(values,), type="primary", icon=":material/map:"):
+        st.switch_page("pages/risk_map.py")
+
+
+def _stops(city: City, linked: Neighbors) -> list[int]:
+    return sorted(
+        {*cutoff_stops(cache.commuting_ties(city)), DEFAULT_CUTOFF if linked.cutoff is None else linked.cutoff}
     )

@@ -1,10 +1,12 @@
 """Text on the page. It goes through HTML escaping, never Markdown, so names from data stay as written."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from spatialcrime.errors import SpatialCrimeError
@@ -18,9 +20,14 @@ def headline(text: str, detail: str, simulated: bool) -> None:
 
 
 def paragraph(text: str, style: str = "plain") -> None:
-    """`style` is plain, detail, title, notice or success."""
+    """`style` is plain, detail, title, verdict, notice or success."""
     role = ' role="alert"' if style == "notice" else ""
     st.html(f'<p class="sc-{style}"{role}>{escape(text)}</p>')
+
+
+def notices(lines: Iterable[str]) -> None:
+    for line in lines:
+        paragraph(line, "notice")
 
 
 def bullets(lines: Iterable[str], style: str = "plain") -> None:
@@ -37,12 +44,38 @@ def figures(items: Iterable[tuple[str, str, str]]) -> None:
     st.html(f'<div class="sc-figures">{"".join(tiles)}</div>')
 
 
-def table(frame: pd.DataFrame, decimals: int = 2, blank: str = "–") -> None:
-    formats = {
-        column: st.column_config.NumberColumn(format=f"%,.{decimals}f" if frame[column].dtype.kind == "f" else "%,d")
-        for column in frame.select_dtypes("number")
-    }
-    st.dataframe(frame, hide_index=True, placeholder=blank, column_config=formats)
+def table(
+    frame: pd.DataFrame,
+    decimals: int | Mapping[str, int] = 2,
+    blank: str = "–",
+    every_row: bool = False,
+    tips: Mapping[str, str] | None = None,
+) -> None:
+    """`decimals` is for all columns, or for those that do not take two."""
+    formats = {column: st.column_config.Column(help=tip) for column, tip in (tips or {}).items()}
+    for column in frame.select_dtypes("number"):
+        places = decimals if isinstance(decimals, int) else decimals.get(column, 2)
+        pattern = f"%,.{places}f" if frame[column].dtype.kind == "f" else "%,d"
+        formats[column] = st.column_config.NumberColumn(format=pattern, help=(tips or {}).get(column))
+    size: dict[str, Any] = {"height": "content", "row_height": 26} if every_row else {}
+    st.dataframe(frame, hide_index=True, placeholder=blank, column_config=formats, **size)
+
+
+def table_with_download(frame: pd.DataFrame, name: str, source: str, decimals: int = 2, blank: str = "–") -> None:
+    table(frame, decimals, blank)
+    download(frame, name, source)
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, config={"displayModeBar": False}, key=key)
+
+
+def chart_grid(figures: Sequence[go.Figure], key: str, per_row: int = 3) -> None:
+    per_row = 2 if len(figures) == 4 else per_row
+    for first in range(0, len(figures), per_row):
+        for number, column in zip(range(first, len(figures)), st.columns(per_row, gap="medium"), strict=False):
+            with column:
+                chart(figures[number], f"{key}-{number}")
 
 
 def download(table: pd.DataFrame, name: str, source: str) -> None:

@@ -1,15 +1,16 @@
-"""A PyMC run in a process of its own: a question in on stdin, messages out on stdout, all pickled.
+"""Fits in a process of their own: questions in on stdin, messages out on stdout, all pickled.
 
-When the server goes away, the next message finds the pipe closed, and that ends this process too.
+A message is progress (a tuple), a question's Fit or error, or the reason for giving up (text). When the server
+goes away, the next message finds the pipe closed, and that ends this process too.
 """
 
 import os
 import pickle
 import sys
 
-from spatialcrime.analyses.risk import fit_study, prepare
 from spatialcrime.cities.catalog import load_city
-from spatialcrime.errors import FitError, SpatialCrimeError
+from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.present.answer import Answer, attempt
 
 
 def main() -> None:
@@ -26,14 +27,17 @@ def main() -> None:
 
     if hasattr(os, "nice"):
         os.nice(10)
-    question, fingerprint = pickle.load(sys.stdin.buffer)
+    name, fingerprint, questions, engine = pickle.load(sys.stdin.buffer)
     try:
-        city = load_city(question.city)
-        if city.fingerprint != fingerprint:
-            raise FitError("The city has just been imported again. Start the run once more.")
-        send(fit_study(prepare(city, question), "pymc", lambda share, stage: send((share, stage))))
+        city = load_city(name)
     except SpatialCrimeError as error:
-        send(str(error))
+        return send(str(error))
+    if city.fingerprint != fingerprint:
+        return send("The city has just been imported again. Start the run once more.")
+    for question in questions:
+        outcome = attempt(city, question, engine, lambda share, stage: send((share, stage)))
+        send(outcome.fit if isinstance(outcome, Answer) else outcome)
+    return None
 
 
 if __name__ == "__main__":

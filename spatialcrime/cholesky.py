@@ -21,20 +21,22 @@ class Layout:
     """Where each entry of a symmetric pattern, and of its factor, lives in the flat array."""
 
     def __init__(self, pattern: sparse.sparray, dense_rows: int = 0) -> None:
-        """The last `dense_rows` rows are known to be full, and are kept out of the ordering."""
-        self.size = size = pattern.shape[0]
+        """The matrix is `pattern` with that many full rows and columns added after it."""
+        free = pattern.shape[0]
+        self.size = size = free + dense_rows
         pattern = sparse.csr_array(pattern)
-        free = size - dense_rows
-        self.place = np.concatenate([_minimum_degree(pattern[:free, :free]), np.arange(free, size)])
+        self.place = np.concatenate([_minimum_degree(pattern), np.arange(free, size)])
         self.order = np.argsort(self.place)
-        ordered = pattern[self.order][:, self.order]
+        ordered = pattern[self.order[:free]][:, self.order[:free]]
+        ordered.resize((free, size))
+        ordered = sparse.vstack([ordered, sparse.csr_array(np.ones((dense_rows, size)))], "csr")
         row_start, columns = ordered.indptr.astype(np.int64), ordered.indices.astype(np.int64)
 
         heights = np.zeros(size, np.int64)
         _trace_fill(row_start, columns, size, heights, np.empty(0, np.uint32))
         sparse_cost = np.concatenate([[0], np.cumsum(heights.astype(float) ** 2)])
         dense_cost = np.arange(size, -1, -1.0) ** 3 / 3 / DENSE_ADVANTAGE
-        self.split = split = int(np.argmin((sparse_cost + dense_cost)[:size]))
+        self.split = split = int(np.argmin((sparse_cost + dense_cost)[: min(free + 1, size)]))
         self.tail = size - split
 
         self.start = np.concatenate([[0], np.cumsum(heights[:split])])
@@ -101,6 +103,11 @@ class Factor:
         lapack.dpotri(self.layout.block(inverse), lower=1, overwrite_c=1)
         _takahashi(self.layout.start, self.layout.rows, self.layout.size, self.values, inverse)
         return inverse
+
+
+def inverse_diagonal(factor: Factor) -> np.ndarray:
+    rows = np.arange(factor.layout.size)
+    return factor.selected_inverse()[factor.layout.positions(rows, rows)]
 
 
 def _minimum_degree(pattern: sparse.csr_array) -> np.ndarray:

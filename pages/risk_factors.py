@@ -1,0 +1,78 @@
+"""What is associated with this crime, and does that differ across the city?"""
+
+import streamlit as st
+
+from spatialcrime.analyses.factors import plan_factors
+from spatialcrime.models.catalog import MODELS
+from spatialcrime.present import factor_report, heat, maps, sentences
+from spatialcrime.present.answer import Answer, required
+from spatialcrime.present.layers import local_layers
+from spatialcrime.ui import background, controls, effects_panel, foreground, sidebar, text
+from spatialcrime.ui.map_widget import show_map, show_maps
+
+city, question = sidebar.current(needs_crime=True)
+answer, plan = foreground.answer(city, question), plan_factors(question)
+result, source = answer.result, sentences.full_provenance(answer.result)
+local_models = {"svc": plan.svc, "gwpr": plan.gwpr}
+fits = background.batch("local", city, [plan.gwpr, plan.svc, *plan.by_bound.values()] if result.measures else [])
+svc = found.result if isinstance(found := fits.outcomes.get(plan.svc), Answer) else None
+
+with st.container(key="top"):
+    text.headline(factor_report.headline(result, answer.factors, svc), sentences.provenance(result), city.simulated)
+    text.notices(sentences.warnings(result))
+with st.container():
+    effects_panel.show(city, question, answer)
+
+if result.measures:
+    st.subheader("Does a factor matter more in some places?", anchor=False)
+    background.progress(fits, "Fitting the local models")
+    factor_column, model_column = st.columns(2)
+    with factor_column:
+        factors = {name: measure.label for name, measure in result.measures.items()}
+        name = controls.choose(city, "Factor", factors, factor_report.most_varied(svc), variant=str(svc is None))
+    with model_column:
+        names = {key: MODELS[key].name for key in local_models}
+        model = controls.choose(city, "Local model", names, question.model)
+    with st.container(), text.plain_errors():
+        if local_models[model] in fits.outcomes:
+            local = required(fits.outcomes[local_models[model]]).result
+            text.paragraph(factor_report.local_finding(local, svc, name), "verdict")
+            ratios, clarity = map(maps.paint_state, local_layers(local, name))
+            show_maps(city, "local", {"Its rate ratio, area by area": ratios, "Where the link is clear": clarity}, 430)
+            text.paragraph(" ".join([f"{sentences.provenance(local)}.", *local.notes]), "detail")
+            local_source = sentences.full_provenance(local)
+            text.table(summary := factor_report.local_summary(local), blank="")
+            with st.container(horizontal=True):
+                text.download(summary, "local summary", local_source)
+                text.download(factor_report.local_areas(local), "local coefficients", local_source)
+
+st.subheader("Where the incidents are", anchor=False)
+with st.container(), text.plain_errors():
+    places = heat.place_layers(city)
+    layers = list(places)[:1]
+    if places and not answer.study.counts.sensitive:
+        key = controls.control_key(city, "places")
+        layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, placeholder="None")
+    state, note = heat.heat_state(answer.study, tuple(layers))
+    show_map(city, "heat", state, 500)
+    text.paragraph(note, "detail")
+
+st.subheader("Checks", anchor=False)
+describe_tab, overlap_tab, prior_tab = st.tabs(["Descriptive statistics", "Correlation and VIF", "Prior sensitivity"])
+with describe_tab:
+    text.table_with_download(factor_report.descriptives(city, result), "descriptive statistics", source, decimals=1)
+with overlap_tab:
+    if len(result.measures) < 2:
+        st.caption("With two covariates or more, this shows how much they overlap.")
+    else:
+        overlap = factor_report.overlap(result)
+        text.notices(warnings := factor_report.overlap_warnings(*overlap))
+        text.paragraph("" if warnings else factor_report.NO_OVERLAP)
+        text.table_with_download(factor_report.overlap_table(*overlap), "correlations", source)
+with prior_tab, text.plain_errors():
+    if result.measures and all(asked in fits.outcomes for asked in plan.by_bound.values()):
+        by_bound = {bound: required(fits.outcomes[asked]).result for bound, asked in plan.by_bound.items()}
+        table, finding = factor_report.sensitivity(by_bound)
+        text.paragraph(finding)
+        text.table_with_download(table, "prior sensitivity", sentences.full_provenance(result, of_one_model=False))
+    st.caption(factor_report.ABOUT_BOUNDS)

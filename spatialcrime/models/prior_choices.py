@@ -1,0 +1,95 @@
+"""The priors that an analyst can see and change, written as `role=form:numbers`."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from spatialcrime.errors import InputError
+from spatialcrime.models.priors import inverse_gamma, penalized_complexity
+
+
+class Number(NamedTuple):
+    name: str
+    lowest: float
+    highest: float
+    usual: float
+
+
+class Form(NamedTuple):
+    label: str
+    sentence: str
+    numbers: tuple[Number, ...]
+
+
+_SHAPE = Number("shape", 0.001, 1000.0, 1.0)
+FORMS = {
+    "invgamma": Form(
+        "Inverse-gamma", "inverse-gamma({:g}, {:g}) on the variance", (_SHAPE, Number("scale", 1e-5, 1000.0, 0.01))
+    ),
+    "pc": Form(
+        "Penalized complexity",
+        "penalized complexity, P(sd > {:g}) = {:g}",
+        (Number("bound", 0.01, 100.0, 0.3), Number("chance", 1e-4, 0.9, 0.01)),
+    ),
+    "gamma": Form("Gamma", "gamma({:g}, rate {:g})", (_SHAPE, Number("rate", 1e-5, 1000.0, 0.01))),
+    "normal": Form("Normal", "normal with mean 0 and variance {:g}", (Number("variance", 1e-4, 1e6, 1e5),)),
+}
+
+
+@dataclass(frozen=True)
+class Prior:
+    form: str
+    numbers: tuple[float, ...]
+
+    def log_density(self, log_variance: Any) -> Any:
+        density: Callable[..., Any] = penalized_complexity if self.form == "pc" else inverse_gamma
+        return density(*self.numbers)(log_variance)
+
+    def sentence(self) -> str:
+        return FORMS[self.form].sentence.format(*self.numbers)
+
+    def __str__(self) -> str:
+        return f"{self.form}:{','.join(f'{number:.10g}' for number in self.numbers)}"
+
+
+class Role(NamedTuple):
+    label: str
+    default: Prior
+    forms: tuple[str, ...] = ("invgamma", "pc")
+
+
+ROLES = {
+    "area": Role("Area effects", Prior("invgamma", (1, 0.01))),
+    "field": Role("Smooth fields", Prior("pc", (0.3, 0.01))),
+    "pattern": Role("Spatial patterns", Prior("invgamma", (0.5, 0.0005))),
+    "size": Role("Negative binomial size", Prior("gamma", (1, 0.01)), ("gamma",)),
+    "slope": Role("Slopes", Prior("normal", (100_000,)), ("normal",)),
+}
+
+
+def parse_priors(changes: Iterable[str] = ()) -> dict[str, Prior]:
+    """Every role's prior. A later change to a role replaces an earlier one."""
+    return {role: choice.default for role, choice in ROLES.items()} | dict(map(_parse, changes))
+
+
+def spell_priors(priors: Mapping[str, Prior]) -> tuple[str, ...]:
+    """Those that are not the default."""
+    return tuple(f"{role}={prior}" for role, prior in priors.items() if prior != ROLES[role].default)
+
+
+def _parse(text: str) -> tuple[str, Prior]:
+    role, form, *written = [*filter(None, re.split(r"[=:,()\s]+", text.lower())), "", ""]
+    if role not in ROLES:
+        raise InputError(f'"{text}" is not a prior. Write it like field=pc:0.5,0.01, for one of: {", ".join(ROLES)}.')
+    if form not in ROLES[role].forms:
+        raise InputError(f'The {role} prior must be {" or ".join(ROLES[role].forms)}, such as "{ROLES[role].default}".')
+    wanted = FORMS[form].numbers
+    try:
+        numbers = tuple(map(float, filter(None, written)))
+        if all(n.lowest <= value <= n.highest for n, value in zip(wanted, numbers, strict=True)):
+            return role, Prior(form, numbers)
+    except ValueError:
+        pass
+    needs = " and ".join(f"a {n.name} from {n.lowest:g} to {n.highest:g}" for n in wanted)
+    raise InputError(f'"{text}" cannot be used: a {form} prior takes {needs}.')

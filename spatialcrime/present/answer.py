@@ -1,0 +1,77 @@
+"""A question, fitted and published, with the views of it that are worth keeping."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from spatialcrime.analyses.comparison import ScoreGain, score_gain
+from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.risk import Study, fit_study, prepare
+from spatialcrime.cities.city import City
+from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.inference.fit import Fit, Progress
+from spatialcrime.present import charts, estimates
+from spatialcrime.present.masking import publish
+from spatialcrime.present.result import USUAL_BAR, Bar, Result
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    study: Study
+    fit: Fit
+    _flagged: dict[Bar, pd.DataFrame] = field(default_factory=dict)
+
+    @cached_property
+    def result(self) -> Result:
+        return publish(self.study, self.fit)
+
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        return estimates.rate_ratios(self.result)
+
+    @cached_property
+    def factors(self) -> pd.DataFrame:
+        return estimates.chosen_factors(self.result, self.ratios)
+
+    @cached_property
+    def forest_plot(self) -> go.Figure:
+        return charts.forest_plot(self.factors)
+
+    def flagged(self, bar: Bar = USUAL_BAR) -> pd.DataFrame:
+        if bar not in self._flagged:
+            self._flagged[bar] = self.result.flagged(bar)
+        return self._flagged[bar]
+
+    def gain_over(self, baseline: "Answer") -> ScoreGain | None:
+        return score_gain(self.fit, baseline.fit) if self.fit.held_out else None
+
+
+Outcome = Answer | SpatialCrimeError
+Outcomes = Mapping[Question, Outcome]
+"""The questions that have been fitted so far. One that cannot be answered has its reason."""
+
+
+def attempt(city: City, question: Question, engine: str = "fast", progress: Progress | None = None) -> Outcome:
+    try:
+        study = prepare(city, question)
+        return Answer(study, fit_study(study, engine, progress))
+    except SpatialCrimeError as error:
+        return error.with_traceback(None)
+
+
+def required(outcome: Outcome) -> Answer:
+    if isinstance(outcome, SpatialCrimeError):
+        raise type(outcome)(*outcome.args)
+    return outcome
+
+
+def answered(outcomes: Outcomes, questions: Iterable[Question]) -> dict[Question, Answer]:
+    return {question: found for question in questions if isinstance(found := outcomes.get(question), Answer)}
+
+
+def required_fits(outcomes: Outcomes, questions: Iterable[Question]) -> dict[Question, Fit]:
+    """Of those that have been tried so far."""
+    return {question: required(outcomes[question]).fit for question in questions if question in outcomes}

@@ -1,0 +1,99 @@
+"""One model at many commuting cutoffs, against border-only."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from spatialcrime.analyses.commuting import SweepPlan
+from spatialcrime.analyses.comparison import dic_change, score_gain
+from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.present import sentences
+from spatialcrime.present.answer import Answer, Outcomes, required
+from spatialcrime.present.formats import plural
+from spatialcrime.present.result import ABOVE
+
+HEADINGS = {
+    "cutoff": "Cutoff",
+    "pairs": "Neighbor pairs",
+    "elpd": "Predictive score",
+    "gain": "Gain over border",
+    "se": "Gain, standard error",
+    "dic": "DIC",
+    "dic_change": "DIC change",
+    "dic_se": "DIC change, standard error",
+    "well_above": "Areas well above",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class SweepReport:
+    """Of the cutoffs that have been fitted so far."""
+
+    plan: SweepPlan
+    outcomes: Outcomes
+
+    @property
+    def border(self) -> Answer:
+        return required(self.outcomes[self.plan.border])
+
+    @cached_property
+    def answers(self) -> dict[int, Answer]:
+        found = {cutoff: self.outcomes.get(question) for cutoff, question in self.plan.by_cutoff.items()}
+        return {cutoff: outcome for cutoff, outcome in found.items() if isinstance(outcome, Answer)}
+
+    @property
+    def failures(self) -> list[str]:
+        found = {cutoff: self.outcomes.get(question) for cutoff, question in self.plan.by_cutoff.items()}
+        return [f"Cutoff {cutoff}: {error}" for cutoff, error in found.items() if isinstance(error, SpatialCrimeError)]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = []
+        for cutoff, answer in self.answers.items():
+            gain, change = score_gain(answer.fit, self.border.fit), dic_change(answer.fit, self.border.fit)
+            criteria, above = answer.result.criteria, int((answer.flagged()["flag"] == ABOVE).sum())
+            pairs = len(answer.result.graph.pairs)
+            rows.append((cutoff, pairs, criteria["elpd"], *gain.rounded(), criteria["dic"], *change.rounded(), above))
+        return pd.DataFrame(rows, columns=list(HEADINGS))
+
+    @property
+    def ratios(self) -> dict[int, pd.DataFrame]:
+        return {cutoff: answer.factors for cutoff, answer in self.answers.items()}
+
+    @cached_property
+    def stability(self) -> pd.DataFrame:
+        """Every area that is well above under border-only or at any cutoff, the steadiest first."""
+        border = self.border.flagged()
+        fits = [border, *(answer.flagged() for answer in self.answers.values())]
+        times = sum(areas["flag"] == ABOVE for areas in fits)
+        risks = pd.concat([areas["risk"] for areas in fits], axis=1)
+        table = pd.DataFrame(
+            {
+                "Area": border["label"],
+                "Well above": pd.Series(times).map(lambda n: "Always" if n == len(fits) else f"{n} of {len(fits)}"),
+                "Risk, border only": border["risk"],
+                "Lowest": risks.min(axis=1),
+                "Highest": risks.max(axis=1),
+            }
+        )
+        order = pd.DataFrame({"times": times, "risk": border["risk"]}).query("times > 0")
+        return table.loc[order.sort_values(["times", "risk"], ascending=False).index]
+
+    def stability_sentence(self) -> str:
+        always = int((self.stability["Well above"] == "Always").sum())
+        benchmark, others = sentences.benchmark(self.border.result), len(self.stability) - always
+        if self.stability.empty:
+            return f"No area is well above {benchmark} at any cutoff."
+        text = f"{plural(always, 'area')} {'stays' if always == 1 else 'stay'} well above {benchmark} at every cutoff"
+        return f"{text}, and with borders alone. " + (
+            f"For {others:,} more, it depends on the cutoff." if others else ""
+        )
+
+    def score_sentence(self) -> str:
+        gains = [score_gain(answer.fit, self.border.fit) for answer in self.answers.values()]
+        better, worse = (sum(gain.is_clear and sign * gain.gain > 0 for gain in gains) for sign in (1, -1))
+        return (
+            f"Against borders alone, these ties predict better at {better} of {plural(len(gains), 'cutoff')}, worse "
+            f"at {worse}, and about the same at {len(gains) - better - worse}."
+        )

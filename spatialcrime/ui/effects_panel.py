@@ -1,0 +1,35 @@
+"""A model's city-wide effects: sentences, a forest plot and the table."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from spatialcrime.analyses.question import Question
+from spatialcrime.cities.city import City
+from spatialcrime.present import estimates, sentences
+from spatialcrime.present.answer import Answer
+from spatialcrime.ui import foreground, text
+
+
+def show(city: City, question: Question, answer: Answer) -> None:
+    result, source = answer.result, sentences.full_provenance(answer.result)
+    if answer.factors.empty:
+        st.caption("The model has no covariates. Add some under Model settings, in the sidebar.")
+        return
+    words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
+    with words_column:
+        text.bullets(answer.factors["Meaning"])
+        st.caption(sentences.about_ratios(result))
+    with chart_column:
+        text.chart(answer.forest_plot, "forest")
+    versions = {"Rate ratio (95% interval)": answer.ratios}
+    if result.areas["filled_in"].any() and st.toggle(
+        "Compare with leaving out the areas that lack a covariate", key="complete"
+    ):
+        with text.plain_errors():
+            versions["Complete areas only"] = foreground.answer(city, replace(question, complete_cases=True)).ratios
+    text.table(estimates.side_by_side(versions))
+    text.download(answer.ratios, "coefficients", source)
+    if len(spillovers := estimates.spillovers(result)):
+        st.caption("Spillover is what an area gets when the factor is one step higher in all the other areas.")
+        text.table_with_download(spillovers, "spillover effects", source)

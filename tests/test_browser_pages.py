@@ -1,0 +1,133 @@
+"""The Commuting, Compare models and Risk factors pages, and the model settings, in headless Chromium."""
+
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from spatialcrime import import_city
+from tests.dashboard import needs_chromium
+from tests.town import IDS
+
+pytestmark = needs_chromium
+VIEW = "() => [areaMap.map.getZoom(), areaMap.map.getCenter().lat.toFixed(3)]"
+
+
+def headline(page):
+    return expect(page.locator(".sc-headline"))
+
+
+def finish(dashboard):
+    expect(dashboard.page.get_by_role("progressbar")).to_have_count(0, timeout=180_000)
+    dashboard.settle()
+
+
+def test_commuting(dashboard):
+    page = dashboard.open("commuting", city="Demo City", crime="Assault").page
+    headline(page).to_contain_text("commuting ties help")
+    expect(page.get_by_text(re.compile(r"at \d+ of 2\d cutoffs"))).to_be_visible(timeout=180_000)
+    finish(dashboard)
+    before = [dashboard.pixels(number)[0] for number in range(3)]
+    assert len(set(before)) == 3
+
+    page.get_by_role("slider", name="Tie two areas").press("End")
+    expect(page.get_by_text("With ties of more than 3 commuters")).to_have_count(0)
+    dashboard.settle()
+    assert [dashboard.pixels(number)[0] == before[number] for number in range(3)] == [True, False, False]
+    expect(page.get_by_role("radio", name="Border and commuting")).to_be_checked()
+    assert page.get_by_role("progressbar").count() == 0
+
+    view = dashboard.map_at(2).evaluate(VIEW)
+    dashboard.map_at(0).locator(".leaflet-control-zoom-in").click()
+    page.wait_for_timeout(1000)
+    assert dashboard.map_at(2).evaluate(VIEW) == dashboard.map_at(0).evaluate(VIEW) != view
+
+    page.get_by_role("button", name="Map it with these ties").click()
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("commuting above 3, at a learned weight")
+    headline(page).to_contain_text("well above")
+
+
+def test_pages_say_what_a_city_lacks(dashboard):
+    page = dashboard.open("commuting", city="St. Louis region").page
+    headline(page).to_contain_text("has no commuting data")
+    page.get_by_role("link", name="Risk factors").click()
+    expect(page.get_by_role("alert")).to_contain_text("needs incidents with coordinates")
+
+
+def test_comparing_can_be_canceled_and_resumed(dashboard):
+    page = dashboard.open("compare_models", city="Demo City", crime="Robbery", covariates="unemployment").page
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("alert")).to_contain_text("canceled")
+    headline(page).to_contain_text("still to be fitted")
+    page.get_by_role("button", name="Resume").click()
+    headline(page).to_contain_text("Robbery: use the Leroux model with border neighbors", timeout=180_000)
+    assert len({dashboard.pixels(number)[0] for number in range(3)}) == 3
+    expect(page.get_by_text(re.compile("spatial confounding"))).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download model comparison").click()
+    table = pd.read_csv(download.value.path())
+    assert len(table) == 33
+    assert table["Source"].str.contains("simulated").all()
+
+
+def test_risk_factors(dashboard):
+    page = dashboard.open("risk_factors", city="Demo City", crime="Theft", covariates=["liquor_outlets", "income"]).page
+    headline(page).to_contain_text(
+        "“Liquor outlets”. Where it is higher, crime is higher. No factor’s", timeout=180_000
+    )
+    finish(dashboard)
+    expect(page.locator(".sc-verdict")).to_contain_text("does not really vary")
+    smooth = dashboard.pixels(0)[0]
+    dashboard.choose("Local model", "Geographically weighted (GWPR)")
+    expect(page.get_by_text("bisquare windows of the nearest")).to_be_visible()
+    assert dashboard.pixels(0)[0] != smooth
+    heat = dashboard.map_at(2)
+    expect(heat.locator(".leaflet-image-layer")).to_be_visible()
+    expect(heat.locator(".legend")).to_contain_text("Liquor outlets")
+    page.get_by_role("tab", name="Prior sensitivity").click()
+    expect(page.get_by_text("same under each of these priors")).to_be_visible()
+
+
+def test_model_settings_reach_the_fit_and_the_link(dashboard):
+    page = dashboard.open(city="St. Louis region").page
+    detail = expect(page.locator(".st-key-top .sc-detail"))
+    page.get_by_text("Model settings").click()
+    dashboard.choose("Model", "Spatial lag")
+    expect(page.get_by_text("Spillover is what an area gets")).to_be_visible()
+    dashboard.choose("Model", "Geographically weighted (GWPR)")
+    page.get_by_label("Bandwidth, in areas").fill("60")
+    page.keyboard.press("Enter")
+    detail.to_contain_text("the nearest 60 areas")
+    dashboard.choose("Model", "Besag")
+    page.get_by_text("Priors", exact=True).click()
+    page.get_by_label("Bound", exact=True).fill("0.5")
+    page.keyboard.press("Enter")
+    detail.to_contain_text("own priors")
+    dashboard.settle()
+    page.reload()
+    detail.to_contain_text("Besag, negative binomial · border neighbors · own priors")
+    page.get_by_text("Priors", exact=True).click()
+    page.get_by_role("button", name="Restore the usual priors").click()
+    detail.not_to_contain_text("own priors")
+
+
+def test_a_slow_fit_can_be_canceled(dashboard):
+    page = dashboard.open(city="Demo City", crime="Burglary", model="svc", neighbors="commuting:1").page
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_role("alert")).to_contain_text("The fit was canceled")
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    page.get_by_role("button", name="Fit it after all").click()
+    page.get_by_role("button", name="Cancel").click()
+
+
+@pytest.mark.parametrize("path", ["commuting", "compare_models", "risk_factors"])
+def test_names_stay_text(dashboard, town, path):
+    name = "<i>{{ 1+1 }}</i> ![x](x.png) a/b"
+    flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": 6})
+    table = town.table.rename(columns={"bars": name})
+    import_city(name, town.sources(town.incidents.assign(Offense=name), table=[table], commuting=[flows]))
+    page = dashboard.open(path, city=name, covariates=name).page
+    headline(page).to_contain_text(name)
+    expect(page.locator(".js-plotly-plot").filter(has_text="<i>{{ 1+1 }}</i>").first).to_be_visible(timeout=120_000)
+    finish(dashboard)
