@@ -127,7 +127,7 @@ def test_names_stay_text(dashboard, town, path):
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": 6})
     table = town.table.rename(columns={"bars": name})
     import_city(name, town.sources(town.incidents.assign(Offense=name), table=[table], commuting=[flows]))
-    page = dashboard.open(path, city=name, covariates=name).page
+    page = dashboard.open(path, city=name, crime=name, covariates=name).page
     headline(page).to_contain_text(name)
     expect(page.locator(".js-plotly-plot").filter(has_text="<i>{{ 1+1 }}</i>").first).to_be_visible(timeout=120_000)
     finish(dashboard)
