@@ -67,17 +67,22 @@ def with_learned_ties(graph):
 @pytest.mark.parametrize(
     ("key", "family", "rate"),
     [
-        ("glm", "poisson", 0.4),
         ("glm", "negbin", 6),
-        ("leroux", "negbin", 6),
-        ("leroux learned", "poisson", 6),
         ("bym", "poisson", 1),
-        ("bym", "negbin", 6),
-        ("besag", "negbin", 6),
-        ("error", "negbin", 6),
         ("lag", "negbin", 6),
-        ("sparse", "negbin", 6),
-        ("svc", "negbin", 6),
+        *(
+            pytest.param(*case, marks=pytest.mark.slow)
+            for case in [
+                ("glm", "poisson", 0.4),
+                ("leroux", "negbin", 6),
+                ("leroux learned", "poisson", 6),
+                ("bym", "negbin", 6),
+                ("besag", "negbin", 6),
+                ("error", "negbin", 6),
+                ("sparse", "negbin", 6),
+                ("svc", "negbin", 6),
+            ]
+        ),
     ],
 )
 def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rate):

@@ -100,9 +100,11 @@ class _Field:
             if term.spillover:
                 lift = np.concatenate([lift, -np.eye(term.parts[0].shape[0] - term.size)[0]])
             stiffness = sum(weight * (lift @ part @ lift) for weight, part in self.weighted)
-            pull = sum(weight * pt.dot(part @ lift, whole) for weight, part in self.weighted)
             level_variance = pt.exp(self.log_variance) / stiffness
-            self.level = pt.sqrt(level_variance) * pm.Flat(f"level_{name}") - pull / stiffness
+            self.level = pt.sqrt(level_variance) * pm.Flat(f"level_{name}")
+            # Otherwise the pull is exactly zero, and dividing that sends PyTensor's rewrites into an endless loop.
+            if term.spillover:
+                self.level -= sum(weight * pt.dot(part @ lift, whole) for weight, part in self.weighted) / stiffness
             log_density += pt.log(level_variance) / 2
             whole += self.level * lift
 

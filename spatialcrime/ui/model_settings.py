@@ -38,8 +38,9 @@ def ask(city: City, question: Question, opening: Question) -> Question:
         question = replace(question, model=model, family=_family(city, model, opening))
         if model == "gwpr":
             question = _window(city, question, opening)
-    with st.expander("Commuting options"):
-        question = replace(question, neighbors=str(_ties(city, question, Neighbors.parse(opening.neighbors))))
+    if city.commuting is not None:
+        with st.expander("Commuting options"):
+            question = replace(question, neighbors=str(_ties(city, question, Neighbors.parse(opening.neighbors))))
     with st.expander("Priors"):
         return replace(question, priors=_priors(city, question, opening))
 
@@ -100,9 +101,6 @@ def _window(city: City, question: Question, opening: Question) -> Question:
 
 def _ties(city: City, question: Question, opening: Neighbors) -> Neighbors:
     neighbors = Neighbors.parse(question.neighbors)
-    if city.commuting is None:
-        st.caption("This city has no commuting data.")
-        return neighbors
     weights = {
         key: name for key, name in _WEIGHTS.items() if key != LEARNED or MODELS[question.model].learns_tie_weight
     }
