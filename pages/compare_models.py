@@ -33,14 +33,14 @@ with words_column:
         sidebar.adopt_button("Map it with this model", city, report.ranking.recommended)
 
 st.subheader("Every model", anchor=False)
-text.table(report.shown(ranked=True), comparison_report.DECIMALS, tips=comparison_report.TIPS, every_row=True)
+text.sheet(report.shown(ranked=True), comparison_report.DECIMALS, comparison_report.TIPS)
 text.paragraph(comparison_report.HOW_TO_READ, "detail")
 with st.container():
     text.notices(report.failures)
     if len(unranked := report.shown(ranked=False)):
         with st.expander("The linear models, which cannot be ranked against these"):
             st.caption("They model log rates, not counts. Their AICs compare with one another and with nothing else.")
-            text.table(unranked, tips=comparison_report.TIPS, decimals=comparison_report.DECIMALS)
+            text.sheet(unranked, comparison_report.DECIMALS, comparison_report.TIPS)
     text.download(report.table, "model comparison", source)
 if not report.answers or (fits.missing and fits.job and not fits.job.failure):
     st.stop()

@@ -29,7 +29,7 @@ if result.measures:
     factor_column, model_column = st.columns(2)
     with factor_column:
         factors = {name: measure.label for name, measure in result.measures.items()}
-        name = controls.choose(city, "Factor", factors, factor_report.most_varied(svc), variant=str(svc is None))
+        name = controls.choose(city, "Factor", factors, factor_report.worth_mapping(svc), variant=str(svc is None))
     with model_column:
         names = {key: MODELS[key].name for key in local_models}
         model = controls.choose(city, "Local model", names, question.model)

@@ -7,6 +7,8 @@ for every platform offers that, nor the selected inverse.
 A matrix is one flat array: the sparse columns (diagonal first), then the dense block in column order.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numba import njit
 from scipy import sparse
@@ -112,11 +114,18 @@ def inverse_diagonal(factor: Factor) -> np.ndarray:
 
 def _minimum_degree(pattern: sparse.csr_array) -> np.ndarray:
     """Each row's place in SuperLU's ordering. An incomplete factorization that keeps nothing gives it cheaply."""
-    size = pattern.shape[0]
-    if size == 0:
+    if pattern.shape[0] == 0:
         return np.empty(0, np.int64)
-    indices, indptr = pattern.indices.astype(np.intc), pattern.indptr.astype(np.intc)
-    ones = sparse.csc_array((np.ones(pattern.nnz), indices, indptr), shape=pattern.shape)
+    pattern.sort_indices()
+    return _ordering(pattern.indices.astype(np.intc).tobytes(), pattern.indptr.astype(np.intc).tobytes())
+
+
+# A term's prior and the posterior usually have the same pattern.
+@lru_cache(maxsize=2)
+def _ordering(columns: bytes, row_starts: bytes) -> np.ndarray:
+    indices, indptr = (np.frombuffer(part, np.intc) for part in (columns, row_starts))
+    size = len(indptr) - 1
+    ones = sparse.csc_array((np.ones(len(indices)), indices, indptr), shape=(size, size))
     dominant = ones + 2.0 * size * sparse.eye_array(size, format="csc")
     options = {"SymmetricMode": True}
     return spilu(

@@ -109,7 +109,8 @@ def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rat
 
 
 def test_a_run_that_does_not_converge_gives_no_result(monkeypatch):
-    monkeypatch.setattr(nuts, "ATTEMPTS", ((40, 0.8),))
+    monkeypatch.setattr(nuts, "FIRST_DRAWS", 40)
+    monkeypatch.setattr(nuts, "LONGER_DRAWS", (40, 40))
     model, _ = simulated("glm", grid_graph(6), 0)
     with pytest.raises(FitError, match=r"did not converge.*too few effective draws"):
         nuts.fit_pymc(model)

@@ -29,7 +29,10 @@ class Risks:
         return np.exp(self.log_quantiles[:, np.searchsorted(SCORES, ndtri(INTERVAL))].T)
 
     def chance_above(self, risk: float) -> np.ndarray:
-        return ndtr(-np.array([np.interp(np.log(risk), row, SCORES) for row in self.log_quantiles]))
+        above = (self.log_quantiles < np.log(risk)).sum(axis=1).clip(1, len(SCORES) - 1)
+        low, high = (self.log_quantiles[np.arange(len(above)), column] for column in (above - 1, above))
+        share = ((np.log(risk) - low) / np.maximum(high - low, 1e-300)).clip(0, 1)
+        return ndtr(-(SCORES[above - 1] + share * np.diff(SCORES)[above - 1]))
 
 
 @dataclass(frozen=True)

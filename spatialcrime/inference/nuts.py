@@ -20,10 +20,11 @@ from spatialcrime.inference.fit import Fit, Progress
 from spatialcrime.inference.pymc_model import translate
 from spatialcrime.models.model import Model
 
-CHAINS = 2
+CHAINS, ATTEMPTS = 2, 3
 TUNING_DRAWS = 1000
-# Draws per chain and target acceptance rate of each attempt.
-ATTEMPTS = ((3000, 0.85), (12000, 0.95))
+# Draws per chain of the first attempt, and the fewest and most of a later one.
+FIRST_DRAWS, LONGER_DRAWS = 3000, (12_000, 40_000)
+MOST_STORED_VALUES = 2e7
 SECONDS_BETWEEN_REPORTS = 1.5
 
 
@@ -32,7 +33,8 @@ def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> F
     if progress:
         progress(0.0, "Compiling the model")
     compiled = compile_model(model)
-    for attempt, (draws, target_accept) in enumerate(ATTEMPTS):
+    draws, target_accept = FIRST_DRAWS, 0.85
+    for attempt in range(ATTEMPTS):
         sampler = nutpie.sample(
             compiled,
             draws=draws,
@@ -50,6 +52,10 @@ def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> F
         if not convergence.faults(diagnostics):
             pooled = {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}
             return summarize(model, pooled, diagnostics)
+        # A posterior with two modes needs length, and one with a funnel needs smaller steps.
+        wanted = 3 * draws * convergence.FEWEST_EFFECTIVE_DRAWS / np.fmax(diagnostics["effective_draws"], 1)
+        draws = int(np.clip(min(wanted, MOST_STORED_VALUES / len(model.y)), *LONGER_DRAWS))
+        target_accept = 0.95 if diagnostics["divergences"] else target_accept
     raise FitError(convergence.verdict(diagnostics))
 
 

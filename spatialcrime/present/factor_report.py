@@ -8,7 +8,6 @@ import pandas as pd
 from spatialcrime.analyses.covariates import HIGH_CORRELATION
 from spatialcrime.analyses.factors import HIGH_VIF, correlations, really_varies, variance_inflation
 from spatialcrime.cities.city import City
-from spatialcrime.models.catalog import field_variance_name
 from spatialcrime.models.model import INTERCEPT
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import joined
@@ -69,8 +68,11 @@ def variation_findings(svc: Result) -> dict[str, str]:
     return findings
 
 
-def most_varied(svc: Result | None) -> str:
-    return max(svc.measures, key=lambda name: svc.hyperparameters["lower"][field_variance_name(name)]) if svc else ""
+def worth_mapping(svc: Result | None) -> str:
+    """The strongest of the factors that really vary, or else of all."""
+    if svc is None:
+        return ""
+    return max(svc.measures, key=lambda n: (really_varies(svc.hyperparameters, n), abs(svc.coefficients["mean"][n])))
 
 
 def local_finding(local: Result, svc: Result | None, name: str) -> str:

@@ -55,6 +55,11 @@ def changed_areas(areas: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:
     return table[areas["flag"] != baseline["flag"]].replace({"Border only": {"": "Neither"}, "Now": {"": "Neither"}})
 
 
+def written(values: pd.Series, decimals: int) -> pd.Series:
+    pattern = {"f": f"{{:z,.{decimals}f}}", "i": "{:,}"}.get(values.dtype.kind, "{}")
+    return values.astype(object).map(pattern.format, na_action="ignore").fillna(DASH)
+
+
 def paragraphs(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines).strip()
 

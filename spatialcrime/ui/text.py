@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from pandas.api.types import is_numeric_dtype
 
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.present.sentences import SIMULATED
-from spatialcrime.present.tables import to_csv
+from spatialcrime.present.tables import to_csv, written
 
 
 def headline(text: str, detail: str, simulated: bool) -> None:
@@ -44,21 +44,27 @@ def figures(items: Iterable[tuple[str, str, str]]) -> None:
     st.html(f'<div class="sc-figures">{"".join(tiles)}</div>')
 
 
-def table(
-    frame: pd.DataFrame,
-    decimals: int | Mapping[str, int] = 2,
-    blank: str = "–",
-    every_row: bool = False,
-    tips: Mapping[str, str] | None = None,
-) -> None:
-    """`decimals` is for all columns, or for those that do not take two."""
-    formats = {column: st.column_config.Column(help=tip) for column, tip in (tips or {}).items()}
-    for column in frame.select_dtypes("number"):
-        places = decimals if isinstance(decimals, int) else decimals.get(column, 2)
-        pattern = f"%,.{places}f" if frame[column].dtype.kind == "f" else "%,d"
-        formats[column] = st.column_config.NumberColumn(format=pattern, help=(tips or {}).get(column))
-    size: dict[str, Any] = {"height": "content", "row_height": 26} if every_row else {}
-    st.dataframe(frame, hide_index=True, placeholder=blank, column_config=formats, **size)
+def table(frame: pd.DataFrame, decimals: int = 2, blank: str = "–") -> None:
+    formats = {
+        column: st.column_config.NumberColumn(format=f"%,.{decimals}f" if frame[column].dtype.kind == "f" else "%,d")
+        for column in frame.select_dtypes("number")
+    }
+    st.dataframe(frame, hide_index=True, placeholder=blank, column_config=formats)
+
+
+def sheet(frame: pd.DataFrame, decimals: Mapping[str, int] = {}, tips: Mapping[str, str] = {}) -> None:
+    """Every row at once, with no cell cut short. `decimals` is for the columns that do not take two."""
+    shown = pd.DataFrame({name: written(values, decimals.get(str(name), 2)) for name, values in frame.items()})
+    sides = ["number" if is_numeric_dtype(values) else "text" for _, values in frame.items()]
+    heads = (
+        f'<th class="{side}" title="{escape(tips.get(name, ""))}">{escape(name)}</th>'
+        for side, name in zip(sides, frame, strict=True)
+    )
+    rows = (
+        "".join(f'<td class="{side}">{escape(cell)}</td>' for side, cell in zip(sides, row, strict=True))
+        for row in shown.to_numpy()
+    )
+    st.html(f'<div class="sc-sheet"><table><tr>{"".join(heads)}</tr><tr>{"</tr><tr>".join(rows)}</tr></table></div>')
 
 
 def table_with_download(frame: pd.DataFrame, name: str, source: str, decimals: int = 2, blank: str = "–") -> None:
