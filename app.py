@@ -16,6 +16,7 @@ def main() -> None:
     page = st.navigation(
         [
             st.Page("pages/risk_map.py", title="Risk map", icon=":material/map:", default=True),
+            st.Page("pages/spots.py", title="Hot and cold spots", icon=":material/trending_up:"),
             st.Page("pages/commuting.py", title="Commuting", icon=":material/commute:"),
             st.Page("pages/risk_factors.py", title="Risk factors", icon=":material/insights:"),
             st.Page("pages/compare_models.py", title="Compare models", icon=":material/leaderboard:"),
@@ -25,7 +26,7 @@ def main() -> None:
     )
     foreground.reserve_place()
     with text.plain_errors():
-        sidebar.ask()
+        sidebar.ask(for_trends=page.url_path == "spots")
         second_opinion.sidebar_progress()
         page.run()
 

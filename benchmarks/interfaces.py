@@ -12,10 +12,10 @@ import time
 import geopandas as gpd
 import pandas as pd
 
-from spatialcrime import Question, Sources, fit, import_city
-from tests.shared import DATA, REAL_CITIES, files
+from spatialcrime import Question, fit, import_city
+from tests.shared import REAL_CITIES
 
-CHICAGO = Sources(DATA / "chicago/areas.zip", incidents=files("chicago/incidents_*"), table=files("chicago/acs_*"))
+CHICAGO = REAL_CITIES["Chicago"]
 
 
 def seconds(work, *arguments, **options):
@@ -46,7 +46,7 @@ def main():
             ("Chicago", "Theft"),
             ("New York", "Shooting"),
         ):
-            city = import_city(name, REAL_CITIES.get(name, CHICAGO))
+            city = import_city(name, REAL_CITIES[name])
             command = [sys.executable, "-m", "spatialcrime", "fit", name, "--crime", crime]
             print(
                 f"Fit {name} ({len(city.areas):,} areas): Python {seconds(fit, Question(name, crime)):.2f} s, "

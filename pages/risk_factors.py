@@ -7,7 +7,7 @@ from spatialcrime.models.catalog import MODELS
 from spatialcrime.present import factor_report, heat, maps, sentences
 from spatialcrime.present.answer import Answer, required
 from spatialcrime.present.layers import local_layers
-from spatialcrime.ui import background, controls, effects_panel, foreground, sidebar, text
+from spatialcrime.ui import background, controls, effects_panel, foreground, sidebar, text, trend_panels
 from spatialcrime.ui.map_widget import show_map, show_maps
 
 city, question = sidebar.current(needs_crime=True)
@@ -46,6 +46,10 @@ if result.measures:
                 text.download(summary, "local summary", local_source)
                 text.download(factor_report.local_areas(local), "local coefficients", local_source)
 
+st.subheader("Every measure in turn, over time", anchor=False)
+with st.container(), text.plain_errors():
+    trend_panels.screen(city, question)
+
 st.subheader("Where the incidents are", anchor=False)
 with st.container(), text.plain_errors():
     places = heat.place_layers(city)
@@ -60,7 +64,9 @@ with st.container(), text.plain_errors():
 st.subheader("Checks", anchor=False)
 describe_tab, overlap_tab, prior_tab = st.tabs(["Descriptive statistics", "Correlation and VIF", "Prior sensitivity"])
 with describe_tab:
-    text.table_with_download(factor_report.descriptives(city, result), "descriptive statistics", source, decimals=1)
+    text.table_with_download(
+        factor_report.descriptives(answer.study.values, result), "descriptive statistics", source, decimals=1
+    )
 with overlap_tab:
     if len(result.measures) < 2:
         st.caption("With two covariates or more, this shows how much they overlap.")

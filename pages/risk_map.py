@@ -3,9 +3,19 @@
 import streamlit as st
 
 from spatialcrime.present import estimates, maps, sentences, tables, ties, tiles
-from spatialcrime.present.layers import build_layer
-from spatialcrime.ui import area_panel, cache, effects_panel, foreground, second_opinion, sidebar, text
-from spatialcrime.ui.map_controls import choose_view
+from spatialcrime.present.layers import build_layer, well_overlays
+from spatialcrime.ui import (
+    area_panel,
+    cache,
+    effects_panel,
+    foreground,
+    second_opinion,
+    sidebar,
+    spot_overlay,
+    text,
+    trend_controls,
+)
+from spatialcrime.ui.map_controls import SPOTS, WELL, choose_view
 from spatialcrime.ui.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
@@ -18,19 +28,21 @@ with side_column, st.spinner("Fitting the model"):
 answer = second_opinion.chosen(fast)
 result, area = answer.result, area_panel.selected(city)
 with toolbar:
-    view = choose_view(has_ties=city.commuting is not None)
+    view = choose_view(city.commuting is not None, trend_controls.has_trend(city, question))
 areas, baseline_areas = answer.flagged(view.bar), baseline.flagged(view.bar)
+spots = spot_overlay.known(city, question) if view.overlay == SPOTS else spot_overlay.Overlay()
 
 # The map goes out first, since it is what the room is watching.
 with map_column:
     layer = build_layer(view.layer, result, areas, baseline_areas, view.bar)
     commuting = cache.commuting_ties(city, result.neighbors.segment)
     lines = ties.lines(result, commuting, area) if view.ties or area is not None else ties.NO_LINES
-    state = maps.paint_state(layer, areas["flag"] if view.overlay else None, sentences.benchmark(result), lines, area)
+    state = maps.paint_state(layer, well_overlays(result, areas) if view.overlay == WELL else spots.marks, lines, area)
     show_map(city, "map", state, 500, lambda clicked: area_panel.select(city, clicked))
 
 with top:
-    text.headline(sentences.headline(result, areas), sentences.provenance(result), city.simulated)
+    finding = f"{sentences.headline(result, areas, brief=view.overlay == SPOTS)} {spots.sentence}".strip()
+    text.headline(finding, sentences.provenance(result), city.simulated)
     text.notices(sentences.warnings(result))
 
 ranked, changed = tables.ranked_areas(areas), tables.changed_areas(areas, baseline_areas)
@@ -46,6 +58,7 @@ with side_column:
 
 source = sentences.full_provenance(result)
 text.paragraph(" ".join(sentences.footnotes(result, areas)), "detail")
+overlay_notes = st.container()
 
 st.subheader("What goes with it", anchor=False)
 effects_panel.show(city, question, answer)
@@ -65,3 +78,7 @@ with model_tab:
     text.bullets(estimates.priors_in_use(result), "detail")
 with pymc_tab:
     second_opinion.panel(fast)
+
+if view.overlay == SPOTS:
+    with overlay_notes:
+        spot_overlay.catch_up(city, question)

@@ -14,12 +14,16 @@ _PUBLIC = {
     "Result": "present.result",
     "Sources": "cities.sources",
     "SpatialCrimeError": "errors",
+    "backtest": "api",
     "city_names": "cities.catalog",
     "compare": "api",
     "fit": "api",
     "import_city": "cities.build",
     "load_city": "cities.catalog",
+    "recent": "api",
     "remove_city": "cities.catalog",
+    "screen": "api",
+    "spots": "api",
     "sweep": "api",
 }
 __all__ = list(_PUBLIC)

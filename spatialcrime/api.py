@@ -7,13 +7,16 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.ranking import plan_comparison
 from spatialcrime.cities.catalog import load_city
 from spatialcrime.cities.city import City
+from spatialcrime.errors import InputError
 from spatialcrime.inference.fit import Progress
+from spatialcrime.inference.running import part_of
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.neighbors.commuting import FINE_CUTOFFS
-from spatialcrime.present import reports
-from spatialcrime.present.answer import Outcome, attempt, required, required_fits
+from spatialcrime.present import reports, trend_reports, trends
+from spatialcrime.present.answer import Outcome, Product, Task, attempt, required, required_fits
 from spatialcrime.present.comparison_report import ComparisonReport
 from spatialcrime.present.result import Result
+from spatialcrime.present.spots import AGAINST, CITY
 from spatialcrime.present.sweep_report import SweepReport
 
 
@@ -32,6 +35,38 @@ def compare(
 ) -> reports.Report:
     """Rank every model under every definition of neighbors. `study` keeps the commuting study's eleven."""
     return compare_city(load_city(question.city), question, models, study, engine)
+
+
+def spots(question: Question, against: str = CITY, engine: str = "fast") -> reports.Report:
+    """Hot and cold spots over time. Growth is measured against the "city" or against "no-change"."""
+    return spots_city(load_city(question.city), question, against, engine)
+
+
+def recent(question: Question) -> reports.Report:
+    """The last 7 and 28 days and the year to date, against earlier ones, for the city and each area."""
+    return trend_reports.of_recent(perform(load_city(question.city), trends.recent_task(question)))
+
+
+def backtest(question: Question) -> reports.Report:
+    """How much of the next period's crime the model's map would have captured, beside ranking by past counts."""
+    return trend_reports.of_backtest(perform(load_city(question.city), trends.backtest_task(question)))
+
+
+def screen(question: Question, engine: str = "fast") -> reports.Report:
+    """Every measure in turn in the space-time model, with Bonferroni's correction."""
+    return trend_reports.of_screen(perform(load_city(question.city), trends.screen_task(question, engine)))
+
+
+def perform(city: City, task: Task[Product], progress: Progress | None = None) -> Product:
+    return required(attempt(city, task, progress=progress))
+
+
+def spots_city(
+    city: City, question: Question, against: str, engine: str, progress: Progress | None = None
+) -> reports.Report:
+    if against not in AGAINST:
+        raise InputError(f'Growth cannot be measured against "{against}". Choose from: {", ".join(AGAINST)}.')
+    return trend_reports.of_spots(perform(city, trends.spots_task(question, engine), progress), against)
 
 
 def sweep_city(
@@ -75,11 +110,7 @@ class _Batch:
     def fit(self, questions: Sequence[Question]) -> dict[Question, Outcome]:
         fresh = [question for question in dict.fromkeys(questions) if question not in self.outcomes]
         for done, question in enumerate(fresh):
-
-            def report(share: float, _: str, done: int = done) -> None:
-                if self.progress:
-                    self.progress((done + share) / len(fresh), f"Fitting {done + 1} of {len(fresh)}")
-
+            report = part_of(self.progress, done, len(fresh), f"Fitting {done + 1} of {len(fresh)}")
             engine = self.engine if MODELS[question.model].is_bayesian else "fast"
             self.outcomes[question] = attempt(self.city, question, engine, report)
         return self.outcomes

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from spatialcrime import __version__
@@ -56,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--incidents", **several, metavar="FILE", help="a row per offense")
     option("--table", **several, metavar="FILE", help="a row per area; raw Census downloads work")
     option("--counts", action="append", default=[], metavar="COLUMN", help="a table column of ready-made counts")
+    option("--period", metavar="COLUMN", help="a table's year, quarter or month, if it has a row per area and period")
     option("--commuting", **several, metavar="FILE", help="LODES origin-destination flows")
     option("--districts", metavar="FILE", help="boundaries that name the areas")
     option("--points", **several, metavar="FILE", help="places to count per area, such as liquor licenses")
@@ -81,17 +83,36 @@ def _parser() -> argparse.ArgumentParser:
     option("--model", "--models", dest="models", metavar="a,b", help=f"default: all of {_MODEL_KEYS}")
     option("--study", action="store_true", help="only the commuting study's eleven Poisson models")
 
+    option = _trend_options(command("spots", _spots, "Find the areas that are high and gaining on the city."))
+    option("--against", choices=["city", "no-change"], default="city", help="what growth is measured against")
+    _trend_options(command("screen", _screen, "Try every measure in turn in the space-time model."))
+    _trend_options(command("backtest", _backtest, "Test the map on later periods, beside ranking by past counts."))
+    _crime_options(command("recent", _recent, "Compare the last 7 and 28 days and the year to date with earlier ones."))
+
     command("describe", _describe, "Show a city's crime types, dates, covariates and data check.")
     command("remove", _remove, "Delete a stored city.")
     command("cities", _list, "List the cities.", takes_city=False)
     return parser
 
 
-def _question_options(option: Any) -> Any:
+def _crime_options(option: Any) -> Any:
     option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
-    option("--years", metavar="2019-2024", help="default: the last 12 covered months")
+    option("--years", metavar="2019-2024", help="default: the last 12 covered months, and all of them for trends")
     option("--from", metavar="DATE")
     option("--to", metavar="DATE")
+    return option
+
+
+def _trend_options(option: Any) -> Any:
+    _question_options(option)
+    option("--by", choices=["year", "quarter", "month"], help="default: the longest that gives three periods")
+    option("--growth", choices=["both", "independent", "smooth"], help="how area trends relate; default: both")
+    option("--model", choices=["bym"], help="relative risk over time is always from BYM")
+    return option
+
+
+def _question_options(option: Any) -> Any:
+    _crime_options(option)
     option("--neighbors", metavar="border|soi|commuting:N", help="commuting takes :learned, :only or :SEGMENT")
     option("--covariates", metavar="a,b|none")
     option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
@@ -150,18 +171,56 @@ def _sweep(arguments: argparse.Namespace) -> None:
     from spatialcrime.api import sweep_city
 
     cutoffs = _cutoffs(arguments.cutoffs)
-    question, city = _start(arguments)
-    sweep, seconds = _timed(lambda progress: sweep_city(city, question, cutoffs, arguments.engine, progress))
-    _print(arguments, sweep.details | seconds, str(sweep))
+    _report(arguments, lambda city, question, show: sweep_city(city, question, cutoffs, arguments.engine, show))
 
 
 def _compare(arguments: argparse.Namespace) -> None:
     from spatialcrime.api import compare_city
 
     models = None if arguments.models is None else _names(arguments.models)
+    _report(
+        arguments, lambda city, asked, show: compare_city(city, asked, models, arguments.study, arguments.engine, show)
+    )
+
+
+def _spots(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import spots_city
+
+    _report(
+        arguments, lambda city, question, show: spots_city(city, question, arguments.against, arguments.engine, show)
+    )
+
+
+def _screen(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import perform
+    from spatialcrime.present import trend_reports, trends
+
+    task = partial(trends.screen_task, engine=arguments.engine)
+    _report(arguments, lambda city, question, show: trend_reports.of_screen(perform(city, task(question), show)))
+
+
+def _backtest(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import perform
+    from spatialcrime.present import trend_reports, trends
+
+    if arguments.engine != "fast":
+        raise InputError("A back-test refits the models many times, so it uses the fast engine. Leave out --engine.")
+    task = trends.backtest_task
+    _report(arguments, lambda city, question, show: trend_reports.of_backtest(perform(city, task(question), show)))
+
+
+def _recent(arguments: argparse.Namespace) -> None:
+    from spatialcrime.api import perform
+    from spatialcrime.present import trend_reports, trends
+
+    _report(arguments, lambda city, question, _: trend_reports.of_recent(perform(city, trends.recent_task(question))))
+
+
+def _report(arguments: argparse.Namespace, work: Callable[[Any, Question, Any], Any]) -> None:
+    """`work` takes the city, the question and a progress callback, and returns a Report."""
     question, city = _start(arguments)
-    found, seconds = _timed(lambda show: compare_city(city, question, models, arguments.study, arguments.engine, show))
-    _print(arguments, found.details | seconds, str(found))
+    report, seconds = _timed(partial(work, city, question))
+    _print(arguments, report.details | seconds, str(report))
 
 
 def _start(arguments: argparse.Namespace) -> tuple[Question, Any]:
@@ -204,8 +263,8 @@ def _names(text: str) -> list[str]:
 
 def _question(arguments: argparse.Namespace) -> Question:
     given = {name: [value] for name, value in vars(arguments).items() if isinstance(value, str)}
-    given |= {"crime": arguments.crime, "prior": arguments.prior}
-    if arguments.covariates is not None:
+    given |= {"crime": arguments.crime, "prior": getattr(arguments, "prior", [])}
+    if "covariates" in given:
         given["covariates"] = _names(arguments.covariates) or ["none"]
     if arguments.years:
         years = re.fullmatch(r"(\d{4})(?:-(\d{4}))?", arguments.years)

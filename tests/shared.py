@@ -44,6 +44,14 @@ REAL_CITIES = {
         counts=["crime_freq"],
     ),
     "New York": Sources(DATA / "new_york/areas.zip", incidents=files("new_york/incidents_*"), type_name="Shooting"),
+    "Chicago": Sources(
+        DATA / "chicago/areas.zip", incidents=files("chicago/incidents_*"), table=files("chicago/acs_*")
+    ),
+    "Poland": Sources(
+        DATA / "poland/areas.gpkg",
+        table=[DATA / "poland/panel.csv", DATA / "poland/covariates_2006_2017.csv"],
+        counts=["crimes_criminal", "crimes_economic", "crimes_road", "crimes_life_health", "crimes_property"],
+    ),
 }
 
 

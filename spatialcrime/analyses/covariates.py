@@ -1,11 +1,12 @@
 """Measures -> standardized covariates, with gaps filled and marked."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import City
+from spatialcrime.cities.city import City, Measure
 from spatialcrime.cities.sheet import listed, squash
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.models.model import Covariate
@@ -22,6 +23,10 @@ DEFAULT_ROLES = (
     "outlets",
     "deprivation",
     "policing",
+)
+_RACE_WORDS = (
+    r"white|wht|black|blk(?!grp)|african|asian|hisp|latin|native|indian|pacific|minority|minrty|\brac(e|ial)|ethnic"
+    r"|diversity|herf|b0[23]00"
 )
 MOST_DEFAULTS, MOST_COVARIATES = 4, 40
 HIGH_CORRELATION = 0.7
@@ -62,18 +67,24 @@ def default_covariates(city: City) -> tuple[str, ...]:
     return tuple(chosen[: min(MOST_DEFAULTS, len(city.areas) // 10)])
 
 
-def prepare_covariates(city: City, names: tuple[str, ...], observed: np.ndarray, fill: bool) -> Covariates:
-    """Standardized over the `observed` areas. Without `fill`, the caller leaves out the areas with gaps."""
+def is_about_race(name: str, measure: Measure) -> bool:
+    return bool(re.search(_RACE_WORDS, f"{name} {measure.label}".lower().replace("_", " ")))
+
+
+def prepare_covariates(
+    city: City, measures: pd.DataFrame, names: tuple[str, ...], observed: np.ndarray, fill: bool
+) -> Covariates:
+    """Standardized over the `observed` rows of `measures`. Without `fill`, the caller leaves out those with gaps."""
     if len(names) > MOST_COVARIATES:
         raise FitError(f"{len(names)} covariates were chosen, and the limit is {MOST_COVARIATES}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise FitError(f"{city.measures[twice[0]].label} is listed twice. Remove one.")
-    missing = city.values[list(names)].isna()
+    missing = measures[list(names)].isna()
     borders = build_graph(city, Neighbors())
     terms, steps = [], {}
     patterns: dict[bytes, tuple[np.ndarray, list[str]]] = {}
     for name in names:
-        measure, values = city.measures[name], city.values[name].to_numpy()
+        measure, values = city.measures[name], measures[name].to_numpy()
         values = np.log1p(values) if measure.skewed else values
         known = values[observed & np.isfinite(values)]
         if len(known) < 2 or np.ptp(known) <= 1e-12 * np.abs(known).max():
@@ -92,12 +103,13 @@ def prepare_covariates(city: City, names: tuple[str, ...], observed: np.ndarray,
 
 def _filled(values: np.ndarray, borders: Graph) -> np.ndarray:
     """Gaps take their border neighbors' mean, working inward; a piece with no value at all takes the city's."""
+    values = values.reshape(-1, borders.size).T
     while True:
         known = np.isfinite(values)
         donors = borders.adjacency @ known.astype(float)
         reachable = ~known & (donors > 0)
         if not reachable.any():
-            return np.nan_to_num(values)
+            return np.nan_to_num(values).T.ravel()
         values = np.where(reachable, borders.adjacency @ np.nan_to_num(values) / donors.clip(min=1), values)
 
 

@@ -72,7 +72,9 @@ def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
         usual = [
             label for first in _USUAL_FIRST_CHOICES for label in choices if label.removesuffix(" (all kinds)") == first
         ]
-        return (next(iter(usual or choices)),)
+        single = [label for label in choices if not may_overlap(city, (label,))] if city.incidents is None else []
+        largest = sorted(single, key=lambda label: -sum(city.tally[name][COUNTED] for name in choices[label].types))
+        return (next(iter(usual or largest or choices)),)
     labels = {"all": ALL if ALL in choices else next(iter(choices))} | {label.casefold(): label for label in choices}
     for name in wanted:
         if " ".join(name.casefold().split()) not in labels:
@@ -113,8 +115,24 @@ def _rows_of(incidents: pd.DataFrame, choice: Choice) -> np.ndarray:
     return (incidents["type"].isin(choice.types) & (incidents["flagged"] | (not choice.flagged_only))).to_numpy()
 
 
-def has_dated_incidents(city: City, crimes: tuple[str, ...]) -> bool:
-    return bool(shared_spans(city, crimes)) and not _ready_made(city, crimes)
+def has_dates(city: City, crimes: tuple[str, ...]) -> bool:
+    """Whether a period can be chosen."""
+    return bool(shared_spans(city, crimes)) and bool(table_unit(city, crimes) or not _ready_made(city, crimes))
+
+
+def table_unit(city: City, crimes: tuple[str, ...]) -> str | None:
+    """The kind of period that these counts came by, if they came in a table by period."""
+    if city.count_history is None or not _types(city, crimes) <= set(city.count_history["name"].cat.categories):
+        return None
+    first, last = _table_periods(city)[0]
+    return {0: "month", 2: "quarter", 11: "year"}[last.month - first.month]
+
+
+@lru_cache(maxsize=8)
+def _table_periods(city: City) -> list[Span]:
+    assert city.count_history is not None
+    edges = city.count_history[["start", "end"]].drop_duplicates()
+    return list(zip(edges["start"].dt.date, edges["end"].dt.date, strict=True))
 
 
 def last_twelve_months(spans: tuple[Span, ...]) -> Span:
@@ -141,18 +159,27 @@ def period_choices(spans: tuple[Span, ...]) -> dict[str, tuple[date | None, date
     return choices
 
 
-def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: date | None) -> Counts:
-    every_choice = crime_choices(city)
-    choices = [every_choice[label] for label in crimes]
-    sensitive = any(c.flagged_only or any(city.crime_types[name].sensitive for name in c.types) for c in choices)
+def is_sensitive(city: City, crimes: tuple[str, ...]) -> bool:
+    flagged = any(crime_choices(city)[label].flagged_only for label in crimes)
+    return flagged or any(city.crime_types[name].sensitive for name in _types(city, crimes))
+
+
+def may_overlap(city: City, crimes: tuple[str, ...]) -> bool:
+    return len(_ready_made(city, crimes)) > 1
+
+
+def chosen_spans(
+    city: City, crimes: tuple[str, ...], start: date | None, end: date | None, all_by_default: bool = False
+) -> tuple[Span, ...]:
+    """The covered dates within those asked for. A table's periods count only when they are wholly inside."""
     covered = shared_spans(city, crimes)
     if start and end and start > end:
         raise InputError(f"The period starts ({start}) after it ends ({end}).")
     asked = (start or date.min, end or date.max)
-    if not has_dated_incidents(city, crimes):
+    if not has_dates(city, crimes):
         if (start or end) and (not covered or intersection(covered, [asked]) != covered):
             raise InputError(f"The counts of {listed(crimes)} are totals without dates, so no period can be chosen.")
-    elif not (start or end):
+    elif not (start or end or all_by_default):
         asked = last_twelve_months(covered)
     spans = intersection(covered, [asked])
     if covered and not spans:
@@ -160,11 +187,19 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
             f"The record of {listed(crimes)} covers {listed(f'{first} to {last}' for first, last in covered)}. "
             "Its counts at other dates are unknown, not zero. Choose a period within those dates."
         )
+    if unit := table_unit(city, crimes):
+        spans = union(whole for whole in _table_periods(city) if intersection(spans, [whole]) == (whole,))
+        if not spans:
+            raise FitError(f"The counts of {listed(crimes)} are by {unit}. Choose at least one whole {unit}.")
+    return spans
 
-    if ready_made := _ready_made(city, crimes):
+
+def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: date | None) -> Counts:
+    spans, sensitive = chosen_spans(city, crimes, start, end), is_sensitive(city, crimes)
+    if (ready_made := _ready_made(city, crimes)) and not table_unit(city, crimes):
         assert city.counts is not None
         return Counts(city.counts[ready_made].sum(axis=1, skipna=False).to_numpy(), 0, spans, sensitive, False)
-    rows = chosen_incidents(city, crimes, spans, ["area", "weight"])
+    rows = dated_counts(city, crimes, spans)
     area, weight = rows["area"].to_numpy(), rows["weight"].to_numpy()
     # Withdrawals of reports from before the record began can take an area below zero.
     totals = np.bincount(area - UNPLACED, weight, len(city.areas) + 1).clip(min=0)
@@ -175,15 +210,27 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
     return Counts(totals[1:], int(totals[0]), spans, sensitive, clipped or narrowed)
 
 
+def dated_counts(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...]) -> pd.DataFrame:
+    """time, area and weight: of incidents, or of a table's counts at the start of their periods. NaN is unknown."""
+    if city.count_history is None or not table_unit(city, crimes):
+        return chosen_incidents(city, crimes, spans, ["time", "area", "weight"])
+    rows = city.count_history.rename(columns={"start": "time", "value": "weight"})
+    return rows.loc[rows["name"].isin(_types(city, crimes)) & _within(rows["time"].to_numpy(), spans)]
+
+
 def chosen_incidents(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], columns: list[str]) -> pd.DataFrame:
     """Empty for ready-made counts."""
     if city.incidents is None:
         return pd.DataFrame(columns=columns)
     rows = np.flatnonzero(np.any([_rows_of(city.incidents, crime_choices(city)[label]) for label in crimes], axis=0))
     if spans:
-        edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
-        rows = rows[np.searchsorted(edges, city.incidents["time"].to_numpy()[rows], side="right") % 2 == 1]
+        rows = rows[_within(city.incidents["time"].to_numpy()[rows], spans)]
     return city.incidents[columns].iloc[rows]
+
+
+def _within(times: np.ndarray, spans: tuple[Span, ...]) -> np.ndarray:
+    edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").ravel()
+    return np.searchsorted(edges, times, side="right") % 2 == 1
 
 
 def _types(city: City, crimes: tuple[str, ...]) -> set[str]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from spatialcrime.analyses.covariates import name_measure
 from spatialcrime.analyses.question import NONE
@@ -49,14 +50,15 @@ def name_exposure(city: City, wanted: str | None) -> str:
     return name
 
 
-def measure_exposure(city: City, key: str) -> Exposure:
+def measure_exposure(city: City, measures: pd.DataFrame, key: str) -> Exposure:
+    """`measures` is from `values_during`."""
     if key == NONE:
-        return Exposure(np.ones(len(city.areas)), "", 0)
+        return Exposure(np.ones(len(measures)), "", 0)
     if key == RESIDENTS_AND_JOBS:
         # Where residents are unknown, jobs alone would understate who is there.
-        people = city.values[city.measure_for("population")] + city.values[city.measure_for("jobs")].fillna(0)
+        people = measures[city.measure_for("population")] + measures[city.measure_for("jobs")].fillna(0)
         return Exposure(people.to_numpy(), "residents and jobs", FEWEST_PEOPLE)
-    measure, values = city.measures[key], city.values[key]
+    measure, values = city.measures[key], measures[key]
     counts_people = measure.role in ("population", "jobs") or (
         measure.role != "land" and values.median() >= 5 * FEWEST_PEOPLE
     )

@@ -7,7 +7,7 @@ from datetime import date
 from spatialcrime.errors import InputError
 
 NONE = "none"
-_TEXT_FIELDS = ("neighbors", "exposure", "model", "family", "kernel")
+_TEXT_FIELDS = ("neighbors", "exposure", "model", "family", "kernel", "by", "growth")
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,10 @@ class Question:
     kernel: str = "adaptive-bisquare"
     bandwidth: float | None = None
     """For gwpr, as is the kernel: a number of areas, or meters. None means the one with the lowest AICc."""
+    by: str | None = None
+    """For trends: "year", "quarter" or "month". None means the longest that gives three periods."""
+    growth: str = "both"
+    """For trends: whether each area's is "independent", "smooth" between neighbors, or "both"."""
 
     def __post_init__(self) -> None:
         # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.

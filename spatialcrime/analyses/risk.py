@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from spatialcrime.analyses.covariates import Covariates, prepare_covariates
 from spatialcrime.analyses.crimes import Counts, count_crimes
 from spatialcrime.analyses.exposure import Exposure, measure_exposure
+from spatialcrime.analyses.history import values_during
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.settling import settle
 from spatialcrime.cities.city import City
@@ -36,6 +38,8 @@ class Study:
     question: Question
     """With every default filled in."""
     counts: Counts
+    values: pd.DataFrame
+    """The measures, at the dates that are counted."""
     exposure: Exposure
     covariates: Covariates
     graph: Graph
@@ -51,28 +55,33 @@ def prepare(city: City, question: Question) -> Study:
     question = settle(city, question)
     graph = build_graph(city, Neighbors.parse(question.neighbors))
     counts = count_crimes(city, question.crimes, question.start, question.end)
-    exposure = measure_exposure(city, str(question.exposure))
+    values = values_during(city, [counts.spans])
+    exposure = measure_exposure(city, values, str(question.exposure))
     observed = np.isfinite(counts.per_area) & (exposure.values > 0)
-    _check_enough(question, counts, observed)
+    check_enough(question, counts, observed)
     if not (exposure.values[observed] >= exposure.least).any():
         raise FitError(f"No area has {exposure.least:.0f} {exposure.noun}. Use larger areas or another exposure.")
 
-    covariates = prepare_covariates(city, question.covariates or (), observed, fill=not question.complete_cases)
+    covariates = prepare_covariates(city, values, question.covariates or (), observed, fill=not question.complete_cases)
     if question.complete_cases:
         observed &= ~covariates.missing.any(axis=1).to_numpy()
-        _check_enough(question, counts, observed)
+        check_enough(question, counts, observed)
     rate = counts.per_area[observed].sum() / exposure.values[observed].sum()
     data = Model(
         np.where(observed, counts.per_area, np.nan), exposure.values * rate, covariates.terms, (), question.family
     )
     if counts.spans:
         question = replace(question, start=counts.spans[0][0], end=counts.spans[-1][1])
-    return Study(city, question, counts, exposure, covariates, graph, data)
+    return Study(city, question, counts, values, exposure, covariates, graph, data)
+
+
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise InputError(f'There is no engine "{engine}". Choose from: {listed(ENGINES)}.')
 
 
 def fit_study(study: Study, engine: str = "fast", progress: Progress | None = None) -> Fit:
-    if engine not in ENGINES:
-        raise InputError(f'There is no engine "{engine}". Choose from: {listed(ENGINES)}.')
+    check_engine(engine)
     declaration = MODELS[study.question.model]
     if engine == "pymc" and not declaration.is_bayesian:
         raise InputError(f"The {study.question.model} model is not Bayesian, so PyMC cannot fit it.")
@@ -106,7 +115,7 @@ def _fit_quickly(study: Study, progress: Progress | None) -> Fit:
     return fit_linear(study.data, study.graph, lag=question.model == "linear-lag")
 
 
-def _check_enough(question: Question, counts: Counts, observed: np.ndarray) -> None:
+def check_enough(question: Question, counts: Counts, observed: np.ndarray) -> None:
     """The messages give no count, which could be a sensitive one."""
     crime, remedy = listed(question.crimes), "Choose a longer period, or add related crime types."
     usable = counts.per_area[observed]

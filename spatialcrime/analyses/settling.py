@@ -11,6 +11,7 @@ from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import InputError
 from spatialcrime.inference.kernels import Kernel
 from spatialcrime.models.catalog import MODELS, Declaration
+from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.models.prior_choices import parse_priors, spell_priors
 from spatialcrime.neighbors.rules import LEARNED, Neighbors
 
@@ -29,6 +30,8 @@ def settle(city: City, question: Question) -> Question:
     if neighbors.weight == LEARNED and not declaration.learns_tie_weight:
         able = " or ".join(key for key, other in MODELS.items() if other.learns_tie_weight)
         raise InputError(f"The {question.model} model cannot learn a weight for commuting ties. Use {able}.")
+    if question.growth not in GROWTH_MODELS:
+        raise InputError(f'There is no kind of growth "{question.growth}". Choose from: {listed(GROWTH_MODELS)}.')
     _check_window(question)
     chosen = default_covariates(city) if question.covariates is None else question.covariates
     return replace(

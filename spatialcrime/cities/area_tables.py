@@ -10,11 +10,12 @@ import pandas as pd
 from spatialcrime.cities import census
 from spatialcrime.cities.boundaries import Boundaries
 from spatialcrime.cities.city import Measure
-from spatialcrime.cities.joining import join
+from spatialcrime.cities.joining import Joined, join
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
 from spatialcrime.cities.offenses import HIDDEN, is_sensitive
 from spatialcrime.cities.sheet import Sheet, listed, read_sheet, squash
 from spatialcrime.cities.sources import Sources
+from spatialcrime.cities.table_periods import period_columns
 from spatialcrime.errors import InputError
 
 _ROLES = {
@@ -33,8 +34,10 @@ _BOOKKEEPING = (
     r"|tract|blockgroup|blkgrp|shape.*|a(rea)?(land|water)\d*|intptl.*|east|north|x|y|lat(itude)?|lon(gitude)?|moe"
     r"|ct(label|\d+)|boroct\d+|puma|commarean?|ward|district|precinct|beat|zip"
 )
+_CODE_WORD = r"(?i)(^|_)(id|kod|nr)(_|$)"
 # Boundary files with more columns than this carry whole census tables, of which only the population is kept.
 MOST_BOUNDARY_COLUMNS = 60
+MOST_CELLS = 2_000_000
 
 
 @dataclass
@@ -43,58 +46,113 @@ class AreaTables:
     measures: dict[str, Measure] = field(default_factory=dict)
     counts: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    count_history: pd.DataFrame | None = None
+    measure_history: pd.DataFrame | None = None
 
-    def add(self, name: str, values: np.ndarray, measure: Measure, source: str) -> None:
-        """A name that is taken, by different values, gets its source added."""
+    def add(self, name: str, values: np.ndarray, measure: Measure, source: str) -> str:
+        """A name that is taken, by different values, gets its source added. Returns the name."""
         taken = next((known for known in self.values if squash(known) == squash(name)), None)
         if taken and (merged := _merge(self.values[taken], values)) is not None:
             self.values[taken] = merged
-            return
+            return taken
         if taken:
             name, measure = f"{name}_{source}", Measure(f"{name} ({source})", skewed=measure.skewed)
         elif any(known.label == measure.label for known in self.measures.values()):
             measure = replace(measure, label=f"{measure.label} ({name})")
         self.values[name], self.measures[name] = values, measure
+        return name
 
 
 def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
     size, tables = len(boundaries.areas), AreaTables()
-    joined = []
-    for path in sources.table:
-        sheet, rows, key = join(read_sheet(Path(path)), boundaries, list(sources.id))
-        tables.notes.append(f"{sheet.name}: {key} matches {len(rows):,} of {size:,} areas.")
-        joined.append((sheet, rows))
-    own = boundaries.attributes
-    joined.append((Sheet(own.name, own.cells.drop(columns=boundaries.id_column)), np.arange(size)))
+    sheets = [read_sheet(Path(path)) for path in sources.table]
+    own = Sheet(boundaries.attributes.name, boundaries.attributes.cells.drop(columns=boundaries.id_column))
+    for flag, names in (("--counts", sources.counts), ("--period", filter(None, [sources.period]))):
+        for name in names:
+            if not any(sheet.named(name) for sheet in [*sheets, own]):
+                columns = [column for sheet in [*sheets, own] for column in sheet.columns]
+                raise InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
 
-    def per_area(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    by_unit: dict[str, list[Joined]] = {}
+    for sheet in sheets:
+        joined = join(sheet, boundaries, list(sources.id), sources.period, _in_series(sheet, sheets))
+        by_unit.setdefault("" if joined.periods is None else joined.periods.freqstr, []).append(joined)
+        dates = "" if joined.periods is None else f", from {joined.periods.min()} to {joined.periods.max()}"
+        tables.notes.append(f"{sheet.name}: {joined.key} matches {len(set(joined.areas)):,} of {size:,} areas{dates}.")
+    undated = [(joined.sheet, joined.areas) for joined in by_unit.pop("", [])]
+    for group in by_unit.values():
+        _add_by_period(tables, group, sources, size)
+    too_many = len(own.columns) > MOST_BOUNDARY_COLUMNS
+    _collect(tables, [*undated, (own, np.arange(size))], sources, size, own if too_many else None)
+    return tables
+
+
+def _in_series(sheet: Sheet, sheets: list[Sheet]) -> bool:
+    """Whether another file has the same columns for another period, as a file for each year does."""
+    dating = period_columns(sheet, None)
+    alike = [other for other in sheets if set(other.columns) == set(sheet.columns)]
+    return len({tuple(other[column].iloc[0] for column in dating) for other in alike}) > 1
+
+
+def _add_by_period(tables: AreaTables, group: list[Joined], sources: Sources, size: int) -> None:
+    """Tables with one kind of period are read as one long table, with a row for every period and area."""
+    periods = pd.PeriodIndex(sorted({period for joined in group for period in pd.unique(joined.periods)}))
+    if len(periods) * size > MOST_CELLS:
+        raise InputError(f"{group[0].sheet.name} has {len(periods):,} periods. The limit is {MOST_CELLS // size:,}.")
+    long = AreaTables(notes=tables.notes)
+    rows = [(joined.sheet, periods.get_indexer(joined.periods) * size + joined.areas) for joined in group]
+    _collect(long, rows, sources, len(periods) * size)
+
+    changing: dict[str, np.ndarray] = {}
+    for name, values in long.values.items():
+        table = pd.DataFrame(values.reshape(-1, size))
+        name = tables.add(name, table.ffill().iloc[-1].to_numpy(), long.measures[name], group[0].sheet.name)
+        changing |= {name: values} if (table.max() > table.min()).any() else {}
+    if changing:
+        tables.measure_history = pd.concat([tables.measure_history, _history(changing, periods, size).dropna()])
+    if long.counts and tables.counts:
+        raise InputError("Some counts are by one kind of period and some by another. Import them as separate cities.")
+    if long.counts:
+        tables.count_history = _history(long.counts, periods, size)
+        tables.counts = {
+            name: pd.DataFrame(counts.reshape(-1, size)).sum(min_count=1).to_numpy()
+            for name, counts in long.counts.items()
+        }
+
+
+def _history(columns: dict[str, np.ndarray], periods: pd.PeriodIndex, size: int) -> pd.DataFrame:
+    first, last = (edge.normalize().as_unit("s").repeat(size) for edge in (periods.start_time, periods.end_time))
+    cells = pd.DataFrame({"start": first, "end": last, "area": np.tile(np.arange(size, dtype="int32"), len(periods))})
+    return pd.concat([cells.assign(name=name, value=values) for name, values in columns.items()], ignore_index=True)
+
+
+def _collect(
+    tables: AreaTables, joined: list[tuple[Sheet, np.ndarray]], sources: Sources, size: int, bulky: Sheet | None = None
+) -> None:
+    """Each sheet comes with its rows' positions. Of the `bulky` one, only recognized measures are kept."""
+
+    def spread(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
         return pd.Series(values, rows).reindex(range(size)).to_numpy()
 
     estimates: dict[str, np.ndarray] = {}
     plain = []
     for sheet, rows in joined:
-        is_own = sheet is joined[-1][0]
         count_columns = {column for name in sources.counts if (column := sheet.named(name))}
         for column in sheet.columns:
             code = census.estimate_code(column, sheet.name)
             if column in count_columns:
-                _gather(tables.counts, column, per_area(read_whole_numbers(sheet, column), rows), sheet)
+                _gather(tables.counts, column, spread(read_whole_numbers(sheet, column), rows), sheet)
             elif code:
-                _gather(estimates, code, per_area(read_numbers(sheet, column)[0], rows), sheet)
-            elif not (is_own and len(sheet.columns) > MOST_BOUNDARY_COLUMNS and not _role(column)):
+                _gather(estimates, code, spread(read_numbers(sheet, column)[0], rows), sheet)
+            elif sheet is not bulky or _role(column):
                 values = _measure_values(sheet, column, tables.notes)
-                plain += [] if values is None else [(column, per_area(values, rows), sheet.name)]
-    for name in sources.counts:
-        if not any(sheet.named(name) for sheet, _ in joined):
-            columns = [column for sheet, _ in joined for column in sheet.columns]
-            raise InputError(f'No table has a column "{name}" (--counts). The columns are: {listed(columns, 30)}.')
+                plain += [] if values is None else [(column, spread(values, rows), sheet.name)]
 
     derived, unnamed = census.derive(estimates)
     for role, values in derived.items():
         tables.add(role, values, census.named_measure(role), "census")
     for name, values, source in [*((code, estimates[code], "census") for code in unnamed), *plain]:
         tables.add(name, values, _describe(name, values), source.partition(".")[0])
-    return tables
 
 
 def _role(column: str) -> str | None:
@@ -116,7 +174,7 @@ def _describe(column: str, values: np.ndarray) -> Measure:
 
 def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray | None:
     """None for a column of words or codes, or one that would get around masking."""
-    if census.is_margin(column) or re.fullmatch(_BOOKKEEPING, squash(column)):
+    if census.is_margin(column) or re.fullmatch(_BOOKKEEPING, squash(column)) or re.search(_CODE_WORD, column):
         return None
     values, unreadable = read_numbers(sheet, column)
     if np.isfinite(values).sum() <= unreadable.sum():

@@ -1,6 +1,7 @@
 """Files -> a stored city."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -17,6 +18,7 @@ from spatialcrime.cities.boundaries import Boundaries, find_borders, read_bounda
 from spatialcrime.cities.city import COUNTED, JOBS, LAND, UNPLACED, City, CrimeType, Measure
 from spatialcrime.cities.commuting import read_commuting
 from spatialcrime.cities.counting import Counted, count_incidents
+from spatialcrime.cities.coverage import table_spans
 from spatialcrime.cities.ids import AreaIds
 from spatialcrime.cities.incidents import read_incidents
 from spatialcrime.cities.labels import districts_of, labels_of
@@ -59,11 +61,14 @@ def build_city(name: str, sources: Sources) -> City:
         notes += [f"{file.name}: {' '.join(file.notes)}" for file in files]
         counted = count_incidents(files)
         notes += counted.notes
-    counts, sensitive = pd.DataFrame(tables.counts), list(sources.sensitive)
+    counts, history, sensitive = pd.DataFrame(tables.counts), tables.count_history, list(sources.sensitive)
     if sources.type_name and len(counts.columns) == 1 and not counted:
         sensitive += [sources.type_name] if is_sensitive(counts.columns[0]) else []
         counts.columns = [sources.type_name]
+        history = None if history is None else history.assign(name=sources.type_name)
     crime_types = _crime_types(counted, counts, sensitive)
+    for kind, rows in () if history is None else history.groupby("name"):
+        crime_types[kind] = replace(crime_types[kind], spans=table_spans(rows))
 
     districts = read_districts(Path(sources.districts), crs) if sources.districts else None
     district = districts_of(boundaries, districts, counted.rows if counted else None)
@@ -79,6 +84,8 @@ def build_city(name: str, sources: Sources) -> City:
         tally=(counted.tally if counted else {}) | {kind: {COUNTED: int(n)} for kind, n in counts.sum().items()},
         incidents=without_private_points(counted.rows[STORED_COLUMNS], crime_types) if counted else None,
         counts=None if counts.empty else counts,
+        count_history=_compact(history),
+        measure_history=_compact(tables.measure_history),
         commuting=commuting.flows if commuting else None,
         districts=districts,
         places=pd.concat(places) if places else None,
@@ -90,6 +97,10 @@ def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, Crime
     """Sensitive offenses are never drawn as points, so their coordinates are not kept."""
     private = incidents["flagged"] | incidents["type"].isin([n for n, kind in crime_types.items() if kind.sensitive])
     return incidents.assign(**{axis: incidents[axis].mask(private) for axis in ("longitude", "latitude")})
+
+
+def _compact(history: pd.DataFrame | None) -> pd.DataFrame | None:
+    return None if history is None else history.astype({"name": "category"})
 
 
 def _crime_types(counted: Counted | None, counts: pd.DataFrame, also_sensitive: list[str]) -> dict[str, CrimeType]:

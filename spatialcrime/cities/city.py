@@ -56,6 +56,10 @@ class City:
     """type, time, area (or UNPLACED), weight, flagged, report, longitude, latitude."""
     counts: pd.DataFrame | None = None
     """Ready-made counts: a row per area and a column per crime type. NaN is unknown."""
+    count_history: pd.DataFrame | None = None
+    """name, start, end, area, value: the counts that came by period. `counts` has their totals."""
+    measure_history: pd.DataFrame | None = None
+    """The same for the measures that change over time. `values` has their latest."""
     commuting: pd.DataFrame | None = None
     """home, work, commuters, and any LODES segments."""
     districts: gpd.GeoDataFrame | None = None

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from spatialcrime.cities.city import Span
 from spatialcrime.cities.dates import DAY, MONTH
@@ -17,6 +18,8 @@ EDGE_INCIDENTS = 6
 TRICKLE_RATE = 0.3
 # They amount to at most this share of the file, or half a month's worth.
 TRICKLE_SHARE = 0.05
+# A table's period with under this share of the usual number of areas is a stray one.
+STRAY_SHARE = 0.25
 
 
 def covered_spans(times: np.ndarray) -> list[Span]:
@@ -88,6 +91,13 @@ def _month_start(days: Any) -> Any:
 
 def _month_end(days: Any) -> Any:
     return (days.astype("datetime64[M]") + MONTH).astype("datetime64[D]") - DAY
+
+
+def table_spans(history: pd.DataFrame) -> tuple[Span, ...]:
+    """The periods in which one count is known in about as many areas as usual. The others are mistyped."""
+    known = history.groupby(["start", "end"])["value"].count()
+    usual = np.median(np.repeat(known, known)) if known.any() else 1
+    return union((first.date(), last.date()) for first, last in known.index[known >= STRAY_SHARE * usual])
 
 
 def union(spans: Iterable[Span]) -> tuple[Span, ...]:

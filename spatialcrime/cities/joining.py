@@ -1,7 +1,7 @@
 """Which rows of a table belong to which areas."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,39 +10,53 @@ from spatialcrime.cities.boundaries import ID_NAMES, Boundaries
 from spatialcrime.cities.city import UNPLACED
 from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
 from spatialcrime.cities.sheet import Sheet, listed, squash
+from spatialcrime.cities.table_periods import period_columns, read_periods
 from spatialcrime.errors import InputError
 
 _CENSUS_PARTS = {"state": 2, "county": 3, "tract": 6, "blockgroup": 1}
 _ROW_NUMBERS = ("objectid", "fid", "oid", "index", "row")
 
 
-def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str]) -> tuple[Sheet, np.ndarray, str]:
-    """The city's rows without their id columns, the area of each, and the column that they were joined on."""
-    matches = _matches(sheet, boundaries)
+@dataclass(frozen=True)
+class Joined:
+    sheet: Sheet
+    """The city's rows, without their id and period columns."""
+    areas: np.ndarray
+    key: str
+    """The column that they were joined on."""
+    periods: pd.PeriodIndex | None = None
+
+
+def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: str | None, in_series: bool) -> Joined:
+    """A table is by period if `period` names a column, or it has one and repeats an area or is `in_series`."""
+    dating = period_columns(sheet, period)
+    matches = _matches(replace(sheet, cells=sheet.cells.drop(columns=dating)), boundaries)
     best = _id_column(sheet, boundaries, id_columns, matches)
     matched = matches[best] != UNPLACED
     copies = [
         column for column in sheet.columns if column in matches and np.array_equal(matches[column], matches[best])
     ]
     cells = sheet.cells.drop(columns=copies)[matched]
-    area = pd.Series(matches[best][matched], cells.index)
+    keys = pd.DataFrame({"_area": matches[best][matched]}, cells.index)
 
     name, value = sheet.first("measure|variable|indicator"), sheet.first("value|estimate")
-    if name and value:
-        cells = cells[[name, value]]
-    distinct = ~cells.assign(_area=area).duplicated()
-    cells, area = cells[distinct], area[distinct]
-    repeated = cells[[name] if name and value else []].assign(_area=area).duplicated()
-    if repeated.any():
+    stacked = [name] if name and value else []
+    repeats = keys.join(cells[[*stacked, *dating]]).drop_duplicates().duplicated(["_area", *stacked]).any()
+    if dating and (period or in_series or repeats):
+        keys["_period"] = read_periods(replace(sheet, cells=cells), dating)
+        cells = cells.drop(columns=dating)
+    cells = keys.join(cells[[name, value]] if stacked else cells).drop_duplicates()
+    if (repeated := cells.duplicated([*keys, *stacked])).any():
         line = repeated.idxmax()
         raise InputError(
-            f"{sheet.name}, line {line}: area {boundaries.areas['id'][area[line]]} appears again with other values. "
-            "A table needs one row for each area."
+            f"{sheet.name}, line {line}: area {boundaries.areas['id'][cells['_area'][line]]} appears again with other "
+            "values. A table needs one row for each area, or for each area and period (--period names that column)."
         )
-    if name and value:
-        wide = cells.assign(_area=area).pivot(index="_area", columns=name, values=value).fillna("")
-        cells, area = wide.set_axis(area.drop_duplicates().sort_values().index), wide.index
-    return replace(sheet, cells=cells), area.to_numpy(), best
+    if stacked:
+        lines = cells[list(keys)].drop_duplicates().sort_values(list(keys)).index
+        cells = cells.pivot(index=list(keys), columns=name, values=value).fillna("").reset_index().set_axis(lines)
+    periods = pd.PeriodIndex(cells["_period"]) if "_period" in keys else None
+    return Joined(replace(sheet, cells=cells.drop(columns=list(keys))), cells["_area"].to_numpy(), best, periods)
 
 
 def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:

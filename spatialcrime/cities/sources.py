@@ -28,3 +28,4 @@ class Sources:
     crs: str | None = None
     timezone: str | None = None
     place: str | None = None
+    period: str | None = None

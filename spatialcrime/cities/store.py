@@ -22,10 +22,21 @@ from filelock import FileLock
 from spatialcrime.cities.city import City, CrimeType, Measure
 from spatialcrime.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "city.json"
 GEO_TABLES = ("areas", "districts")
-TABLES = (*GEO_TABLES, "borders", "values", "incidents", "counts", "commuting", "places", "trips")
+TABLES = (
+    *GEO_TABLES,
+    "borders",
+    "values",
+    "incidents",
+    "counts",
+    "commuting",
+    "places",
+    "trips",
+    "count_history",
+    "measure_history",
+)
 
 
 def folder_name(name: str) -> str:

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
 from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
-from spatialcrime.inference.fit import INTERVAL, SCORES, Fit, HeldOut, Local, Risks, quantile_table
+from spatialcrime.inference.fit import Fit, HeldOut, Local, Risks, drawn_coefficients, quantile_table
 from spatialcrime.inference.likelihood import log_likelihood, tilt
 from spatialcrime.inference.pymc_model import field_name
 from spatialcrime.inference.spillover import spillover_effects
@@ -22,17 +21,12 @@ def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str,
     log_p = np.array([log_likelihood(model.y, row + model.offset, s) for row, s in zip(log_risk, sizes, strict=True)])
     pointwise = Pointwise(log_risk.mean(axis=0), np.exp(log_p).mean(axis=0), log_p.mean(axis=0), log_p.var(axis=0))
     held_out = _held_out(model, draws, sizes)
-    risk = np.exp(log_risk)
-    lower, upper = np.quantile(beta, INTERVAL, axis=0)
     values, dic_by_area = criteria(model, pointwise, held_out, size)
     return Fit(
         engine="pymc",
-        coefficients=pd.DataFrame(
-            {"mean": beta.mean(axis=0), "sd": beta.std(axis=0), "lower": lower, "upper": upper},
-            index=model.names,
-        ),
+        coefficients=drawn_coefficients(model.names, beta),
         hyperparameters=quantile_table({p.name: draws[p.name] for p in model.hyperparameters}),
-        risks=Risks(risk.mean(axis=0), risk.std(axis=0), np.quantile(log_risk, ndtr(SCORES), axis=0).T),
+        risks=Risks.from_draws(log_risk),
         held_out=held_out,
         criteria=values,
         size=size,

@@ -64,19 +64,19 @@ def _summarize(model: Model, mixture: Mixture) -> Fit:
     values, dic_by_area = criteria(model, pointwise, held_out, size)
     return Fit(
         engine="fast",
-        coefficients=_coefficients(model, weights, means[:, :shared], variances[:, :shared]),
+        coefficients=mixed_coefficients(model, weights, means[:, :shared], variances[:, :shared]),
         hyperparameters=mixture.hyperparameters,
         risks=risks,
         held_out=held_out,
         criteria=values,
         size=size,
         dic_by_area=dic_by_area,
-        local=_local(model, *_mix(weights, means[:, shared:], variances[:, shared:])),
+        local=_local(model, *mix(weights, means[:, shared:], variances[:, shared:])),
         effects=_effects(model, cells, weights, means[:, :shared], variances[:, :shared]),
     )
 
 
-def _mix(
+def mix(
     weights: np.ndarray, means: Iterable[np.ndarray], variances: Iterable[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Mean and standard deviation of a mixture."""
@@ -85,8 +85,8 @@ def _mix(
     return mean, np.sqrt(weights @ (np.array(list(variances)) + (stacked - mean) ** 2))
 
 
-def _coefficients(model: Model, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> pd.DataFrame:
-    mean, sd = _mix(weights, means, variances)
+def mixed_coefficients(model: Model, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> pd.DataFrame:
+    mean, sd = mix(weights, means, variances)
     grid = mean + sd * np.linspace(-4, 4, 161)[:, None]
     below = ndtr((grid[:, None] - means) / np.sqrt(variances)).transpose(2, 0, 1) @ weights
     lower, upper = np.array([np.interp(INTERVAL, cdf, nodes) for cdf, nodes in zip(below, grid.T, strict=True)]).T
@@ -112,7 +112,7 @@ def _effects(
 
 
 def _areas(model: Model, cells: list[Conditional], weights: np.ndarray) -> tuple[Risks, Pointwise]:
-    grid = RiskGrid(*_mix(weights, (cell.mean for cell in cells), (cell.variance for cell in cells)))
+    grid = RiskGrid(*mix(weights, (cell.mean for cell in cells), (cell.variance for cell in cells)))
     masses, moments = np.zeros(grid.nodes.shape), np.zeros((3, len(model.y)))
     for size in {cell.setting.size for cell in cells}:
         log_p = np.maximum(log_likelihood(model.y, grid.nodes + model.offset, size), -1e100)

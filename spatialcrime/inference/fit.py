@@ -24,6 +24,14 @@ class Risks:
     log_quantiles: np.ndarray
     """A column per entry of SCORES."""
 
+    @classmethod
+    def from_draws(cls, log_draws: np.ndarray) -> "Risks":
+        ratios = np.exp(log_draws)
+        return cls(ratios.mean(axis=0), ratios.std(axis=0), np.quantile(log_draws, ndtr(SCORES), axis=0).T)
+
+    def median(self) -> np.ndarray:
+        return np.exp(self.log_quantiles[:, np.abs(SCORES).argmin()])
+
     def interval(self) -> np.ndarray:
         """Two rows: the lower and upper 95% limits."""
         return np.exp(self.log_quantiles[:, np.searchsorted(SCORES, ndtri(INTERVAL))].T)
@@ -79,6 +87,11 @@ class Fit:
 def normal_coefficients(names: list[str], mean: np.ndarray, sd: np.ndarray) -> pd.DataFrame:
     lower, upper = mean + ndtri(INTERVAL)[:, None] * sd
     return pd.DataFrame({"mean": mean, "sd": sd, "lower": lower, "upper": upper}, index=names)
+
+
+def drawn_coefficients(names: list[str], draws: np.ndarray) -> pd.DataFrame:
+    lower, upper = np.quantile(draws, INTERVAL, axis=0)
+    return pd.DataFrame({"mean": draws.mean(axis=0), "sd": draws.std(axis=0), "lower": lower, "upper": upper}, names)
 
 
 def point_estimates(values: dict[str, float]) -> pd.DataFrame:

@@ -18,6 +18,7 @@ RIDGE = 1e-6
 SAMPLED_DIAGONALS = 24
 # Where searches start: neighbors are usually much alike, and explain most of the spread in log rates.
 STARTING_LOGIT, UNEXPLAINED_SHARE = 1.5, 0.4
+SMOOTH_LOGIT = 4.5
 
 
 class Structure:
@@ -75,7 +76,8 @@ class Hyperparameters:
     """A point is [log total variance, log ratios of the others to the first, logits of the shapes].
 
     Data pin down the total and say little about how it is shared, so plain log variances lie on a thin,
-    bent ridge. The change of coordinates has Jacobian 1.
+    bent ridge. The change of coordinates has Jacobian 1. In a panel, only terms with the same design compete
+    in this way, so each such group has a total of its own.
     """
 
     def __init__(self, model: Model) -> None:
@@ -84,6 +86,11 @@ class Hyperparameters:
         self._variances = model.variances
         self._ends = np.cumsum([len(self._variances), *(len(term.shapes) for term in model.terms)])
         self.dimension = int(self._ends[-1])
+        firsts = [0] if self._variances else []
+        if model.periods is not None:
+            designs = [*(term.design for term in model.terms), None][: len(self._variances)]
+            firsts = [index for index, design in enumerate(designs) if not index or design is not designs[index - 1]]
+        self._groups = list(pairwise([*firsts, len(self._variances)]))
         self.has_shapes = self.dimension > len(self._variances)
 
     def starts(self) -> list[np.ndarray]:
@@ -96,6 +103,8 @@ class Hyperparameters:
         starts[0, 1 : len(self._variances)] = -2.0
         for index in range(1, len(self._variances)):
             starts[index, index] = 3.0
+        # Where noise explains the most, what is left to the field is its smoothest part.
+        starts[1:, len(self._variances) :] = SMOOTH_LOGIT
         return list(starts)
 
     def setting(self, point: np.ndarray) -> Setting:
@@ -123,11 +132,11 @@ class Hyperparameters:
     def unfold(self, point: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """Log variances and logits. `point` may have a column per point."""
         logits = [point[first:end] for first, end in pairwise(self._ends)]
-        if not self._variances:
-            return point, logits
-        ratios = point[: len(self._variances)].copy()
-        ratios[0] = 0
-        log_variances = point[0] + ratios - np.logaddexp.reduce(ratios, axis=0)
+        log_variances = point[: len(self._variances)].copy()
+        for first, end in self._groups:
+            ratios = log_variances[first:end]
+            ratios[0] = 0
+            ratios += point[first] - np.logaddexp.reduce(ratios, axis=0)
         for index, structure in enumerate(self.structures):
             log_variances[index] += structure.log_typical_precision(logits[index])
         return log_variances, logits

@@ -27,6 +27,8 @@ MOST_CELLS = 6000
 SAMPLES_PER_CELL = 32
 
 Cell = tuple[int, ...]
+Evaluate = Callable[[np.ndarray, np.ndarray], Conditional]
+"""Takes a point, and sites to start from."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Lattice:
 
 
 @dataclass(frozen=True)
-class _Mode:
+class Mode:
     point: np.ndarray
     steps: np.ndarray
     conditional: Conditional
@@ -83,7 +85,7 @@ def explore(hyperparameters: Hyperparameters, condition: Callable[[Setting, np.n
         return condition(hyperparameters.setting(point), sites)
 
     rough = rough_sites(hyperparameters.model.y, hyperparameters.model.offset)
-    modes = [_climb(evaluate, start, rough) for start in hyperparameters.starts()]
+    modes = [climb(evaluate, start, rough) for start in hyperparameters.starts()]
     modes.sort(key=lambda mode: -mode.conditional.log_density)
     best = modes[0].conditional.log_density
     modes = [mode for mode in modes if mode.conditional.log_density >= best - DEPTH]
@@ -114,13 +116,13 @@ def explore(hyperparameters: Hyperparameters, condition: Callable[[Setting, np.n
         best = max(best, here.log_density)
         for axis in range(len(cell)):
             for direction in (-1, 1):
-                forecast, sites = _forecast(here, cells.get(_moved(cell, axis, -direction)), axis)
+                height, sites = forecast(here, cells.get(_moved(cell, axis, -direction)), axis)
                 pushed += 1
-                heapq.heappush(queue, (-forecast, pushed, _moved(cell, axis, direction), sites))
+                heapq.heappush(queue, (-height, pushed, _moved(cell, axis, direction), sites))
     return Lattice(origin, steps, cells)
 
 
-def _forecast(here: Conditional, behind: Conditional | None, axis: int) -> tuple[float, np.ndarray]:
+def forecast(here: Conditional, behind: Conditional | None, axis: int) -> tuple[float, np.ndarray]:
     """An optimistic log density for the next cell in line, and sites to start it from."""
     if behind is None:
         return here.log_density, here.sites
@@ -130,17 +132,16 @@ def _forecast(here: Conditional, behind: Conditional | None, axis: int) -> tuple
     return 2 * here.log_density - behind.log_density - bend, np.where(sites[0] > LEAST_PRECISION, sites, here.sites)
 
 
-def _climb(evaluate: Callable[[np.ndarray, np.ndarray], Conditional], point: np.ndarray, sites: np.ndarray) -> _Mode:
+def climb(evaluate: Evaluate, point: np.ndarray, sites: np.ndarray, steps: np.ndarray | None = None) -> Mode:
     """Parabolic search along each axis in turn. The flood finds the exact top, so near is enough."""
     here = evaluate(point, sites)
-    steps = np.full(len(point), WIDEST_STEP)
-    steps[:1] = 0.5
+    steps = np.where(np.arange(len(point)), WIDEST_STEP, 0.5) if steps is None else steps.copy()
     for _ in range(MOST_CLIMBS):
         before, bracketed = here.log_density, True
         for axis, unit in enumerate(np.eye(len(point))):
             step = steps[axis]
             up = evaluate(point + step * unit, here.sites)
-            down = evaluate(point - step * unit, _forecast(here, up, axis)[1])
+            down = evaluate(point - step * unit, forecast(here, up, axis)[1])
             slope = (up.log_density - down.log_density) / (2 * step)
             curvature = max((2 * here.log_density - up.log_density - down.log_density) / step**2, 1e-3)
             steps[axis] = min(SPACING / np.sqrt(curvature), WIDEST_STEP)
@@ -154,7 +155,7 @@ def _climb(evaluate: Callable[[np.ndarray, np.ndarray], Conditional], point: np.
             point = point + move * unit
         if bracketed or not here.log_density - before > 1.5:
             break
-    return _Mode(point, steps, here)
+    return Mode(point, steps, here)
 
 
 def _moved(cell: Cell, axis: int, by: int) -> Cell:

@@ -25,6 +25,9 @@ def _kernel(y: Any, log_mean: Any, mean: Any, size: float) -> Any:
 
 
 def _constant(y: np.ndarray, size: float) -> np.ndarray:
+    # A panel has many rows and few distinct counts.
+    if len(y) > 2 * y.max(initial=0) + 2 and (y == (whole := y.astype(np.intp))).all():
+        return _constant(np.arange(y.max() + 1), size)[whole]
     if size == np.inf:
         return -gammaln(y + 1)
     return gammaln(y + size) - gammaln(size) - gammaln(y + 1) - y * np.log(size)
@@ -47,6 +50,18 @@ def tilt(
     results = np.empty((3, len(y)))
     _integrate(y, mean, variance, float(size), guess, results)
     return results[0] + _constant(y, size), results[1], results[2]
+
+
+def tilt_among(
+    counts: range, mean: np.ndarray, variance: np.ndarray, size: float, guess: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `tilt`, knowing of each count only that it is among these."""
+    each = np.array([tilt(np.full(len(mean), float(count)), mean, variance, size, guess) for count in counts])
+    log_chances, means, variances = each.transpose(1, 0, 2)
+    total = np.logaddexp.reduce(log_chances)
+    shares = np.exp(log_chances - total)
+    center = (shares * means).sum(axis=0)
+    return total, center, (shares * (variances + (means - center) ** 2)).sum(axis=0)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

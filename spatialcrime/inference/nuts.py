@@ -17,7 +17,7 @@ from spatialcrime.errors import FitError
 from spatialcrime.inference import convergence
 from spatialcrime.inference.draws import summarize
 from spatialcrime.inference.fit import Fit, Progress
-from spatialcrime.inference.pymc_model import translate
+from spatialcrime.inference.pymc_model import MEAN_LOG_RISK, translate
 from spatialcrime.models.model import Model
 
 CHAINS, ATTEMPTS = 2, 3
@@ -29,7 +29,13 @@ SECONDS_BETWEEN_REPORTS = 1.5
 
 
 def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> Fit:
-    """`progress` receives the share done of the current attempt and a description."""
+    return summarize(model, *sample(model, progress, seed))
+
+
+def sample(
+    model: Model, progress: Progress | None = None, seed: int = 1
+) -> tuple[dict[str, np.ndarray], dict[str, float]]:
+    """Draws with the chains pooled, and diagnostics. `progress` receives the share done of the current attempt."""
     if progress:
         progress(0.0, "Compiling the model")
     compiled = compile_model(model)
@@ -50,11 +56,12 @@ def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> F
         chains = {unquote(name): values.to_numpy() for name, values in trace.posterior.data_vars.items()}
         diagnostics = diagnose(model, chains, float(trace.sample_stats["diverging"].sum()))
         if not convergence.faults(diagnostics):
-            pooled = {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}
-            return summarize(model, pooled, diagnostics)
+            return {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}, diagnostics
         # A posterior with two modes needs length, and one with a funnel needs smaller steps.
         wanted = 3 * draws * convergence.FEWEST_EFFECTIVE_DRAWS / np.fmax(diagnostics["effective_draws"], 1)
-        draws = int(np.clip(min(wanted, MOST_STORED_VALUES / len(model.y)), *LONGER_DRAWS))
+        draws = int(
+            np.clip(min(wanted, MOST_STORED_VALUES / max(chain[0, 0].size for chain in chains.values())), *LONGER_DRAWS)
+        )
         target_accept = 0.95 if diagnostics["divergences"] else target_accept
     raise FitError(convergence.verdict(diagnostics))
 
@@ -71,7 +78,7 @@ def diagnose(model: Model, posterior: dict[str, np.ndarray], divergences: float)
     """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
     beta = posterior["beta"]
     chains = [posterior[parameter.name] for parameter in model.hyperparameters]
-    chains += [*beta.transpose(2, 0, 1)[1:], posterior["log_risk"].mean(axis=2)]
+    chains += [*beta.transpose(2, 0, 1)[1:], posterior[MEAN_LOG_RISK]]
     return {
         "r_hat": max(float(arviz.rhat(chain)) for chain in chains),
         "effective_draws": min(float(arviz.ess(chain)) for chain in chains),

@@ -15,10 +15,12 @@ import pandas as pd
 from scipy import sparse
 
 from spatialcrime.cholesky import Factor, Layout
+from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.errors import FitError
 from spatialcrime.inference.design import Design
 from spatialcrime.inference.hyperparameters import Hyperparameters, Setting
-from spatialcrime.inference.likelihood import tilt
+from spatialcrime.inference.likelihood import tilt, tilt_among
+from spatialcrime.models.model import PERIOD_VARIANCE
 
 MOST_SWEEPS = 80
 # Converged when one more sweep would move the whole field by less than this, in squared standard deviations.
@@ -43,7 +45,7 @@ class Conditional:
     sites: np.ndarray
     """Two rows: precision, and precision times mean."""
     coefficient_mean: np.ndarray
-    """The model's coefficients, then for each one that varies its value in every observed row."""
+    """The model's coefficients, then its readout, or each varying coefficient's value in every observed row."""
     coefficient_variance: np.ndarray
     cavity_mean: np.ndarray
     cavity_variance: np.ndarray
@@ -62,30 +64,35 @@ class Mixture:
 
 
 class Propagation:
-    """Holds what all settings of one model share. The latent vector is each term, then the coefficients."""
+    """Holds what all settings of one model share. The latent vector is as `Readout` describes."""
 
     def __init__(self, hyperparameters: Hyperparameters, on_sweep: Callable[[], None] = lambda: None) -> None:
         self.hyperparameters, self._on_sweep = hyperparameters, on_sweep
         self.model = model = hyperparameters.model
         structures = hyperparameters.structures
         self._corners = corners = np.cumsum([0, *(term.size for term in model.terms)]).tolist()
-        design = sparse.hstack([*map(model.design, model.terms), sparse.csr_array(model.fixed_design)], "csr")
+        shared = sparse.hstack([model.period_design, sparse.csr_array(model.fixed_design)], "csr")
+        design = sparse.hstack([*map(model.design, model.terms), shared], "csr")
         size = design.shape[1]
 
-        elements = sparse.eye_array(size, format="csr")
-        readouts = [elements[corners[-1] :]]
+        elements, first_fixed = sparse.eye_array(size, format="csr"), size - len(model.fixed)
+        readouts = [elements[first_fixed:], *([model.readout.matrix] if model.readout else [])]
         for term, corner in zip(model.terms, corners, strict=False):
             if term.varies:
-                shared = np.full(len(model.observed), corners[-1] + model.position(term.varies))
-                readouts.append(elements[corner + model.observed] + elements[shared])
+                overall = np.full(len(model.observed), first_fixed + model.position(term.varies))
+                readouts.append(elements[corner + model.observed] + elements[overall])
         readout = sparse.vstack(readouts, "csr")
 
         # Trailing columns that most rows use, such as the sparse model's patterns, are as dense as coefficients.
         thin = np.flatnonzero(np.bincount(design.indices, minlength=size)[: corners[-1]] <= len(model.y) / 2)
         free = thin[-1] + 1 if len(thin) else 0
         dense_columns, links = size - free, abs(design[:, :free])
-        fixed_prior = sparse.diags_array([1 / covariate.prior_variance for covariate in model.fixed])
+        variances = [*[PERIOD_VARIANCE] * model.period_design.shape[1], *(c.prior_variance for c in model.fixed)]
+        fixed_prior = sparse.diags_array(1 / np.array(variances, float))
         within = sparse.block_diag([*(structure.pattern for structure in structures), fixed_prior], "csr")
+        if model.readout:
+            # An area without any count still needs its own elements' covariances.
+            links = sparse.vstack([links, abs(model.readout.matrix[:, :free])], "csr")
         self.layout = Layout(within[:free, :free] + links.T @ links, dense_columns)
         if self.layout.tail > MOST_INTERLOCKED:
             raise FitError(
@@ -96,7 +103,9 @@ class Propagation:
             [*(part for s in structures for part in s.parts), fixed_prior],
             [*(corner for s, corner in zip(structures, corners, strict=False) for _ in s.parts), corners[-1]],
         )
-        self.design, self.readout = (Design(matrix, self.layout, dense_columns) for matrix in (design, readout))
+        # A period's effect touches every area, but few of the rows.
+        self.design = Design(design, self.layout, dense_columns if model.periods is None else len(model.fixed))
+        self.readout = Design(readout, self.layout, dense_columns)
 
         self.constraints = np.zeros((0, size))
         for term, corner in zip(model.terms, corners, strict=False):
@@ -152,6 +161,11 @@ class Propagation:
         log_predictive, new_mean, new_variance = tilt(
             y, cavity_mean + offset, cavity_variance, setting.size, mean + offset
         )
+        if self.model.hidden is not None:
+            rows = self.model.hidden[self.model.observed]
+            log_predictive[rows], new_mean[rows], new_variance[rows] = tilt_among(
+                HIDDEN, (cavity_mean + offset)[rows], cavity_variance[rows], setting.size, (mean + offset)[rows]
+            )
         new_mean -= offset
         new_precision = np.maximum(1 / new_variance - 1 / cavity_variance, LEAST_PRECISION)
         new_shift = new_precision * new_mean + (new_mean - cavity_mean) / cavity_variance
@@ -174,14 +188,15 @@ class Propagation:
                     y, cavity_mean + offset, cavity_variance, setting.size / np.exp(_SIZE_STEP), mean + offset
                 )
                 slopes.append((noisier[0] - log_predictive).sum() / _SIZE_STEP)
+        coefficient_mean, coefficient_variance = self._read_out(field, latent, inverse)
         result = Conditional(
             setting=setting,
             log_density=log_prior + log_evidence,
             slopes=np.array(slopes),
             converged=movement < tolerance,
             sites=np.array([new_precision, new_shift]),
-            coefficient_mean=self.readout.matrix @ latent,
-            coefficient_variance=self.readout.variances(inverse, field.removed),
+            coefficient_mean=coefficient_mean,
+            coefficient_variance=coefficient_variance,
             cavity_mean=cavity_mean,
             cavity_variance=cavity_variance,
             log_predictive=log_predictive,
@@ -189,6 +204,16 @@ class Propagation:
             variance=new_variance,
         )
         return result, movement
+
+    def _read_out(
+        self, field: "_ConstrainedField", latent: np.ndarray, inverse: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        mean, variance = self.readout.matrix @ latent, self.readout.variances(inverse, field.removed)
+        if (readout := self.model.readout) and (weights := readout.benchmark) is not None:
+            with_average = readout.matrix @ field.solve(readout.matrix.T @ weights)
+            mean[-len(weights) :] -= weights @ mean[-len(weights) :]
+            variance[-len(weights) :] += weights @ with_average - 2 * with_average
+        return mean, variance
 
     def _term_slopes(self, setting: Setting, vectors: np.ndarray, inverse: np.ndarray) -> list[float]:
         """From each term's expected sum of squares. `vectors` is the mean, then what the constraints remove."""

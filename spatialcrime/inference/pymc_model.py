@@ -18,13 +18,14 @@ from scipy import sparse
 
 from spatialcrime.inference.hyperparameters import Structure
 from spatialcrime.inference.likelihood import rough_sites
-from spatialcrime.models.model import SIZE, Model
+from spatialcrime.models.model import PERIOD_VARIANCE, SIZE, Model
 from spatialcrime.models.priors import Shape, Variance
 from spatialcrime.models.terms import Term
 
 # A log determinant is smooth in a shape's logit, so a Chebyshev series can stand in for it.
 CHEBYSHEV_TERMS = 64
 WIDEST_LOGIT = 12.0
+READOUT, MEAN_LOG_RISK = "readout", "mean_log_risk"
 
 
 def translate(model: Model) -> tuple[pm.Model, list[str]]:
@@ -33,21 +34,36 @@ def translate(model: Model) -> tuple[pm.Model, list[str]]:
         log_variances = {variance.name: _log_variance(variance) for variance in model.variances}
         fields = [_Field(term, log_variances[term.variance.name]) for term in model.terms]
         coefficients = pm.Flat("coefficients", shape=len(model.fixed))
-        log_risk = pt.dot(model.fixed_design, coefficients)
+        log_risk, period_effects = pt.dot(model.fixed_design, coefficients), []
+        if model.periods is not None:
+            period_effects = [pm.Normal("period_effects", 0, PERIOD_VARIANCE**0.5, shape=model.period_design.shape[1])]
 
         precision, shift = rough_sites(model.y, model.offset)
         noise = 1 / precision + (1 / translated[SIZE] if model.family == "negbin" else 0)
         for index, field in enumerate(fields):
-            later = sum(_times(model.design(f.term).power(2), f.variance) for f in fields[index + 1 :])
-            residual = shift / precision - log_risk
-            log_risk += field.sample(model.design(field.term), residual, noise + later, coefficients)
+            design, residual = model.design(field.term), shift / precision - log_risk
+            if model.periods is None:
+                later = sum(_times(model.design(f.term).power(2), f.variance) for f in fields[index + 1 :])
+                log_risk += field.sample(design, residual, noise + later, coefficients)
+            else:
+                rivals = sum(f.variance for f in fields[index + 1 :] if f.term.design is field.term.design)
+                log_risk += field.sample(design, residual, noise, coefficients, rivals)
+        log_risk += sum(_times(model.period_design, effects) for effects in period_effects)
 
         intercept_shift = sum(field.level for field in fields) * np.eye(len(model.fixed))[0]
         beta = pm.Deterministic("beta", coefficients - intercept_shift)
         prior_sd = np.sqrt([covariate.prior_variance for covariate in model.fixed])
         pm.Potential("prior_beta", pm.logp(pm.Normal.dist(0, prior_sd), beta).sum())
 
-        mean = pt.exp(pm.Deterministic("log_risk", log_risk) + model.offset)
+        pm.Deterministic(MEAN_LOG_RISK, log_risk.mean())
+        if model.periods is None:
+            pm.Deterministic("log_risk", log_risk)
+        if model.readout:
+            latent = pt.concatenate([*(field.values for field in fields), *period_effects, beta])
+            figures, weights = _times(model.readout.matrix, latent), model.readout.benchmark
+            pm.Deterministic(READOUT, figures if weights is None else figures - pt.dot(weights, figures))
+
+        mean = pt.exp(log_risk + model.offset)
         if model.family == "negbin":
             pm.NegativeBinomial("count", mu=mean, alpha=translated[SIZE], observed=model.y)
         else:
@@ -74,14 +90,20 @@ class _Field:
         """Of each element, given the others."""
         self.level: Any = 0.0
         """The field's mean, where the intercept carries it."""
+        self.values: Any = None
 
-    def sample(self, design: sparse.csr_array, residual: Any, noise: Any, coefficients: Any) -> Any:
-        """Add the field to the model, and return what it adds to the predictor."""
+    def sample(self, design: sparse.csr_array, residual: Any, noise: Any, coefficients: Any, rivals: Any = 0) -> Any:
+        """Add the field to the model, and return what it adds to the predictor.
+
+        `noise` is each row's. `rivals` is each element's: the variance of later fields that act on the same rows.
+        """
         term, name = self.term, _safe(self.term.variance.name)
-        spread = 1 / (1 / self.variance + _times(design.power(2).T, 1 / noise))
+        information = _times(design.power(2).T, 1 / noise)
+        share = 1 / (1 + information * rivals)
+        spread = 1 / (1 / self.variance + information * share)
         field = pt.sqrt(spread) * pm.Flat(f"raw_{name}", shape=term.size)
-        if term.design is None:
-            field += spread * _times(design.T, residual / noise)
+        if not _is_dense(design) or term.design is None:
+            field += spread * share * _times(design.T, residual / noise)
         log_density = pt.log(spread).sum() / 2
 
         # A free mean trades off against the intercept in a funnel, so it is sampled apart from the rest.
@@ -108,7 +130,7 @@ class _Field:
             log_density += pt.log(level_variance) / 2
             whole += self.level * lift
 
-        whole = pm.Deterministic(_safe(field_name(term)), whole)
+        self.values = whole = pm.Deterministic(_safe(field_name(term)), whole)
         squares = sum(weight * _quadratic(part, whole) for weight, part in self.weighted)
         normalizer = _log_det(term, self.logits) - term.rank * self.log_variance
         pm.Potential(f"density_{name}", log_density + (normalizer - squares * pt.exp(-self.log_variance)) / 2)

@@ -33,6 +33,11 @@ def checked(fit: Fit) -> Fit:
     return fit
 
 
+def part_of(progress: Progress | None, done: int, total: int, stage: str = "") -> Progress | None:
+    """For the next of several equal parts of the work."""
+    return progress and (lambda share, own_stage: progress((done + share) / total, stage or own_stage))
+
+
 def reporter(progress: Progress | None, usual_steps: float) -> Callable[[], None]:
     """To call at each step. Their number is not known beforehand, so the share nears 1 without reaching it."""
     steps = count()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spatialcrime.models import fields
-from spatialcrime.models.model import Covariate, Model, with_intercept
+from spatialcrime.models.model import Covariate, Model
 from spatialcrime.models.prior_choices import Prior
 from spatialcrime.models.priors import Variance
 from spatialcrime.models.terms import Term
@@ -148,10 +148,14 @@ MODELS = {
 
 def declare(key: str, data: Model, graph: Graph, priors: Mapping[str, Prior]) -> Model:
     """`data`, a model without terms, made into the named one."""
-    declaration, (slope_variance,) = MODELS[key], priors["slope"].numbers
-    covariates = data.covariates
-    if declaration.is_bayesian:
-        covariates = tuple(replace(c, prior_variance=slope_variance) if c.is_measure else c for c in covariates)
-    fixed, prior = with_intercept(covariates, graph.size), priors[declaration.prior_role or "area"]
-    terms = declaration.terms(Ingredients(graph, fixed, np.isfinite(data.counts), prior))
-    return replace(data, covariates=covariates, terms=terms, size_prior=priors["size"])
+    declaration, data = MODELS[key], with_slope_prior(data, priors)
+    prior = priors[declaration.prior_role or "area"]
+    terms = declaration.terms(Ingredients(graph, data.fixed, np.isfinite(data.counts), prior))
+    return replace(data, terms=terms, size_prior=priors["size"])
+
+
+def with_slope_prior(data: Model, priors: Mapping[str, Prior]) -> Model:
+    (variance,) = priors["slope"].numbers
+    return replace(
+        data, covariates=tuple(replace(c, prior_variance=variance) if c.is_measure else c for c in data.covariates)
+    )

@@ -12,6 +12,8 @@ from spatialcrime.models.terms import Term
 
 FAMILIES = {"poisson": "Poisson", "negbin": "negative binomial", "quasipoisson": "quasi-Poisson", "normal": "normal"}
 INTERCEPT, SIZE = "intercept", "size"
+# Expected counts already follow the city from period to period, so this leaves a period's effect all but free.
+PERIOD_VARIANCE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +25,18 @@ class Covariate:
     """False for a marker of a few areas, whose effect cannot vary across the city."""
 
 
-def with_intercept(covariates: tuple[Covariate, ...], rows: int) -> tuple[Covariate, ...]:
-    return (Covariate(INTERCEPT, np.ones(rows)), *covariates)
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """Figures to estimate, as combinations of each term's elements, the period effects and the coefficients."""
+
+    matrix: sparse.csr_array
+    benchmark: np.ndarray | None = None
+    """Weights for an average of the figures, which is subtracted from each."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """log mean = log expected + intercept + covariates + terms.
+    """log mean = log expected + intercept + covariates + terms + period effects.
 
     A row whose count is NaN is unobserved: it keeps its place in the terms and adds no likelihood.
     """
@@ -40,6 +47,11 @@ class Model:
     terms: tuple[Term, ...]
     family: str = "poisson"
     size_prior: Prior = ROLES["size"].default
+    periods: np.ndarray | None = None
+    """Each row's, numbered from 0. Every one but the first has an effect."""
+    readout: Readout | None = None
+    hidden: np.ndarray | None = None
+    """Marks the rows whose count is known only to be one of the hidden ones. For the fast engine."""
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -56,11 +68,17 @@ class Model:
 
     @cached_property
     def fixed(self) -> tuple[Covariate, ...]:
-        return with_intercept(self.covariates, len(self.counts))
+        return (Covariate(INTERCEPT, np.ones(len(self.counts))), *self.covariates)
 
     @cached_property
     def fixed_design(self) -> np.ndarray:
         return np.column_stack([covariate.values[self.observed] for covariate in self.fixed])
+
+    @cached_property
+    def period_design(self) -> sparse.csr_array:
+        if self.periods is None:
+            return sparse.csr_array((len(self.y), 0))
+        return sparse.eye_array(self.periods.max() + 1, format="csr")[self.periods[self.observed]][:, 1:]
 
     def design(self, term: Term) -> sparse.csr_array:
         """From the term's elements to the observed rows."""

@@ -63,6 +63,7 @@ ROLES = {
     "area": Role("Area effects", Prior("invgamma", (1, 0.01))),
     "field": Role("Smooth fields", Prior("pc", (0.3, 0.01))),
     "pattern": Role("Spatial patterns", Prior("invgamma", (0.5, 0.0005))),
+    "growth": Role("Area trends", Prior("pc", (1, 0.01))),
     "size": Role("Negative binomial size", Prior("gamma", (1, 0.01)), ("gamma",)),
     "slope": Role("Slopes", Prior("normal", (100_000,)), ("normal",)),
 }

@@ -1,8 +1,9 @@
 """A question, fitted and published, with the views of it that are worth keeping."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -49,20 +50,37 @@ class Answer:
         return score_gain(self.fit, baseline.fit) if self.fit.held_out else None
 
 
+Product = TypeVar("Product")
+
+
+@dataclass(frozen=True)
+class Task(Generic[Product]):
+    """Work other than one fit. It is a cache key, and both it and its product can be pickled."""
+
+    name: str
+    work: Callable[[City, Question, str, Progress | None], Product]
+    question: Question
+    engine: str = "fast"
+
+
 Outcome = Answer | SpatialCrimeError
 Outcomes = Mapping[Question, Outcome]
 """The questions that have been fitted so far. One that cannot be answered has its reason."""
+Request = Question | Task[Any]
 
 
-def attempt(city: City, question: Question, engine: str = "fast", progress: Progress | None = None) -> Outcome:
+def attempt(city: City, request: Request, engine: str = "fast", progress: Progress | None = None) -> Any:
+    """A question's Answer or a task's product, or else the error. A task has its own engine."""
     try:
-        study = prepare(city, question)
+        if isinstance(request, Task):
+            return request.work(city, request.question, request.engine, progress)
+        study = prepare(city, request)
         return Answer(study, fit_study(study, engine, progress))
     except SpatialCrimeError as error:
         return error.with_traceback(None)
 
 
-def required(outcome: Outcome) -> Answer:
+def required(outcome: Product | SpatialCrimeError) -> Product:
     if isinstance(outcome, SpatialCrimeError):
         raise type(outcome)(*outcome.args)
     return outcome

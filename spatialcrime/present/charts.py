@@ -44,7 +44,7 @@ def forest_plot(ratios: pd.DataFrame, row_height: int = 52, title: str = "") -> 
         "ticktext": [_wrapped(name, 26 if row_height > 30 else 40) for name in ratios["Factor"]],
         "range": [len(ratios) - 0.5, -0.5],
     }
-    return _figure(traces, 70 + row_height * len(ratios), across, down, title).add_vline(1, line=_dotted("black"))
+    return figure(traces, 70 + row_height * len(ratios), across, down, title).add_vline(1, line=dotted("black"))
 
 
 def across_models(ratios: Mapping[str, pd.DataFrame], name: str) -> go.Figure:
@@ -73,7 +73,7 @@ def standings(table: pd.DataFrame) -> go.Figure:
     ]
     down = {"tickvals": list(range(len(table))), "ticktext": names, "range": [len(table) - 0.5, -0.5]}
     across = {"title": "worse  ←  predictive score, against the best", "tickformat": ",~r"}
-    return _figure(traces, 70 + 19 * len(table), across, down).add_vline(0, line=_dotted("black"))
+    return figure(traces, 70 + 19 * len(table), across, down).add_vline(0, line=dotted("black"))
 
 
 def against_cutoff(
@@ -102,10 +102,10 @@ def against_cutoff(
     ]
     shown = steps[:: 1 + len(steps) // (12 if height >= 270 else 8)]
     across = {"tickvals": shown, "ticktext": [f"{cutoffs[step]:,}" for step in shown], "title": _CUTOFF_TITLE}
-    figure = _figure(traces, height, across | {"showgrid": False}, {"tickformat": ",~r"}, title)
-    return figure.add_hline(
+    chart = figure(traces, height, across | {"showgrid": False}, {"tickformat": ",~r"}, title)
+    return chart.add_hline(
         border,
-        line=_dotted(MORE),
+        line=dotted(MORE),
         annotation={"text": "border only", "font_color": MORE},
         annotation_position="top left",
     )
@@ -142,11 +142,11 @@ def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
         marker={"color": INK, "size": 5, "opacity": 0.45},
         hovertemplate="%{text}<br>Observed %{customdata[0]:,}, fitted %{customdata[1]:,.1f}<extra></extra>",
     )
-    equal = go.Scatter(x=[0, top**0.5], y=[0, top**0.5], mode="lines", line=_dotted(MORE), hoverinfo="skip")
-    return _figure([dots, equal], 250, scale | {"title": "fitted"}, scale | {"title": "observed"})
+    equal = go.Scatter(x=[0, top**0.5], y=[0, top**0.5], mode="lines", line=dotted(MORE), hoverinfo="skip")
+    return figure([dots, equal], 250, scale | {"title": "fitted"}, scale | {"title": "observed"})
 
 
-def _figure(traces: list[go.Scatter], height: int, across: dict, down: dict, title: str = "") -> go.Figure:
+def figure(traces: list[go.Scatter], height: int, across: dict, down: dict, title: str = "") -> go.Figure:
     still = {"fixedrange": True, "automargin": True, "zeroline": False}
     layout = {
         "template": "none",
@@ -160,7 +160,7 @@ def _figure(traces: list[go.Scatter], height: int, across: dict, down: dict, tit
     return go.Figure(traces, layout)
 
 
-def _dotted(color: str) -> dict[str, Any]:
+def dotted(color: str) -> dict[str, Any]:
     return {"dash": "dot", "width": 1.5, "color": color}
 
 

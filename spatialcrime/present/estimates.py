@@ -14,6 +14,9 @@ from spatialcrime.present.result import Result
 _HYPERPARAMETERS = {
     "tau2": "τ², variance of the spatial effects",
     "sigma2": "σ², variance of the independent effects",
+    "tau2_growth": "τ², variance of the trends that neighbors share",
+    "sigma2_growth": "σ², variance of the areas’ own trends",
+    "sigma2_year": "σ², variance of an area’s good and bad years",
     "tau": "τ, precision of the spatial patterns",
     "rho": "ρ, how much neighbors resemble each other",
     "tie_weight": "Weight of a commuting tie, where a border is 1",
@@ -88,11 +91,14 @@ def model_figures(result: Result) -> pd.DataFrame:
         field_variance_name(name): f"τ², variance of the local slope of {measure.label}"
         for name, measure in result.measures.items()
     }
-    parameters = [(labels.get(str(name), name), *row) for name, row in result.hyperparameters.iterrows()]
-    criteria = [
-        (label, result.criteria[name], np.nan, np.nan) for name, label in _CRITERIA.items() if name in result.criteria
-    ]
-    return pd.DataFrame([*parameters, *criteria], columns=["Quantity", "Value", "95% low", "95% high"])
+    criteria = [(label, result.criteria[name]) for name, label in _CRITERIA.items() if name in result.criteria]
+    parameters = hyperparameter_table(result.hyperparameters, labels)
+    return pd.concat([parameters, pd.DataFrame(criteria, columns=["Quantity", "Value"])], ignore_index=True)
+
+
+def hyperparameter_table(hyperparameters: pd.DataFrame, labels: dict[str, str] = _HYPERPARAMETERS) -> pd.DataFrame:
+    table = hyperparameters.rename(labels).set_axis(["Value", "95% low", "95% high"], axis=1)
+    return table.reset_index(names="Quantity")
 
 
 def priors_in_use(result: Result) -> list[str]:

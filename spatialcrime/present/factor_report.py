@@ -7,7 +7,6 @@ import pandas as pd
 
 from spatialcrime.analyses.covariates import HIGH_CORRELATION
 from spatialcrime.analyses.factors import HIGH_VIF, correlations, really_varies, variance_inflation
-from spatialcrime.cities.city import City
 from spatialcrime.models.model import INTERCEPT
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import joined
@@ -104,7 +103,7 @@ def local_areas(result: Result) -> pd.DataFrame:
     return table
 
 
-def descriptives(city: City, result: Result) -> pd.DataFrame:
+def descriptives(values: pd.DataFrame, result: Result) -> pd.DataFrame:
     """Over the modeled areas, before any gap is filled."""
     modeled, crime = result.counts.index, _summary(result.counts)
     if result.areas["masked"].any():
@@ -114,7 +113,7 @@ def descriptives(city: City, result: Result) -> pd.DataFrame:
         rows.append({"Measure": f"Exposure: {result.exposure_noun}", **_summary(result.areas["exposure"][modeled])})
     for name, measure in result.measures.items():
         unit = f" ({measure.unit})" if measure.unit and measure.unit not in measure.label else ""
-        rows.append({"Measure": measure.label + unit, **_summary(city.values[name][modeled])})
+        rows.append({"Measure": measure.label + unit, **_summary(values[name][modeled])})
     return pd.DataFrame(rows, columns=["Measure", *_SUMMARY.values()])
 
 

@@ -46,6 +46,10 @@ def joined(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def day(when: date) -> str:
+    return f"{when:%b} {when.day}, {when.year}"
+
+
 def period(spans: Sequence[Span]) -> str:
     return joined([_span(first, last) for first, last in spans]) or "dates not given"
 
@@ -53,6 +57,6 @@ def period(spans: Sequence[Span]) -> str:
 def _span(first: date, last: date) -> str:
     after = last + timedelta(1)
     if first.day != 1 or after.day != 1:
-        return f"{first:%b} {first.day}, {first.year} to {last:%b} {last.day}, {last.year}"
+        return f"{day(first)} to {day(last)}"
     pattern = "%Y" if first.month == after.month == 1 else "%b %Y"
     return " to ".join(dict.fromkeys([first.strftime(pattern), last.strftime(pattern)]))

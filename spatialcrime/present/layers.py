@@ -10,7 +10,7 @@ import pandas as pd
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import amount, chance, signed, times
-from spatialcrime.present.result import RATED, Bar, Result
+from spatialcrime.present.result import ABOVE, BELOW, RATED, Bar, Result
 from spatialcrime.present.tables import HIDDEN_COUNT, observed_text
 
 LAYERS = {
@@ -47,19 +47,16 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
         captions = [
             f"Fitted {amount(v)}, observed {o}" for v, o in zip(areas["fitted"], observed_text(areas), strict=True)
         ]
-        return _layer("Fitted incidents", areas["fitted"], breaks, AMOUNTS, _ranges(breaks), captions, "Not modeled")
+        return classed("Fitted incidents", areas["fitted"], breaks, AMOUNTS, ranges(breaks), captions, "Not modeled")
     if key == "observed":
         return _observed(areas, anchor)
     if key == "risk":
-        breaks = [0.25, 0.5, 0.8, 1.25, 2, 4]
-        captions = [f"{times(risk)} {benchmark}" for risk in areas["risk"]]
-        labels = _ranges(breaks, lambda ratio: f"{ratio:g}×")
-        return _layer(f"Times {benchmark}", areas["risk"], breaks, CONTRASTS, labels, captions)
+        return risk_layer(areas["risk"], benchmark)
     if key == "chance":
         breaks = sorted({0.05, 0.5, 0.8, bar.certainty})
         captions = [f"Chance: {chance(share)}" for share in areas["chance_above"]]
-        labels = _ranges(breaks, lambda share: f"{share:.0%}")
-        return _layer(
+        labels = ranges(breaks, lambda share: f"{share:.0%}")
+        return classed(
             f"Chance of over {bar.ratio:g}× {benchmark}",
             areas["chance_above"],
             breaks,
@@ -70,8 +67,8 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
     breaks = [-2, -1, -0.5, 0.5, 1, 2]
     captions = [f"Residual {residual:+.1f}" for residual in areas["residual"]]
     absent = "Hidden or not rated" if areas["masked"].any() else "Not rated"
-    labels = _ranges(breaks, lambda residual: f"{residual:+g}".replace("-", "−"))
-    return _layer(
+    labels = ranges(breaks, lambda residual: f"{residual:+g}".replace("-", "−"))
+    return classed(
         "Observed minus fitted, in standard deviations",
         areas["residual"],
         breaks,
@@ -82,6 +79,15 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
     )
 
 
+def risk_layer(risks: pd.Series, benchmark: str) -> Layer:
+    breaks, captions = [0.25, 0.5, 0.8, 1.25, 2, 4], [f"{times(risk)} {benchmark}" for risk in risks]
+    return classed(f"Times {benchmark}", risks, breaks, CONTRASTS, ranges(breaks, "{:g}×".format), captions)
+
+
+def well_overlays(result: Result, areas: pd.DataFrame) -> dict[str, pd.Series]:
+    return {f"{flag} {sentences.benchmark(result)}": areas["flag"] == flag for flag in (ABOVE, BELOW)}
+
+
 def difference_layer(areas: pd.DataFrame, baseline: pd.DataFrame) -> Layer:
     change = areas["fitted"] / baseline["fitted"] - 1
     breaks = [-0.25, -0.1, -0.03, 0.03, 0.1, 0.25]
@@ -89,8 +95,8 @@ def difference_layer(areas: pd.DataFrame, baseline: pd.DataFrame) -> Layer:
         f"Fitted {amount(before)} → {amount(after)}"
         for before, after in zip(baseline["fitted"], areas["fitted"], strict=True)
     ]
-    labels = _ranges(breaks, lambda share: f"{signed(100 * share)}%")
-    return _layer("Change in fitted incidents", change, breaks, CONTRASTS, labels, captions, "Not modeled")
+    labels = ranges(breaks, lambda share: f"{signed(100 * share)}%")
+    return classed("Change in fitted incidents", change, breaks, CONTRASTS, labels, captions, "Not modeled")
 
 
 def local_layers(result: Result, name: str) -> tuple[Layer, Layer]:
@@ -102,8 +108,8 @@ def local_layers(result: Result, name: str) -> tuple[Layer, Layer]:
     breaks, absent = [0.5, 0.75, 0.92, 1.08, 1.33, 2], "No estimate"
     links = ["Less crime", "No clear link", "More crime"]
     return (
-        _layer("Local rate ratio", ratios, breaks, CONTRASTS, _ranges(breaks), captions, absent),
-        _layer(f"Clear where |t| > {critical:.2f}", scores, [-critical, critical], CONTRASTS, links, captions, absent),
+        classed("Local rate ratio", ratios, breaks, CONTRASTS, ranges(breaks), captions, absent),
+        classed(f"Clear where |t| > {critical:.2f}", scores, [-critical, critical], CONTRASTS, links, captions, absent),
     )
 
 
@@ -116,7 +122,7 @@ def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
         labels[1] = f"{HIDDEN_COUNT} (hidden)"
     values = areas["observed"].mask(areas["masked"], HIDDEN.start)
     captions = [f"Observed {text}" for text in observed_text(areas)]
-    return _layer(
+    return classed(
         "Observed incidents",
         values,
         breaks,
@@ -127,7 +133,7 @@ def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
     )
 
 
-def _layer(
+def classed(
     title: str,
     values: pd.Series,
     breaks: Sequence[float],
@@ -152,7 +158,7 @@ def _round_breaks(values: pd.Series) -> list[float]:
     return np.unique(_ROUND_NUMBERS[nearest]).tolist()
 
 
-def _ranges(breaks: Sequence[float], write: Callable[[float], str] = lambda value: f"{value:,.10g}") -> list[str]:
+def ranges(breaks: Sequence[float], write: Callable[[float], str] = lambda value: f"{value:,.10g}") -> list[str]:
     edges = [write(edge) for edge in breaks]
     return [
         f"Under {edges[0]}",

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import folium
@@ -12,7 +13,6 @@ from branca.element import MacroElement, Template
 
 from spatialcrime.cities.city import City
 from spatialcrime.present.layers import Layer
-from spatialcrime.present.result import ABOVE, BELOW
 from spatialcrime.present.ties import NO_LINES, Lines
 
 # Outlines may move by this share of a typical area's width.
@@ -57,13 +57,11 @@ def paint(state: dict[str, Any]) -> folium.FeatureGroup:
 
 def paint_state(
     layer: Layer,
-    flags: pd.Series | None = None,
-    benchmark: str = "",
+    overlays: Mapping[str, pd.Series] | None = None,
     ties: Lines = NO_LINES,
     selected: int | None = None,
 ) -> dict[str, Any]:
-    """`flags` is None when the overlay is off."""
-    overlays = [] if flags is None else [("above", ABOVE), ("below", BELOW)]
+    """`overlays` has the areas to hatch and then those to dot, by label."""
     return {
         "title": layer.title,
         "colors": layer.colors,
@@ -71,8 +69,8 @@ def paint_state(
         "classes": layer.classes.tolist(),
         "captions": layer.captions,
         "overlays": [
-            {"kind": kind, "label": f"{flag} {benchmark}", "areas": np.flatnonzero(flags == flag).tolist()}
-            for kind, flag in overlays
+            {"kind": kind, "label": label, "areas": np.flatnonzero(members).tolist()}
+            for kind, (label, members) in zip(("above", "below"), (overlays or {}).items(), strict=False)
         ],
         "ties": ties.pairs,
         "tieLabel": ties.label,

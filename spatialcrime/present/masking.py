@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.crimes import Counts, may_overlap
 from spatialcrime.analyses.goodness import in_sample, saturated_dic
 from spatialcrime.analyses.risk import Study, fit_study
 from spatialcrime.cities.city import COUNTED, WITHDRAWN, City
@@ -34,11 +35,7 @@ def publish(study: Study, fit: Fit) -> Result:
     if "dic" in criteria:
         criteria["saturated_dic"] = saturated_dic(criteria["dic"], shown_counts, fit.size)
 
-    status = np.select(
-        [np.isnan(counts), np.isnan(model.counts), study.exposure.values < study.exposure.least],
-        [NO_COUNT, NO_EXPOSURE, THIN],
-        RATED,
-    )
+    status = statuses(counts, np.isfinite(model.counts), study.exposure.values < study.exposure.least)
     lower, upper = risks.interval()
     estimates = pd.DataFrame({"risk": risks.mean, "risk_lower": lower, "risk_upper": upper}, model.observed)
     estimates[["fitted", "fitted_lower", "fitted_upper"]] = estimates.to_numpy() * expected[:, None]
@@ -57,19 +54,19 @@ def publish(study: Study, fit: Fit) -> Result:
 
     unmodeled = np.isnan(model.counts)
     total += np.nansum(counts[unmodeled & ~masked]) + _blurred_sum(counts[unmodeled & masked])
-    unplaced = 0 if study.counts.sensitive and study.counts.unplaced in HIDDEN else study.counts.unplaced
     return Result(
         simulated=city.simulated,
         question=study.question,
         spans=study.counts.spans,
         period_shortened=study.counts.shortened,
+        may_overlap=may_overlap(city, study.question.crimes),
         exposure_noun=study.exposure.noun,
         graph=study.graph,
         areas=areas,
         risks=risks,
         counts=pd.Series(shown_counts, model.observed),
         total=int(total),
-        unplaced=unplaced,
+        unplaced=shown_unplaced(study.counts),
         measures={name: city.measures[name] for name in study.covariates.steps},
         covariates=study.covariates,
         engine=fit.engine,
@@ -81,6 +78,21 @@ def publish(study: Study, fit: Fit) -> Result:
         effects=fit.effects,
         notes=fit.notes,
     )
+
+
+def statuses(counts: np.ndarray, modeled: np.ndarray | np.bool, thin: np.ndarray) -> np.ndarray:
+    return np.select([np.isnan(counts), ~modeled, thin], [NO_COUNT, NO_EXPOSURE, THIN], RATED)
+
+
+def shown_unplaced(counts: Counts) -> int:
+    return 0 if counts.sensitive and counts.unplaced in HIDDEN else counts.unplaced
+
+
+def blurred(counts: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """With every hidden count at one average, which does not give their sum away."""
+    shown = counts.astype(float)
+    shown[hidden] = _blurred_sum(counts[hidden]) / max(len(counts[hidden]), 1)
+    return shown
 
 
 @dataclass(frozen=True)
@@ -125,21 +137,20 @@ def publish_tally(city: City) -> Tally:
 def _mask_fit(study: Study, fit: Fit, hidden: np.ndarray) -> tuple[Risks, dict[str, float], np.ndarray]:
     """The risks, criteria and counts to publish when these observed rows have hidden counts."""
     model, criteria = study.data, {name: float(round(value)) for name, value in fit.criteria.items()}
-    blurred = model.y.copy()
-    blurred[hidden] = _blurred_sum(model.y[hidden]) / len(hidden)
+    shown = blurred(model.y, hidden)
     if fit.held_out is None:
         # A linear model's fitted value is plain arithmetic on its neighbors' counts.
-        counts, expected = model.counts.copy(), model.expected * blurred.sum() / model.y.sum()
-        counts[model.observed] = blurred
-        return fit_study(replace(study, data=replace(model, counts=counts, expected=expected))).risks, criteria, blurred
+        counts, expected = model.counts.copy(), model.expected * shown.sum() / model.y.sum()
+        counts[model.observed] = shown
+        return fit_study(replace(study, data=replace(model, counts=counts, expected=expected))).risks, criteria, shown
 
     # A fitted value tracks its own count, so these rest on "1 to 4" instead.
-    risks = _with_rows(fit.risks, hidden, risks_given_range(model, fit.held_out, fit.size, hidden, HIDDEN))
+    risks = with_rows(fit.risks, hidden, risks_given_range(model, fit.held_out, fit.size, hidden, HIDDEN))
     # What that does to the sum of fitted values depends on the hidden counts, and so is undone.
     scale = (fit.risks.mean @ np.exp(model.offset)) / (risks.mean @ np.exp(model.offset))
     risks = Risks(risks.mean * scale, risks.sd * scale, risks.log_quantiles + np.log(scale))
-    criteria["loo_mae"] = held_out_criteria(blurred, model.offset, fit.held_out, fit.size)["loo_mae"]
-    return risks, criteria, blurred
+    criteria["loo_mae"] = held_out_criteria(shown, model.offset, fit.held_out, fit.size)["loo_mae"]
+    return risks, criteria, shown
 
 
 def _blurred_sum(hidden: np.ndarray) -> float:
@@ -150,7 +161,7 @@ def _blurred_sum(hidden: np.ndarray) -> float:
     return lowest + min(band * width + width // 2, room // 2 + band * width)
 
 
-def _with_rows(risks: Risks, rows: np.ndarray, others: Risks) -> Risks:
+def with_rows(risks: Risks, rows: np.ndarray, others: Risks) -> Risks:
     merged = {name: values.copy() for name, values in vars(risks).items()}
     for name, values in merged.items():
         values[rows] = getattr(others, name)

@@ -47,7 +47,7 @@ def of_sweep(sweep: SweepReport, verdict: Verdict) -> Report:
         verdict_report.reasons(verdict),
         [
             f"Border only: predictive score {border.criteria['elpd']:,.1f}, DIC {border.criteria['dic']:,.1f}",
-            _written(sweep.table.rename(columns=HEADINGS | {"se": "± SE", "dic_se": "± SE"}), 1),
+            written(sweep.table.rename(columns=HEADINGS | {"se": "± SE", "dic_se": "± SE"}), 1),
         ],
         [sweep.score_sentence(), sweep.stability_sentence()],
     ]
@@ -65,7 +65,7 @@ def of_comparison(comparison: ComparisonReport) -> Report:
     }
     paragraphs = [
         [comparison.headline(), sentences.full_provenance(baseline, of_one_model=False), *notes],
-        *([_written(shown, 2)] for shown in (comparison.shown(True), comparison.shown(False)) if len(shown)),
+        *([written(shown, 2)] for shown in (comparison.shown(True), comparison.shown(False)) if len(shown)),
         [comparison.clustering(), *([comparison.confounding("border")] if baseline.measures else [])],
     ]
     return Report(comparison.headline(), table, details, tables.paragraphs(paragraphs))
@@ -76,5 +76,5 @@ def _about(result: Result, notes: list[str]) -> dict[str, Any]:
     return {"provenance": source, "simulated": result.simulated, "notes": notes}
 
 
-def _written(table: pd.DataFrame, decimals: int) -> str:
+def written(table: pd.DataFrame, decimals: int) -> str:
     return table.to_string(index=False, float_format=f"{{:,.{decimals}f}}".format, na_rep="")

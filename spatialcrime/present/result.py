@@ -28,23 +28,36 @@ USUAL_BAR = Bar()
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
+class Scope:
+    """What was counted, whatever the model."""
+
     simulated: bool
     question: Question
     spans: tuple[Span, ...]
     period_shortened: bool
+    may_overlap: bool
+    """Whether columns of ready-made counts were added together."""
     exposure_noun: str
-    graph: Graph
     areas: pd.DataFrame
-    """id, label, district, status, masked, observed, exposure, expected, residual, filled_in, and fitted and
-    risk with their _lower and _upper 95% limits. NaN is hidden or not estimated."""
+    """id, label, district, status, masked, observed and exposure. NaN is hidden or unknown."""
+    total: int
+    """Approximate when any area is masked."""
+    unplaced: int
+
+    @property
+    def neighbors(self) -> Neighbors:
+        return Neighbors.parse(self.question.neighbors)
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Scope):
+    """Its areas also have expected, residual, filled_in, and fitted and risk with _lower and _upper 95% limits."""
+
+    graph: Graph
     risks: Risks
     """For the areas that have a fitted value."""
     counts: pd.Series
     """Of the same areas, with every hidden count at one blurred average."""
-    total: int
-    """Approximate when any area is masked."""
-    unplaced: int
     measures: dict[str, Measure]
     covariates: Covariates
     engine: str
@@ -57,10 +70,6 @@ class Result:
     effects: pd.DataFrame | None
     """The direct, indirect and total effects of the lag models."""
     notes: tuple[str, ...]
-
-    @property
-    def neighbors(self) -> Neighbors:
-        return Neighbors.parse(self.question.neighbors)
 
     def flagged(self, bar: Bar = USUAL_BAR) -> pd.DataFrame:
         """`areas` with chance_above, chance_below and flag."""

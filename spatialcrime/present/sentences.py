@@ -13,7 +13,7 @@ from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
 from spatialcrime.neighbors.rules import LEARNED, ONLY, Neighbors
 from spatialcrime.present.formats import amount, joined, percent, period, plural, signed, two_digits
-from spatialcrime.present.result import ABOVE, NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
+from spatialcrime.present.result import ABOVE, NO_COUNT, NO_EXPOSURE, RATED, THIN, Result, Scope
 
 SIMULATED = "Simulated data"
 # The share of incidents that may go unplaced before the map has to say so.
@@ -25,16 +25,16 @@ def city_name(name: str, simulated: bool) -> str:
     return f"{name} (simulated)" if simulated else name
 
 
-def crime_name(result: Result) -> str:
+def crime_name(result: Scope) -> str:
     names = [name.capitalize() if name.isupper() else name for name in result.question.crimes]
     return joined(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2} other types"
 
 
-def benchmark(result: Result) -> str:
+def benchmark(result: Scope) -> str:
     return "the city’s rate" if result.exposure_noun else "the average area"
 
 
-def headline(result: Result, areas: pd.DataFrame) -> str:
+def headline(result: Result, areas: pd.DataFrame, brief: bool = False) -> str:
     """`areas` is `result.flagged(...)`."""
     rated, above = areas[areas["status"] == RATED], areas[areas["flag"] == ABOVE]
     if above.empty:
@@ -43,6 +43,8 @@ def headline(result: Result, areas: pd.DataFrame) -> str:
     share = incidents[above.index].sum() / incidents.sum()
     verb, they = ("is", "It has") if len(above) == 1 else ("are", "They have")
     text = f"{crime_name(result)}: {len(above):,} of {len(rated):,} areas {verb} well above {benchmark(result)}. "
+    if brief:
+        return text.strip()
     text += f"{they} {percent(share)} of the incidents"
     if result.exposure_noun:
         text += f" and {percent(above['exposure'].sum() / areas['exposure'].sum())} of the {result.exposure_noun}"
@@ -59,8 +61,7 @@ def neighbor_words(neighbors: Neighbors) -> str:
     return f"border neighbors and {ties}" + (", at a learned weight" if neighbors.weight == LEARNED else "")
 
 
-def scope(result: Result) -> str:
-    """What was counted, whatever the model."""
+def scope(result: Scope) -> str:
     total = ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident")
     return " · ".join([city_name(result.question.city, result.simulated), period(result.spans), total])
 
@@ -86,11 +87,15 @@ def window(result: Result) -> str:
 
 def full_provenance(result: Result, of_one_model: bool = True) -> str:
     covariates = joined([measure.label for measure in result.measures.values()]) or "none"
+    return source_line(result, provenance(result) if of_one_model else scope(result), [f"covariates: {covariates}"])
+
+
+def source_line(result: Scope, main: str, details: list[str]) -> str:
     parts = [
         joined(result.question.crimes),
-        provenance(result) if of_one_model else scope(result),
+        main,
         f"exposure: {result.exposure_noun or 'none'}",
-        f"covariates: {covariates}",
+        *details,
         *([f"priors: {' '.join(result.question.priors)}"] if result.question.priors else []),
         f"spatialcrime {__version__}",
     ]
@@ -111,7 +116,7 @@ def warnings(result: Result) -> list[str]:
     return [*found, *result.notes]
 
 
-def data_warnings(result: Result) -> list[str]:
+def data_warnings(result: Scope) -> list[str]:
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
         found.append(
@@ -120,6 +125,8 @@ def data_warnings(result: Result) -> list[str]:
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
+    if result.may_overlap:
+        found.append("These columns of counts are added together. If their categories overlap, some count twice.")
     return found
 
 

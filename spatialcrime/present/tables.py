@@ -33,8 +33,12 @@ _AREA_COLUMNS = {
 
 
 def observed_text(areas: pd.DataFrame) -> pd.Series:
-    text = pd.Series([DASH if np.isnan(count) else f"{count:,.0f}" for count in areas["observed"]], areas.index)
-    return text.mask(areas["masked"], HIDDEN_COUNT)
+    return count_text(areas["observed"], areas["masked"])
+
+
+def count_text(counts: pd.Series, hidden: pd.Series) -> pd.Series:
+    text = pd.Series([DASH if np.isnan(count) else f"{count:,.0f}" for count in counts], counts.index)
+    return text.mask(hidden, HIDDEN_COUNT)
 
 
 def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
@@ -64,7 +68,7 @@ def paragraphs(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines).strip()
 
 
-def to_plain(table: pd.DataFrame, orient: str = "index") -> Any:
+def to_plain(table: pd.DataFrame | pd.Series, orient: str = "index") -> Any:
     """For JSON: pandas writes NaN as null, which the json module would not."""
     return json.loads(table.to_json(orient=orient, double_precision=15))
 

@@ -1,5 +1,7 @@
 """Beside the map: the ranked list of areas, or the figures of the one that was picked."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -19,35 +21,43 @@ def select(city: City, area: int | None) -> None:
 
 
 def ranked_list(city: City, areas: pd.DataFrame, ranked: pd.DataFrame, height: int) -> None:
+    columns = {
+        "Area": st.column_config.TextColumn("Highest-risk areas", width=195, help="Click one to find it on the map."),
+        "Relative risk": st.column_config.NumberColumn("Risk", format="%.1f×", width=55, help="Times the city’s rate."),
+        "Observed": st.column_config.TextColumn("Count", width=55, alignment="right", help="Incidents on record."),
+    }
+    table = ranked[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
+    pick_list(city, "ranked", table, height, columns)
+
+
+def pick_list(city: City, name: str, table: pd.DataFrame, height: int, columns: dict[str, Any]) -> None:
+    """Clicking a row selects the area that is its index."""
+
     def pick() -> None:
-        for row, _ in st.session_state["ranked"]["selection"]["cells"]:
-            select(city, int(ranked.index[row]))
+        for row, _ in st.session_state[name]["selection"]["cells"]:
+            select(city, int(table.index[row]))
 
     st.dataframe(
-        ranked[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas)),
+        table,
         height=height,
         row_height=30,
         placeholder="–",
         hide_index=True,
-        key="ranked",
+        key=name,
         on_select=pick,
         selection_mode="single-cell",
-        column_config={
-            "Area": st.column_config.TextColumn(
-                "Highest-risk areas", width=195, help="Click one to find it on the map."
-            ),
-            "Relative risk": st.column_config.NumberColumn(
-                "Risk", format="%.1f×", width=55, help="Times the city’s rate."
-            ),
-            "Observed": st.column_config.TextColumn("Count", width=55, alignment="right", help="Incidents on record."),
-        },
+        column_config=columns,
     )
 
 
-def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar) -> None:
+def title(city: City, label: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap=None):
-        text.paragraph(areas["label"][area], "title")
+        text.paragraph(label, "title")
         st.button("Close", icon=":material/close:", type="tertiary", on_click=select, args=(city, None))
+
+
+def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar) -> None:
+    title(city, areas["label"][area])
     text.figures(tiles.of_area(result, areas, area))
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
     neighbors = ties.neighbor_table(result, cache.commuting_ties(city, result.neighbors.segment), area)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
-from spatialcrime.present.answer import Outcome
+from spatialcrime.present.answer import Product, Request, Task, required
 from spatialcrime.ui import cache, text
 from spatialcrime.ui.jobs import Job
 
@@ -22,13 +22,18 @@ class Batch:
 
     name: str
     city: City
-    questions: tuple[Question, ...]
-    outcomes: dict[Question, Outcome] = field(default_factory=dict)
+    requests: tuple[Request, ...]
+    outcomes: dict[Any, Any] = field(default_factory=dict)
     job: Job | None = None
 
     @property
-    def missing(self) -> list[Question]:
-        return [question for question in self.questions if question not in self.outcomes]
+    def missing(self) -> list[Request]:
+        return [request for request in self.requests if request not in self.outcomes]
+
+    @property
+    def tally(self) -> str:
+        total = len(self.requests)
+        return f"{total - len(self.missing)} of {total} fits are done." if total > 1 else ""
 
     def start(self) -> None:
         if self.missing and not (self.job and self.job.running):
@@ -38,20 +43,29 @@ class Batch:
                 oldest.cancel()
 
 
-def batch(name: str, city: City, questions: Sequence[Question], start: bool = True) -> Batch:
-    """What is known so far. Asking for other questions under the same name cancels the earlier ones."""
-    wanted, key = tuple(dict.fromkeys(questions)), f"batch-{name}"
+def batch(name: str, city: City, requests: Sequence[Request], start: bool = True) -> Batch:
+    """What is known so far. Asking for other requests under the same name cancels the earlier ones."""
+    wanted, key = tuple(dict.fromkeys(requests)), f"batch-{name}"
     current: Batch | None = st.session_state.get(key)
-    if current is None or current.city is not city or current.questions != wanted:
+    if current is None or current.city is not city or current.requests != wanted:
         if current and current.job:
             current.job.cancel()
         st.session_state[key] = current = Batch(name, city, wanted)
     arrived = current.job.outcomes if current.job else {}
-    recalled = {question: arrived.get(question) or cache.recall(city, question) for question in current.missing}
-    current.outcomes = current.outcomes | {question: outcome for question, outcome in recalled.items() if outcome}
+    recalled = {request: arrived.get(request) or cache.recall(city, request) for request in current.missing}
+    current.outcomes = current.outcomes | {request: outcome for request, outcome in recalled.items() if outcome}
     if start and current.job is None:
         current.start()
     return current
+
+
+def result(city: City, task: Task[Product], button: str = "") -> Product | None:
+    """None until it is done, with its progress shown meanwhile. With a `button`, it waits to be started."""
+    current = batch(f"{task.name}-{task.engine}", city, [task], start=not button)
+    if current.missing and current.job is None:
+        st.button(button, on_click=current.start)
+    progress(current, task.name)
+    return None if current.missing else required(current.outcomes[task])
 
 
 def progress(batch: Batch, doing: str) -> None:
@@ -61,8 +75,7 @@ def progress(batch: Batch, doing: str) -> None:
             return
         if batch.job.failure:
             with st.container(horizontal=True, vertical_alignment="center"):
-                done = len(batch.questions) - len(batch.missing)
-                text.paragraph(f"{batch.job.failure} {done} of {len(batch.questions)} fits are done.", "notice")
+                text.paragraph(f"{batch.job.failure} {batch.tally}", "notice")
                 st.button("Resume", key=f"resume-{batch.name}", on_click=batch.start)
         else:
             _follow(batch, batch.job, doing, {"running": True})
@@ -70,9 +83,9 @@ def progress(batch: Batch, doing: str) -> None:
 
 @st.fragment(run_every=0.8)
 def _follow(batch: Batch, job: Job, doing: str, whole_page: dict[str, bool]) -> None:
-    done, total = len(batch.questions) - len(batch.missing), len(batch.questions)
+    done, total = len(batch.requests) - len(batch.missing), len(batch.requests)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(min((done + job.share) / total, 1.0), f"{doing}: {done} of {total} done")
+        st.progress(min((done + job.share) / total, 1.0), f"{doing}. {batch.tally}")
         st.button("Cancel", key=f"cancel-{batch.name}", on_click=job.cancel)
     # In a run of the whole page, starting over at once could keep it from ever reaching its end.
     if whole_page.pop("running", False):

@@ -9,30 +9,29 @@ import pandas as pd
 import streamlit as st
 
 from spatialcrime.analyses import commuting
-from spatialcrime.analyses.question import Question
 from spatialcrime.cities import catalog
 from spatialcrime.cities.city import City
 from spatialcrime.neighbors.commuting import commuting_ties as find_ties
-from spatialcrime.present.answer import Outcome
+from spatialcrime.present.answer import Request
 
 KEPT_OUTCOMES = 200
 BY_IDENTITY: dict[str | type, Callable[[Any], Any]] = {City: lambda city: city.fingerprint}
 
 # Not Streamlit's cache: background jobs fill this one, and pages ask what it holds without computing anything.
-_outcomes: OrderedDict[tuple[str, Question], Outcome] = OrderedDict()
+_outcomes: OrderedDict[tuple[str, Request], Any] = OrderedDict()
 _lock = threading.Lock()
 
 
-def recall(city: City, question: Question) -> Outcome | None:
+def recall(city: City, request: Request) -> Any:
     with _lock:
-        if (key := (city.fingerprint, question)) in _outcomes:
+        if (key := (city.fingerprint, request)) in _outcomes:
             _outcomes.move_to_end(key)
         return _outcomes.get(key)
 
 
-def remember(city: City, question: Question, outcome: Outcome) -> Outcome:
+def remember(city: City, request: Request, outcome: Any) -> Any:
     with _lock:
-        outcome = _outcomes.setdefault((city.fingerprint, question), outcome)
+        outcome = _outcomes.setdefault((city.fingerprint, request), outcome)
         if len(_outcomes) > KEPT_OUTCOMES:
             _outcomes.popitem(last=False)
         return outcome

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
 from spatialcrime.errors import FitError
 from spatialcrime.models.catalog import MODELS
-from spatialcrime.present.answer import Answer, attempt, required
+from spatialcrime.present.answer import Answer, Product, Request, Task, attempt, required
 from spatialcrime.ui import cache
 
 QUIET_SECONDS, SECONDS_BETWEEN_UPDATES = 0.7, 0.15
@@ -22,12 +23,19 @@ def reserve_place() -> None:
 
 
 def answer(city: City, question: Question) -> Answer:
-    if (outcome := cache.recall(city, question)) is None:
-        if st.session_state.get(_CANCELED) == question:
+    return _outcome(city, question, MODELS[question.model].name)
+
+
+def result(city: City, task: Task[Product]) -> Product:
+    return _outcome(city, task, task.name)
+
+
+def _outcome(city: City, request: Request, name: str) -> Any:
+    if (outcome := cache.recall(city, request)) is None:
+        if st.session_state.get(_CANCELED) == request:
             st.button("Fit it after all", on_click=st.session_state.pop, args=(_CANCELED,), key="resume-fit")
             raise FitError("The fit was canceled. Change the question in the sidebar, or start it again.")
-        progress = _Progress(question)
-        outcome = cache.remember(city, question, attempt(city, question, progress=progress))
+        outcome = cache.remember(city, request, attempt(city, request, progress=_Progress(request, name)))
         st.session_state[_PLACE].empty()
     return required(outcome)
 
@@ -39,8 +47,8 @@ def border_only(city: City, question: Question) -> Answer:
 class _Progress:
     """A click on any control stops the script at its next update of the bar, and so stops the fit."""
 
-    def __init__(self, question: Question) -> None:
-        self.question, self.due = question, time.monotonic() + QUIET_SECONDS
+    def __init__(self, request: Request, name: str) -> None:
+        self.request, self.name, self.due = request, name, time.monotonic() + QUIET_SECONDS
         self.bar: st.delta_generator.DeltaGenerator | None = None
 
     def __call__(self, share: float, stage: str) -> None:
@@ -49,7 +57,7 @@ class _Progress:
         if self.bar is None:
             box = st.session_state[_PLACE].container(horizontal=True, vertical_alignment="center")
             self.bar = box.empty()
-            cancel = {_CANCELED: self.question}
-            box.button("Cancel", key=f"cancel-{hash(self.question)}", on_click=st.session_state.update, args=(cancel,))
-        self.bar.progress(share, f"{stage}: {MODELS[self.question.model].name}")
+            cancel = {_CANCELED: self.request}
+            box.button("Cancel", key=f"cancel-{hash(self.request)}", on_click=st.session_state.update, args=(cancel,))
+        self.bar.progress(share, f"{stage}: {self.name}")
         self.due = time.monotonic() + SECONDS_BETWEEN_UPDATES

@@ -8,31 +8,32 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.risk import prepare
 from spatialcrime.cities.city import City
 from spatialcrime.inference.fit import Fit
 from spatialcrime.paths import PACKAGE
-from spatialcrime.present.answer import Answer, Outcome
+from spatialcrime.present.answer import Answer, Request
 
 CANCELED = "The run was canceled."
 
 
 class Job:
-    """Fits the questions in order. Each outcome passes through `keep` on its way to `outcomes`."""
+    """Does the requests in order. Each outcome passes through `keep` on its way to `outcomes`."""
 
     def __init__(
         self,
         city: City,
-        questions: Sequence[Question],
+        requests: Sequence[Request],
         engine: str = "fast",
-        keep: Callable[[Question, Outcome], Outcome] = lambda _, outcome: outcome,
+        keep: Callable[[Request, Any], Any] = lambda _, outcome: outcome,
     ) -> None:
-        self.city, self.questions, self._keep = city, list(questions), keep
-        self.outcomes: dict[Question, Outcome] = {}
+        self.city, self.requests, self._keep = city, list(requests), keep
+        self.outcomes: dict[Request, Any] = {}
         self.share, self.stage = 0.0, "Starting"
-        """Of the question in hand."""
+        """Of the request in hand."""
         self.failure: str | None = None
         self.running = True
         self.started = time.monotonic()
@@ -56,18 +57,19 @@ class Job:
             with contextlib.suppress(EOFError, OSError, pickle.UnpicklingError), self.process as process:
                 assert process.stdin
                 assert process.stdout
-                pickle.dump((self.city.name, self.city.fingerprint, self.questions, engine), process.stdin)
-                process.stdin.close()
-                for question in self.questions:
+                pickle.dump((self.city.name, self.city.fingerprint, self.requests, engine), process.stdin)
+                process.stdin.flush()
+                for request in self.requests:
                     while isinstance(message := pickle.load(process.stdout), tuple):
                         self.share, self.stage = message
                     if isinstance(message, str):
                         self.failure = message
                         break
-                    outcome = Answer(prepare(self.city, question), message) if isinstance(message, Fit) else message
+                    is_fit = isinstance(request, Question) and isinstance(message, Fit)
+                    outcome = Answer(prepare(self.city, request), message) if is_fit else message  # type: ignore[arg-type]
                     # Replaced whole, since pages read it from other threads.
-                    self.outcomes, self.share = self.outcomes | {question: self._keep(question, outcome)}, 0.0
+                    self.outcomes, self.share = self.outcomes | {request: self._keep(request, outcome)}, 0.0
         finally:
-            if len(self.outcomes) < len(self.questions) and not self.failure:
+            if len(self.outcomes) < len(self.requests) and not self.failure:
                 self.failure = "The run stopped unexpectedly. The window that started the dashboard has the details."
             self.running = False

@@ -24,6 +24,7 @@ _PRIOR_HELP = {
     "area": "How much areas may differ beyond what the covariates explain.",
     "field": "How much the map, or a local effect, may vary. A lower bound keeps it flatter.",
     "pattern": "How strong the sparse model’s patterns may be.",
+    "growth": "How much an area may gain on the city, or fall behind it, over the whole period.",
     "size": "How much noisier than Poisson the counts may be. A small size is noisy.",
     "slope": "How large a covariate’s effect may be, on the log scale.",
 }

@@ -83,7 +83,7 @@ def _running_job() -> Job | None:
 
 def _outcome(study: Study) -> Outcome | None:
     job = _jobs.get(_key(study))
-    return job.outcomes.get(job.questions[0]) if job else None
+    return next(iter(job.outcomes.values()), None) if job else None
 
 
 def _key(study: Study) -> tuple[str, Question]:
@@ -95,6 +95,6 @@ def _progress(job: Job, place: str) -> None:
     if not job.running:
         st.rerun()
     if place == "sidebar":
-        text.paragraph(f"PyMC: {', '.join(job.questions[0].crimes)}, {job.city.name}", "detail")
+        text.paragraph(f"PyMC: {job.city.name}", "detail")
     st.progress(min(job.share, 1.0), f"{job.stage} ({time.monotonic() - job.started:.0f} s)")
     st.button("Cancel", key=f"cancel-{place}", on_click=job.cancel)

@@ -14,7 +14,7 @@ from spatialcrime.errors import InputError, SpatialCrimeError
 from spatialcrime.neighbors.commuting import cutoff_stops
 from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, RULES, Neighbors, build_graph
 from spatialcrime.present.formats import period
-from spatialcrime.ui import cache, model_settings, text
+from spatialcrime.ui import cache, model_settings, text, trend_controls
 from spatialcrime.ui.controls import control_key
 
 BORDER_ONLY, OTHER_DATES = "Border only", "Other dates"
@@ -30,7 +30,8 @@ def current(needs_crime: bool = False) -> tuple[City, Question]:
     return city, question
 
 
-def ask() -> None:
+def ask(for_trends: bool) -> None:
+    """The usual period of a page `for_trends` is the whole record."""
     st.session_state.pop("asked", None)
     state, names = st.session_state, city_names()
     # The last question about each city, starting with the link's, so that coming back to a city resumes it.
@@ -50,9 +51,9 @@ def ask() -> None:
 
     with st.sidebar:
         chosen = _crimes(city, opening)
-        start, end = _period(city, chosen, opening)
+        start, end = _period(city, chosen, opening, for_trends)
         question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
-        question = model_settings.ask(city, question, opening)
+        question = trend_controls.carried(city, model_settings.ask(city, question, opening), opening)
     state["links"][name] = parameters = question.to_parameters()
     if parameters != _url_parameters():
         st.query_params.from_dict(parameters)
@@ -86,10 +87,12 @@ def _crimes(city: City, opening: Question) -> tuple[str, ...]:
     )
 
 
-def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[date | None, date | None]:
+def _period(
+    city: City, chosen: tuple[str, ...], opening: Question, for_trends: bool
+) -> tuple[date | None, date | None]:
     try:
         spans = crimes.shared_spans(city, chosen) if chosen else ()
-        dated = bool(chosen) and crimes.has_dated_incidents(city, chosen)
+        dated = bool(chosen) and crimes.has_dates(city, chosen)
     except SpatialCrimeError:
         # The page explains why these types cannot be combined.
         spans, dated = (), False
@@ -113,6 +116,8 @@ def _period(city: City, chosen: tuple[str, ...], opening: Question) -> tuple[dat
         persist_state="session",
         help=f"The record covers {period(spans)}.",
     )
+    if for_trends and not any(presets.get(label, "dates")):
+        st.caption("Trends use the whole record, unless you choose other dates.")
     if label != OTHER_DATES:
         return presets[label]
     start, end = (

@@ -1,0 +1,133 @@
+"""A question's counts by area and period, and the models of them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.analyses import crimes
+from spatialcrime.analyses.covariates import Covariates, prepare_covariates
+from spatialcrime.analyses.exposure import Exposure, measure_exposure
+from spatialcrime.analyses.history import values_during
+from spatialcrime.analyses.periods import FEWEST_PERIODS, UNITS, Periods, seasonal_shares, split
+from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.risk import check_enough
+from spatialcrime.analyses.settling import settle, with_model
+from spatialcrime.cities.city import UNPLACED, City
+from spatialcrime.cities.coverage import union
+from spatialcrime.cities.sheet import listed
+from spatialcrime.errors import FitError
+from spatialcrime.models.model import Model
+from spatialcrime.models.over_time import RISK_MODEL, declare_panel
+from spatialcrime.models.prior_choices import parse_priors
+from spatialcrime.neighbors.graph import Graph
+from spatialcrime.neighbors.rules import Neighbors, build_graph
+
+MOST_CELLS = 400_000
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Arrays have a row per period and a column per area. It holds true counts."""
+
+    city: City
+    question: Question
+    """With every default filled in."""
+    periods: Periods
+    overall: crimes.Counts
+    counts: np.ndarray
+    """NaN where unknown."""
+    exposure: Exposure
+    shares: np.ndarray
+    """Of each whole period's incidents, the share that falls on its covered dates."""
+    area_shares: np.ndarray
+    graph: Graph
+    hidden: np.ndarray | None = None
+    """Marks the counts that only stand in for hidden ones."""
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """A period without any incident says nothing about where they happen."""
+        usable = np.isfinite(self.counts) & (self.exposure.values > 0)
+        return usable & (np.where(usable, self.counts, 0).sum(axis=1, keepdims=True) > 0)
+
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """At the city's rate in that period."""
+        amounts = np.where(self.observed, self.exposure.values * self.area_shares, np.nan)
+        totals = np.nansum(self.counts * self.observed, axis=1, keepdims=True)
+        return amounts * totals / np.nansum(amounts, axis=1, keepdims=True).clip(min=1e-300)
+
+    def covariates(self, names: tuple[str, ...], values: pd.DataFrame | None = None) -> Covariates:
+        values = values_during(self.city, self.periods.spans) if values is None else values
+        return prepare_covariates(self.city, values, names, self.observed.ravel(), fill=True)
+
+    def declared(self, key: str, covariates: Covariates | None = None) -> Model:
+        data = Model(
+            np.where(self.observed, self.counts, np.nan).ravel(),
+            self.expected.ravel(),
+            covariates.terms if covariates else (),
+            (),
+            self.question.family,
+            hidden=None if self.hidden is None else self.hidden.ravel(),
+        )
+        return declare_panel(
+            key,
+            data,
+            self.graph,
+            self.periods.times,
+            self.periods.index.year.to_numpy(),
+            parse_priors(self.question.priors),
+        )
+
+
+def over_time(question: Question) -> Question:
+    """Without the choices that these models ignore. Their automatic family has noise by area and period."""
+    family = "poisson" if question.family == "poisson" else "negbin"
+    return replace(with_model(question, RISK_MODEL, Neighbors.parse(question.neighbors)), family=family)
+
+
+def periods_of(city: City, question: Question) -> Periods:
+    """`question` has its crimes in the city's spelling. The usual period is the whole record."""
+    if not crimes.has_dates(city, question.crimes):
+        raise FitError(
+            f"The counts of {listed(question.crimes)} are totals without dates, so they show no trend. Import dated "
+            "incidents, or a table with a row for each area and period."
+        )
+    spans = crimes.chosen_spans(city, question.crimes, question.start, question.end, all_by_default=True)
+    return split(spans, question.by, units_of(city, question))
+
+
+def units_of(city: City, question: Question) -> list[str]:
+    """None finer than the table that the counts came in."""
+    return list(UNITS)[: list(UNITS).index(crimes.table_unit(city, question.crimes) or "month") + 1]
+
+
+def prepare_panel(city: City, question: Question) -> Panel:
+    question, size = settle(city, over_time(question)), len(city.areas)
+    graph, periods = build_graph(city, Neighbors.parse(question.neighbors)), periods_of(city, question)
+    if len(periods) * size > MOST_CELLS:
+        raise FitError(
+            f"{size:,} areas by {len(periods):,} {periods.by}s is over the limit of {MOST_CELLS:,} counts. "
+            "Use longer periods, or fewer of them."
+        )
+    spans = union(span for covered in periods.spans for span in covered)
+    question = replace(question, start=spans[0][0], end=spans[-1][1], by=periods.by)
+    rows = crimes.dated_counts(city, question.crimes, spans)
+    unplaced, rows = rows["weight"][rows["area"] == UNPLACED].sum(), rows[rows["area"] != UNPLACED]
+    rows = rows.assign(period=periods.holding(rows["time"]))
+    counts = np.bincount(rows["period"] * size + rows["area"], rows["weight"], len(periods) * size)
+    counts = counts.reshape(-1, size).clip(min=0)
+    totals = np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
+    overall = crimes.Counts(totals, max(int(unplaced), 0), spans, crimes.is_sensitive(city, question.crimes), False)
+
+    exposure = measure_exposure(city, values_during(city, periods.spans), str(question.exposure))
+    exposure = replace(exposure, values=exposure.values.reshape(counts.shape))
+    check_enough(question, overall, np.isfinite(totals) & (exposure.values > 0).any(axis=0))
+    panel = Panel(city, question, periods, overall, counts, exposure, *seasonal_shares(periods, rows, size), graph)
+    if panel.observed.any(axis=1).sum() < FEWEST_PERIODS:
+        raise FitError(
+            f"{listed(question.crimes)} falls in fewer than {FEWEST_PERIODS} {periods.by}s, too few for a trend."
+        )
+    return panel

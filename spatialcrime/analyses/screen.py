@@ -1,0 +1,65 @@
+"""Every covariate in turn in the space-time model, with a correction for how many are tried."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from spatialcrime.analyses.covariates import is_about_race
+from spatialcrime.analyses.history import values_during
+from spatialcrime.analyses.panel import Panel
+from spatialcrime.analyses.periods import FEWEST_PERIODS
+from spatialcrime.analyses.risk import LARGEST_COEFFICIENT_SD
+from spatialcrime.errors import FitError
+from spatialcrime.inference.fit import Progress
+from spatialcrime.inference.panel import PanelFit, fit_panel
+from spatialcrime.inference.running import part_of
+from spatialcrime.models.over_time import SCREEN
+
+FALSE_ALARM_CHANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Screen:
+    effects: pd.DataFrame
+    """By measure, clearest first: step, periods, mean, sd, and the corrected lower, upper and p."""
+    skipped: dict[str, str]
+    """With the reason."""
+
+
+def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None) -> Screen:
+    """Race and ethnicity are tried only when they are among the question's covariates."""
+    city, asked = panel.city, panel.question.covariates or ()
+    names = [name for name, measure in city.measures.items() if name in asked or not is_about_race(name, measure)]
+    values = values_during(city, panel.periods.spans, fill=False)
+    rows, skipped = {}, {}
+    starts: dict[bytes, PanelFit] = {}
+    for done, name in enumerate(names):
+        known = (values[name].notna().to_numpy().reshape(panel.counts.shape) & panel.observed).sum(axis=1)
+        dated = (known > 0) & (known >= known.max() / 2)
+        try:
+            if dated.sum() < FEWEST_PERIODS:
+                raise FitError(f"It is known in fewer than {FEWEST_PERIODS} of these {panel.periods.by}s.")
+            part = replace(panel, counts=np.where(dated[:, None], panel.counts, np.nan))
+            if dated.tobytes() not in starts:
+                starts[dated.tobytes()] = fit_panel(part.declared(SCREEN))
+            covariates, show = part.covariates((name,), values), part_of(progress, done, len(names))
+            found = fit_panel(part.declared(SCREEN, covariates), engine, show, starts[dated.tobytes()]).coefficients
+            if found["sd"][name] > LARGEST_COEFFICIENT_SD:
+                raise FitError("There are too few incidents to measure its effect.")
+            rows[name] = (covariates.steps[name], int(dated.sum()), found["mean"][name], found["sd"][name])
+        except FitError as error:
+            skipped[name] = str(error)
+    if not rows:
+        raise FitError(f"No measure of {city.name} could be screened. {next(iter(skipped.values()))}")
+
+    effects = pd.DataFrame(rows.values(), list(rows), ["step", "periods", "mean", "sd"])
+    scores, reach = (
+        (effects["mean"] / effects["sd"]).abs(),
+        -ndtri(FALSE_ALARM_CHANCE / 2 / len(effects)) * effects["sd"],
+    )
+    effects = effects.assign(
+        lower=effects["mean"] - reach, upper=effects["mean"] + reach, p=(2 * ndtr(-scores) * len(effects)).clip(upper=1)
+    )
+    return Screen(effects.loc[scores.sort_values(ascending=False).index], skipped)

@@ -1,0 +1,93 @@
+"""The models of counts by area and period. Rows run through every area of one period, then of the next."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from spatialcrime.models import fields
+from spatialcrime.models.catalog import MODELS, Ingredients, with_slope_prior
+from spatialcrime.models.model import Model, Readout
+from spatialcrime.models.prior_choices import Prior
+from spatialcrime.models.priors import Variance
+from spatialcrime.neighbors.graph import Graph
+
+RISK, SCREEN = "risk", "screen"
+GROWTH_MODELS = {"both": "As much as the data show", "independent": "Not at all", "smooth": "Fully"}
+"""How far an area's trend follows its neighbors'."""
+RISK_MODEL = "bym"
+FEWEST_YEARS = 3
+
+
+@dataclass(frozen=True)
+class Declaration:
+    spatial_levels: bool
+    """Whether what lasts in an area is BYM's pair of effects, or one independent effect."""
+    smooth_slopes: bool = False
+    own_slopes: bool = False
+
+
+PANEL_MODELS = {
+    RISK: Declaration(True),
+    "both": Declaration(False, smooth_slopes=True, own_slopes=True),
+    "independent": Declaration(False, own_slopes=True),
+    "smooth": Declaration(False, smooth_slopes=True),
+    # Without the slopes, any covariate with a trend would take credit for the areas' own.
+    SCREEN: Declaration(True, smooth_slopes=True, own_slopes=True),
+}
+
+
+def declare_panel(
+    key: str, data: Model, graph: Graph, times: np.ndarray, years: np.ndarray, priors: Mapping[str, Prior]
+) -> Model:
+    """`data`, a model without terms, made into the named one. `times` and `years` have an entry per period."""
+    declaration, size = PANEL_MODELS[key], graph.size
+    data = replace(
+        with_slope_prior(data, priors), periods=np.arange(len(times)).repeat(size), size_prior=priors["size"]
+    )
+
+    def through(columns: np.ndarray) -> sparse.csr_array:
+        return sparse.csr_array(sparse.kron(sparse.csr_array(columns.astype(float)), sparse.eye_array(size)))
+
+    def of_change(name: str) -> Variance:
+        return Variance(name, priors["growth"].log_density)
+
+    given = Ingredients(graph, data.fixed, np.isfinite(data.counts), priors["area"])
+    levels = [fields.independent(size, given.variance("sigma2"))]
+    slopes, passing = [fields.independent(size, of_change("sigma2_growth"))] * declaration.own_slopes, []
+    if declaration.spatial_levels:
+        levels = list(MODELS[RISK_MODEL].terms(given))
+    if declaration.smooth_slopes:
+        # One field cannot be scaled for every weight that ties might learn.
+        slopes.insert(
+            0, fields.scaled_car(graph.without(graph.learned) if graph.learned else graph, of_change("tau2_growth"))
+        )
+    if slopes and data.family == "negbin" and FEWEST_YEARS <= len(set(years)) < len(years):
+        # Otherwise one bad year would count as twelve bad months, and pass for a trend.
+        by_year = through(years[:, None] == np.unique(years))
+        passing = [replace(fields.independent(by_year.shape[1], of_change("sigma2_year")), design=by_year)]
+
+    lasting, trending = through(np.ones((len(times), 1))), through((times[:, None] - times.mean()) / np.ptp(times))
+    terms = (*(replace(t, design=lasting) for t in levels), *(replace(t, design=trending) for t in slopes), *passing)
+    data = replace(data, terms=terms)
+    if key == SCREEN:
+        return data
+    return replace(data, readout=_growth(data, trending) if slopes else _risk(data, size))
+
+
+def _risk(model: Model, areas: int) -> Readout:
+    """Each area's log risk, averaged over the periods."""
+    periods = len(model.counts) // areas
+    own = [sparse.eye_array(areas)] * len(model.terms)
+    fixed = np.column_stack([covariate.values.reshape(periods, areas).mean(axis=0) for covariate in model.fixed])
+    return Readout(sparse.hstack([*own, np.full((areas, periods - 1), 1 / periods), fixed], "csr"))
+
+
+def _growth(model: Model, trending: sparse.csr_array) -> Readout:
+    """Each area's slope over the whole span, less the city's, in which areas count by their share of the crime."""
+    areas = trending.shape[1]
+    own = [sparse.eye_array(areas) if t.design is trending else sparse.csr_array((areas, t.size)) for t in model.terms]
+    shared = sparse.csr_array((areas, model.period_design.shape[1] + len(model.fixed)))
+    totals = np.nansum(model.counts.reshape(-1, areas), axis=0)
+    return Readout(sparse.hstack([*own, shared], "csr"), totals / totals.sum())

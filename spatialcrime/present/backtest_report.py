@@ -1,0 +1,96 @@
+"""How the model's map did against past counts, in words and tables."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from spatialcrime.analyses.backtest import LAND_SHARES, LAST_COUNTS, MODEL, Backtest
+from spatialcrime.analyses.comparison import ScoreGain
+from spatialcrime.present import sentences
+from spatialcrime.present.formats import plural
+from spatialcrime.present.result import Scope
+
+MODEL_WINS, COUNTS_WIN, TIE = "model", "past counts", "tie"
+HEADINGS = {
+    "period": "Tested on",
+    "land": "Land, %",
+    "method": "Ranked by",
+    "hit_rate": "Hit rate, %",
+    "pai": "PAI",
+    "pei": "PEI",
+}
+TIPS = {
+    "Hit rate, %": "The share of the next period’s incidents that fell on the flagged land.",
+    "PAI": "Predictive accuracy index: the hit rate over the share of land. Land picked at random scores 1.",
+    "PEI": "Predictive efficiency index: the hit rate over the best possible with hindsight.",
+}
+DECIMALS = {"Land, %": 0, "Hit rate, %": 1}
+
+
+@dataclass(frozen=True, eq=False)
+class BacktestReport:
+    scope: Scope
+    tested: list[str]
+    table: pd.DataFrame
+    """By share of land and method, over all the tests."""
+    rounds: pd.DataFrame | None
+    """The same for each test. None when the counts behind it could be hidden ones."""
+    rival: str
+    """The kind of past counts that did best."""
+    gains: dict[str, ScoreGain]
+    """In percentage points of hit rate."""
+
+    @classmethod
+    def of(cls, scope: Scope, found: Backtest) -> "BacktestReport":
+        rounds, masked = found.rounds, scope.areas["masked"].any()
+        table = _scores(rounds.groupby(["land", "method"], sort=False, as_index=False).sum(numeric_only=True))
+        total = rounds.drop_duplicates("period")["incidents"].sum() / 100
+        gains = {name: ScoreGain(gain.gain / total, gain.standard_error / total) for name, gain in found.gains.items()}
+        if masked:
+            table = table.round({"hit_rate": 2, "pai": 1, "pei": 2})
+            gains = {name: ScoreGain(*gain.rounded()) for name, gain in gains.items()}
+        rival = min(gains, key=lambda name: gains[name].gain)
+        return cls(scope, list(rounds["period"].unique()), table, None if masked else _scores(rounds), rival, gains)
+
+    @property
+    def winner(self) -> str:
+        gain = self.gains[self.rival]
+        return TIE if abs(gain.gain) <= 2 * gain.standard_error else MODEL_WINS if gain.gain > 0 else COUNTS_WIN
+
+    def headline(self) -> str:
+        gain, rival = self.gains[self.rival].gain, self.name(self.rival).lower()
+        points = f"{abs(gain):.1f} points"
+        finding = {
+            MODEL_WINS: f"the model beats past counts. It captures {points} more of the crime than {rival}.",
+            COUNTS_WIN: f"past counts win. Ranking by {rival} captures {points} more of the crime than the model.",
+            TIE: f"the model and past counts tie. It is {points} {'ahead of' if gain > 0 else 'behind'} {rival}, "
+            "which could be chance.",
+        }[self.winner]
+        return f"{sentences.crime_name(self.scope)}: {finding}"
+
+    def findings(self) -> list[str]:
+        share, by = LAND_SHARES[1], self.scope.question.by
+        hits = self.table[self.table["land"] == share].set_index("method")["hit_rate"]
+        others = " and ".join(f"{hits[name]:.0%} by {self.name(name).lower()}" for name in self.gains)
+        pins = self.gains[LAST_COUNTS]
+        return [
+            f"The model’s top {share:.0%} of land held {hits[MODEL]:.0%} of the next {by}’s incidents, "
+            f"against {others}.",
+            f"Against a pin map of the last {by} alone, the model gains {pins.gain:+.1f} points of hit rate, give or "
+            f"take {2 * pins.standard_error:.1f}.".replace("-", "−"),
+            f"It was tested on {plural(len(self.tested), str(by))}, "
+            f"{' to '.join(dict.fromkeys([self.tested[0], self.tested[-1]]))}, each time fitted on earlier ones only.",
+        ]
+
+    def name(self, method: str) -> str:
+        return "The model" if method == MODEL else method.replace("period", str(self.scope.question.by)).capitalize()
+
+    def shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        table = table.assign(land=100 * table["land"], hit_rate=100 * table["hit_rate"])
+        return table.assign(method=table["method"].map(self.name)).rename(columns=HEADINGS)
+
+
+def _scores(rows: pd.DataFrame) -> pd.DataFrame:
+    hit_rate = rows["captured"] / rows["incidents"]
+    scores = rows.assign(hit_rate=hit_rate, pai=hit_rate / rows["land"], pei=rows["captured"] / rows["best"])
+    return scores.drop(columns=["captured", "best", "incidents"])

@@ -1,0 +1,118 @@
+"""What changed lately, in words and tables."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime import __version__
+from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR
+from spatialcrime.present import sentences
+from spatialcrime.present.formats import DASH, day, joined, period, plural, signed
+from spatialcrime.present.layers import CONTRASTS, Layer, classed
+from spatialcrime.present.masking_over_time import Change, Changes
+from spatialcrime.present.tables import count_text
+
+FLAGS = {1: "Rose", -1: "Fell", 0: ""}
+ABOUT = (
+    "A change is flagged only if it is beyond the swings that this record usually shows. An area must also have moved "
+    "more than the city, and the test allows for how many areas there are. Late reports can make the last few days low."
+)
+
+
+def name(change: Change) -> str:
+    return f"{change.window}, against {change.against}"
+
+
+def comparable(changes: Changes) -> dict[str, Change]:
+    """By name, the usual one first."""
+    known = [c for c in changes.comparisons if c.areas["earlier"].notna().any() or c.areas["earlier_hidden"].any()]
+    return {name(c): c for c in sorted(known, key=lambda c: (c.window, c.against) != (FOUR_WEEKS, LAST_YEAR))}
+
+
+def source(changes: Changes) -> str:
+    city = sentences.city_name(changes.city, changes.simulated)
+    return f"{joined(changes.crimes)} · {city} · up to {day(changes.today)} · spatialcrime {__version__}"
+
+
+def as_of(changes: Changes) -> str:
+    totals = "are approximate, to hide small counts" if changes.approximate else "include unplaced incidents"
+    return f"“Now” is {day(changes.today)}, the last day on record in this period. City totals {totals}."
+
+
+def finding(change: Change) -> str:
+    now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
+    size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
+    verdict = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}[change.city["flag"]]
+    text = (
+        f"{change.window}: {now} incidents, against {earlier} {'in ' * (change.against != LAST_YEAR)}{change.against}"
+    )
+    moved = [
+        f"{plural(count, 'area')} {verb.lower()}"
+        for flag, verb in FLAGS.items()
+        if flag and (count := int((change.areas["flag"] == flag).sum()))
+    ]
+    return f"{text}{size}, {verdict}. {joined(moved) or 'No area changed'} beyond chance."
+
+
+def city_table(changes: Changes) -> pd.DataFrame:
+    rows: dict[str, dict[str, str]] = {}
+    for change in changes.comparisons:
+        city, title = change.city.to_frame().T, change.against.removeprefix("the ").capitalize()
+        row = rows.setdefault(change.window, {"Window": change.window, "Dates": period([change.dates])})
+        flag = " (beyond chance)" if change.city["flag"] else ""
+        row |= {
+            "Incidents": _counts(city, "now").iloc[0],
+            title: _counts(city, "earlier").iloc[0],
+            f"Change on {change.against}": _percent(change.city["now"], change.city["earlier"]) + flag,
+        }
+    return pd.DataFrame(rows.values())
+
+
+def area_table(change: Change) -> pd.DataFrame:
+    """The flagged areas first, then by how far the change is from chance."""
+    areas = change.areas
+    gap = areas["now"] - areas["earlier"]
+    order = pd.DataFrame({"flag": areas["flag"].abs(), "size": (gap / np.sqrt(areas["now"] + areas["earlier"])).abs()})
+    table = pd.DataFrame(
+        {
+            "Area": areas["label"],
+            "Now": _counts(areas, "now") if areas["now_hidden"].any() else areas["now"].astype("Int64"),
+            "Then": _counts(areas, "earlier") if areas["earlier_hidden"].any() else areas["earlier"].astype("Int64"),
+            "Change": gap.astype("Int64"),
+            "Beyond chance": areas["flag"].map(FLAGS),
+        }
+    )
+    return table.loc[order.sort_values(["flag", "size"], ascending=False, kind="stable").index]
+
+
+def all_areas(changes: Changes) -> pd.DataFrame:
+    tables = {title: area_table(change).assign(ID=change.areas["id"]) for title, change in comparable(changes).items()}
+    return pd.concat(tables, names=["Comparison"]).reset_index(level=0)
+
+
+def layer(change: Change) -> Layer:
+    """The scale widens with the counts, so that chance differences stay pale."""
+    areas = change.areas
+    unit = max(round(float(np.sqrt(np.nan_to_num(areas["now"].mean()) + np.nan_to_num(areas["earlier"].mean())))), 1)
+    edges = [unit + 1, 2 * unit + 1, 4 * unit + 1]
+    breaks = [*(0.5 - edge for edge in edges[::-1]), *(edge - 0.5 for edge in edges)]
+    labels = [
+        *(f"Down {edge:,} or more" for edge in edges[::-1]),
+        f"Within {unit:,}",
+        *(f"Up {edge:,} or more" for edge in edges),
+    ]
+    captions = [f"{then} → {now}" for then, now in zip(_counts(areas, "earlier"), _counts(areas, "now"), strict=True)]
+    return classed(
+        "Change in incidents", areas["now"] - areas["earlier"], breaks, CONTRASTS, labels, captions, "Hidden"
+    )
+
+
+def overlays(change: Change) -> dict[str, pd.Series]:
+    return {f"{FLAGS[flag]} beyond chance": change.areas["flag"] == flag for flag in (1, -1)}
+
+
+def _counts(table: pd.DataFrame, side: str) -> pd.Series:
+    return count_text(table[side].astype(float), table[f"{side}_hidden"].astype(bool))
+
+
+def _percent(now: float, earlier: float) -> str:
+    return f"{signed(100 * (now / earlier - 1))}%" if earlier > 0 and now >= 0 else DASH

@@ -1,0 +1,120 @@
+"""The two models over time as they may be shown, and the spots where they overlap."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.analyses.periods import Periods
+from spatialcrime.analyses.spots import SEASONED_YEARS, risks_at
+from spatialcrime.inference.fit import Risks
+from spatialcrime.present.result import RATED, Scope
+
+CERTAINTY = 0.95
+HOT, COLD, COOLING, WARMING = "Hot spot", "Cold spot", "High but falling", "Low but rising"
+HIGH, LOW, NEITHER = "High, no clear trend", "Low, no clear trend", "Near the city’s rate"
+CITY, NO_CHANGE = "city", "no-change"
+AGAINST = {CITY: "The city’s trend", NO_CHANGE: "No change"}
+
+
+@dataclass(frozen=True, eq=False)
+class Spots(Scope):
+    """Arrays by period have a row per period and a column per area."""
+
+    periods: Periods
+    shares: np.ndarray
+    """Of a whole period's incidents, the share that falls on its covered dates."""
+    counts: np.ndarray
+    """With each period's hidden counts at one blurred average."""
+    hidden: np.ndarray
+    exposure: np.ndarray
+    expected: np.ndarray
+    risk: Risks
+    growth: Risks
+    """Against the city, over the whole span, as is the city's own."""
+    city_growth: float
+    size: float
+    hyperparameters: dict[str, pd.DataFrame]
+    diagnostics: list[dict[str, float]]
+
+    @property
+    def step(self) -> str:
+        """What growth is quoted per."""
+        return "year" if self.periods.years >= SEASONED_YEARS else self.periods.by
+
+    def per_step(self, ratio: np.ndarray | float) -> np.ndarray:
+        years = {"year": 1, "quarter": 1 / 4, "month": 1 / 12}[self.step]
+        return ratio ** (years / np.ptp(self.periods.times))
+
+    def flagged(self, against: str = CITY) -> pd.DataFrame:
+        """`areas` with relative_risk and growth, their limits and chances, and the class that these give."""
+        own = self.city_growth if against == NO_CHANGE else 1.0
+        growth = self.per_step(np.array([self.growth.median(), *self.growth.interval()]) * own)
+        figures = pd.DataFrame(
+            {
+                **dict(
+                    zip(
+                        ("relative_risk", "risk_lower", "risk_upper"),
+                        (self.risk.mean, *self.risk.interval()),
+                        strict=True,
+                    )
+                ),
+                **dict(zip(("growth", "growth_lower", "growth_upper"), growth, strict=True)),
+                "chance_high": self.risk.chance_above(1),
+                "chance_rising": self.growth.chance_above(1 / own),
+            }
+        )
+        areas = self.areas.join(figures[self.areas["status"] == RATED])
+        high, low = sides(areas["chance_high"])
+        rising, falling = sides(areas["chance_rising"])
+        cases = {
+            HOT: high & rising,
+            COLD: low & falling,
+            COOLING: high & falling,
+            WARMING: low & rising,
+            HIGH: high,
+            LOW: low,
+            NEITHER: areas["status"] == RATED,
+        }
+        both = np.prod([np.maximum(areas[name], 1 - areas[name]) for name in ("chance_high", "chance_rising")], axis=0)
+        return areas.assign(
+            flag=np.select(list(cases.values()), list(cases), ""),
+            chance=np.where((high | low) & (rising | falling), both, np.nan),
+        )
+
+    @cached_property
+    def along_trend(self) -> np.ndarray:
+        """Relative risk by period."""
+        return risks_at(self.periods.times, self.periods.times, self.risk.mean, self.growth.median())
+
+    def risk_in(self, period: int) -> pd.Series:
+        """The trend, moved toward that period's own count as far as the noise allows."""
+        trend = self.along_trend[period]
+        moved = trend * (1 + self.counts[period] / self.size) / (1 + trend * self.expected[period] / self.size)
+        return pd.Series(np.where(self.hidden[period], trend, moved)).where(self.areas["status"] == RATED)
+
+    def rates(self, members: np.ndarray) -> np.ndarray:
+        """Of some areas together, per unit of exposure and whole period."""
+        used = np.isfinite(self.counts) & (self.exposure > 0) & members
+        counts, exposure = (np.where(used, values, 0).sum(axis=1) for values in (self.counts, self.exposure))
+        return counts / self.shares / np.where(exposure > 0, exposure, np.nan)
+
+    def history(self, area: int) -> pd.DataFrame:
+        """The last three columns are for whole periods."""
+        observed = np.where(self.hidden[:, area], np.nan, self.counts[:, area])
+        expected = self.expected[:, area] / self.shares
+        columns = {
+            "Period": self.periods.labels,
+            "Hidden": self.hidden[:, area],
+            "Observed": observed,
+            "At that pace": observed / self.shares,
+            "Its trend": expected * self.along_trend[:, area],
+            "At the city’s rate": expected,
+        }
+        return pd.DataFrame(columns)
+
+
+def sides(chances: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Where it is clearly above, and where clearly below."""
+    return chances > CERTAINTY, chances < 1 - CERTAINTY

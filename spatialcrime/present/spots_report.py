@@ -1,0 +1,211 @@
+"""Hot and cold spots in words, tables and map layers."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.analyses.comparison import AGREEING_FITTED
+from spatialcrime.analyses.spots import SEASONED_YEARS
+from spatialcrime.present import estimates, sentences
+from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
+from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
+from spatialcrime.present.result import RATED, THIN, Scope
+from spatialcrime.present.spots import CERTAINTY, CITY, COLD, COOLING, HIGH, HOT, LOW, NEITHER, WARMING, Spots, sides
+from spatialcrime.present.tiles import Tile
+
+COLORS = {
+    HOT: "#d7301f",
+    COOLING: "#fdae61",
+    HIGH: "#fde3d3",
+    NEITHER: "#f7f7f7",
+    LOW: "#e1edf5",
+    WARMING: "#9e7bc4",
+    COLD: "#74add1",
+}
+LISTED = (HOT, WARMING, COOLING, COLD, HIGH)
+_COLUMNS = {
+    "label": "Area",
+    "flag": "Class",
+    "chance": "Chance of that class",
+    "relative_risk": "Relative risk",
+    "risk_lower": "Risk, low",
+    "risk_upper": "Risk, high",
+    "chance_high": "Chance high",
+    "growth": "Growth",
+    "growth_lower": "Growth, low",
+    "growth_upper": "Growth, high",
+    "chance_rising": "Chance rising",
+    "district": "District",
+    "id": "ID",
+}
+
+
+def headline(spots: Spots, areas: pd.DataFrame, against: str) -> str:
+    """`areas` is `spots.flagged(against)`."""
+    hot, cold = ((areas["flag"] == flag).sum() for flag in (HOT, COLD))
+    up, down = ("gaining on the city", "falling behind it") if against == CITY else ("rising", "falling")
+    text = f"{plural(hot, 'hot spot')}, high and {up}" if hot else f"no area is clearly both high and {up}"
+    colds = f"{plural(cold, 'cold spot')}, low and {down}" if cold else "no cold spot"
+    return f"{sentences.crime_name(spots)}: {text}. There {'are' if cold > 1 else 'is'} {colds}."
+
+
+def provenance(scope: Scope) -> str:
+    question = scope.question
+    noise = "with noise by area and period" if question.family == "negbin" else "Poisson"
+    parts = [sentences.scope(scope), f"by {question.by}, {noise}", sentences.neighbor_words(scope.neighbors)]
+    return " · ".join([*parts, *(["own priors"] if question.priors else [])])
+
+
+def source(scope: Scope) -> str:
+    question = scope.question
+    details = [f"covariates: {joined(question.covariates or ()) or 'none'}", f"trends: {question.growth}"]
+    return sentences.source_line(scope, provenance(scope), details)
+
+
+def warnings(spots: Spots) -> list[str]:
+    found = sentences.data_warnings(spots)
+    if spots.question.family == "poisson":
+        found.append("As Poisson, this model takes ordinary swings for trends, and usually flags far too many areas.")
+    return found
+
+
+def footnotes(spots: Spots) -> list[str]:
+    periods, notes = spots.periods, []
+    partial = [period(spans) for spans, share in zip(periods.spans, periods.covered, strict=True) if share < 1]
+    if partial:
+        notes.append(
+            f"Partly covered: {joined(partial)}. That is compared with the same dates of other years where there are "
+            f"any, and the charts scale it to a whole {periods.by}."
+        )
+    if periods.years < SEASONED_YEARS:
+        notes.append("With under two years, a season cannot be told from a trend.")
+    if thin := int((spots.areas["status"] != RATED).sum()):
+        why = f"too few {spots.exposure_noun}" if (spots.areas["status"] == THIN).any() else "no exposure"
+        notes.append(f"Not rated, for {why} or no count: {plural(thin, 'area')}.")
+    if spots.hidden.any():
+        notes.append(
+            "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
+        )
+    return notes
+
+
+def city_trend(spots: Spots) -> str:
+    change = float(spots.per_step(spots.city_growth)) - 1
+    moved = f"{'rose' if change > 0 else 'fell'} {percent(abs(change))} a {spots.step}, on average"
+    return f"Across the city, the rate {moved if abs(change) >= 0.005 else 'had no trend'}."
+
+
+def false_flags(areas: pd.DataFrame) -> float:
+    return float((1 - areas["chance"][areas["flag"].isin([HOT, COLD])]).sum())
+
+
+def figures(spots: Spots, areas: pd.DataFrame) -> list[Tile]:
+    hot, cold = ((areas["flag"] == flag).sum() for flag in (HOT, COLD))
+    return [
+        ("Hot / cold spots", f"{hot} / {cold}", f"of {(areas['status'] == RATED).sum():,} areas"),
+        ("Likely false", f"{false_flags(areas):.1f}", "of those flags"),
+        ("City’s trend", _growth(float(spots.per_step(spots.city_growth))), f"a {spots.step}"),
+    ]
+
+
+def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], str]:
+    if area["status"] != RATED:
+        return [], f"Not rated: {area['status']}."
+    benchmark = " vs. city" if against == CITY else ""
+    tiles = [
+        (
+            "Relative risk",
+            times(area["relative_risk"]),
+            f"{amount(area['risk_lower'])} to {amount(area['risk_upper'])}",
+        ),
+        (
+            f"Growth a {spots.step}{benchmark}",
+            _growth(area["growth"]),
+            f"{_growth(area['growth_lower'])} to {_growth(area['growth_upper'])}",
+        ),
+    ]
+    chances = f"Chance that it is high: {chance(area['chance_high'])}; rising: {chance(area['chance_rising'])}."
+    return tiles, f"{area['flag']}. {chances}"
+
+
+def ranked(areas: pd.DataFrame) -> pd.DataFrame:
+    """By class, and the surest of each first. The index stays the area's."""
+    place = areas["flag"].map({flag: number for number, flag in enumerate([*LISTED, NEITHER, LOW])})
+    order = areas.assign(place=place, chance=areas["chance"].round(2))
+    order = order.sort_values(["place", "chance", "relative_risk"], ascending=[True, False, False])
+    return areas.loc[order.index, list(_COLUMNS)].rename(columns=_COLUMNS)
+
+
+def short_list(areas: pd.DataFrame) -> pd.DataFrame:
+    table = ranked(areas)
+    table = table[table["Class"].isin(LISTED)]
+    names = table["Class"].str.removesuffix(" spot").str.removesuffix(", no clear trend").str.replace(" but", ",")
+    return table[["Area"]].assign(Class=names, Chance=100 * table["Chance of that class"].clip(upper=0.99))
+
+
+def model_figures(spots: Spots) -> pd.DataFrame:
+    tables = {name: estimates.hyperparameter_table(table) for name, table in spots.hyperparameters.items()}
+    return pd.concat(tables, names=["Model"]).reset_index(level=0)
+
+
+def agreement(fast: Spots, exact: Spots, against: str) -> str:
+    pairs = ((fast.risk, exact.risk), (fast.growth, exact.growth))
+    risk, growth = (float((np.abs(ours.mean - theirs.mean) / theirs.sd).max()) for ours, theirs in pairs)
+    differing = int((fast.flagged(against)["flag"] != exact.flagged(against)["flag"]).sum())
+    opening = "The two engines agree" if max(risk, growth) <= AGREEING_FITTED else "The engines differ"
+    return (
+        f"{opening}: relative risks are within {risk:.2f} of a standard deviation, and growth within {growth:.2f}. "
+        f"The class differs in {plural(differing, 'area')}, as it will near the {CERTAINTY:.0%} line."
+    )
+
+
+def class_layer(spots: Spots, areas: pd.DataFrame) -> Layer:
+    labels = [*COLORS, *(["Not rated"] if (areas["flag"] == "").any() else [])]
+    captions = [
+        f"{row.flag}: {times(row.relative_risk)}, {_growth(row.growth)} a {spots.step}" if row.flag else "Not rated"
+        for row in areas.itertuples()
+    ]
+    classes = pd.Index(labels).get_indexer(areas["flag"].replace("", "Not rated"))
+    return Layer("Level and trend", [*COLORS.values(), NO_VALUE][: len(labels)], labels, classes, captions)
+
+
+def spot_overlays(spots: Spots, areas: pd.DataFrame, dated: bool = False) -> dict[str, pd.Series]:
+    years = " to ".join(dict.fromkeys(str(year) for year in spots.periods.index.year[[0, -1]]))
+    return {flag + f", {years}" * dated: areas["flag"] == flag for flag in (HOT, COLD)}
+
+
+def risk_map(spots: Spots, areas: pd.DataFrame, label: str | None) -> tuple[Layer, dict[str, pd.Series]]:
+    """Over all periods, or in the one with this label."""
+    if label is not None:
+        return risk_layer(spots.risk_in(spots.periods.labels.index(label)), sentences.benchmark(spots)), {}
+    marks = dict(zip(("Clearly high", "Clearly low"), sides(areas["chance_high"]), strict=True))
+    return risk_layer(areas["relative_risk"], sentences.benchmark(spots)), marks
+
+
+def growth_map(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[Layer, dict[str, pd.Series]]:
+    """The scale is fixed, so a city without local trends looks flat."""
+    breaks = [0.9, 0.95, 0.98, 1.02, 1.05, 1.1]
+    captions = [f"{_growth(ratio)} a {spots.step}" for ratio in areas["growth"].fillna(1)]
+    title = f"Growth a {spots.step}" + ", against the city" * (against == CITY)
+    marks = dict(zip(("Clearly rising", "Clearly falling"), sides(areas["chance_rising"]), strict=True))
+    return classed(title, areas["growth"], breaks, CONTRASTS, ranges(breaks, _growth), captions), marks
+
+
+def overlay_sentence(areas: pd.DataFrame) -> str:
+    hot = int((areas["flag"] == HOT).sum())
+    if not hot:
+        return "No area is a hot spot, high and gaining on the city."
+    return f"Hatched: {plural(hot, 'hot spot')}, high and gaining on the city."
+
+
+def group_rates(spots: Spots, areas: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A column each for hot spots, the city and cold spots, and their unit."""
+    groups = {"Hot spots": areas["flag"] == HOT, "The city": areas["id"].notna(), "Cold spots": areas["flag"] == COLD}
+    rates = {name: spots.rates(members.to_numpy()) for name, members in groups.items() if members.any()}
+    scale, unit = {"": (1, "area"), "land area": (1, "km²")}.get(
+        spots.exposure_noun, (1000, f"1,000 {spots.exposure_noun}")
+    )
+    return scale * pd.DataFrame(rates, spots.periods.labels), f"Incidents a {spots.periods.by} per {unit}"
+
+
+def _growth(ratio: float) -> str:
+    return f"{signed(100 * (ratio - 1))}%"

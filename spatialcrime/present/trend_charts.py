@@ -1,0 +1,88 @@
+"""Plotly charts over time."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from spatialcrime.present.charts import INK, LESS, MORE, UNCLEAR, dotted, figure
+from spatialcrime.present.spots import Spots
+from spatialcrime.present.tables import HIDDEN_COUNT
+
+_LEGEND = {
+    "showlegend": True,
+    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "traceorder": "normal"},
+}
+_GROUP_COLORS = {"Hot spots": MORE, "The city": "#1b2430", "Cold spots": LESS}
+
+
+def group_trends(spots: Spots, rates: pd.DataFrame, unit: str) -> go.Figure:
+    """From `spots_report.group_rates`. On a log scale, equal growth is equal slope."""
+    symbols = np.where(spots.periods.covered < 1, "circle-open", "circle")
+    traces = [
+        go.Scatter(
+            x=_places(spots),
+            y=values,
+            name=name,
+            text=rates.index,
+            line={"color": _GROUP_COLORS[str(name)], "width": 2.5},
+            mode="lines+markers",
+            marker={"symbol": symbols, "size": 9 if len(rates) < 30 else 4},
+            hovertemplate="%{text}: %{y:,.3r}<extra></extra>",
+        )
+        for name, values in rates.items()
+    ]
+    logged = rates.min(axis=None) > 0 and rates.max(axis=None) > 4 * rates.min(axis=None)
+    down = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if logged else {"rangemode": "tozero"}
+    chart = figure(traces, 320, _time_axis(spots, 12), down | {"tickformat": ",~r"}, unit)
+    return chart.update_layout(_LEGEND, legend={"x": 1, "xanchor": "right"})
+
+
+def area_history(spots: Spots, area: int) -> go.Figure:
+    history, places = spots.history(area), _places(spots)
+    rest, hidden = history["At that pace"] - history["Observed"], history["Hidden"].to_numpy()
+    tip = {"customdata": history["Period"], "hovertemplate": "%{customdata}: %{y:,.0f}<extra></extra>"}
+    traces = [
+        go.Bar(x=places, y=history["Observed"], name="Observed", marker_color="#a9bcd6", **tip),
+        go.Bar(x=places, y=rest, name="At that pace", marker_color="#e3eaf4", showlegend=bool(rest.max() > 0), **tip),
+        go.Bar(
+            x=places[hidden], y=[3] * hidden.sum(), base=1, name=HIDDEN_COUNT, marker_color="#dfe1e4", hoverinfo="skip"
+        ),
+        go.Scatter(
+            x=places, y=history["Its trend"], name="Trend", mode="lines", line={"color": INK, "width": 2.5}, **tip
+        ),
+        go.Scatter(
+            x=places, y=history["At the city’s rate"], name="City’s rate", mode="lines", line=dotted(MORE), **tip
+        ),
+    ]
+    chart = figure(traces, 270, _time_axis(spots, 4 if spots.periods.by != "year" else 7), {"tickformat": ",~r"})
+    return chart.update_layout(_LEGEND, barmode="stack", legend_font_size=11, legend_itemwidth=30)
+
+
+def hit_rates(table: pd.DataFrame) -> go.Figure:
+    """From `BacktestReport.shown`."""
+    traces = [
+        go.Bar(
+            x=[f"Top {share:.0f}% of land" for share in rows["Land, %"]],
+            y=rows["Hit rate, %"],
+            name=method,
+            marker_color=color,
+            texttemplate="%{y:.0f}%",
+            textposition="outside",
+            hoverinfo="skip",
+            cliponaxis=False,
+        )
+        for (method, rows), color in zip(table.groupby("Ranked by", sort=False), (INK, "#c3c9d2", UNCLEAR), strict=True)
+    ]
+    return figure(traces, 280, {}, {"title": "next period’s incidents captured", "ticksuffix": "%"}).update_layout(
+        _LEGEND
+    )
+
+
+def _places(spots: Spots) -> np.ndarray:
+    """A period that is missing leaves a gap."""
+    return spots.periods.index.asi8
+
+
+def _time_axis(spots: Spots, most_ticks: int) -> dict:
+    step = next(n for n in (1, 2, 3, 4, 6, 12, 24, 48, 10**6) if len(spots.periods) <= n * most_ticks)
+    return {"tickvals": _places(spots)[::step], "ticktext": spots.periods.labels[::step], "showgrid": False}
