@@ -50,8 +50,10 @@ function createAreaMap(map, { url, basemap, group }) {
     };
     box.replaceChildren();
     element("b", state.title, box);
-    state.labels.forEach((label, i) => (row(label).style.background = state.colors[i]));
-    state.overlays.forEach(({ label, kind }) => row(label, kind));
+    // An overlay that is also one of the classes shares that class's row.
+    const kinds = new Map(state.overlays.map(({ label, kind }) => [label, kind]));
+    state.labels.forEach((label, i) => (row(label, kinds.get(label)).style.backgroundColor = state.colors[i]));
+    for (const [label, kind] of kinds) if (!state.labels.includes(label)) row(label, kind);
     if (state.ties.length) row(state.tieLabel, "tie");
     for (const { label, color } of state.places ?? []) row(label, "place").style.background = color;
   }

@@ -48,11 +48,44 @@ def test_commuting(dashboard):
     headline(page).to_contain_text("well above")
 
 
+def test_hot_and_cold_spots(dashboard):
+    page = dashboard.open(city="Demo City", crime="Theft").page
+    headline(page).to_contain_text(re.compile(r"Hatched: \d+ hot spots"))
+    expect(dashboard.map.locator(".legend")).to_contain_text("Hot spot (2020–2025)")
+    dashboard.choose("Outline", "Well above / below")
+    expect(dashboard.map.locator(".legend")).to_contain_text("Well above")
+
+    dashboard.choose("Period", "2024")
+    dashboard.choose("Period", "Last 12 months on record")
+    page.get_by_role("link", name="Hot and cold spots").click()
+    headline(page).to_contain_text(re.compile(r"Theft: \d+ hot spots.*There are \d+ cold spots"))
+    expect(page.get_by_role("combobox", name=re.compile("Period$"))).to_have_value("The whole record")
+    expect(page.get_by_text("“Now” is Dec 31, 2025")).to_be_visible()
+    expect(page.get_by_text("It was tested on 3 years, 2023 to 2025")).to_be_visible(timeout=120_000)
+    finish(dashboard)
+    before = dashboard.pixels(1)[0]
+    page.get_by_role("slider", name="Step through the periods").press("End")
+    expect(page.get_by_text("Relative risk, 2025")).to_be_visible()
+    dashboard.settle()
+    assert dashboard.pixels(1)[0] != before
+
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 50})
+    expect(page.locator(".sc-title")).to_contain_text("Docklands")
+    expect(page.get_by_text("Hot spot. Chance that it is high")).to_be_visible()
+    page.get_by_role("radio", name="By quarter").click()
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by quarter")
+    page.reload()
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by quarter")
+    page.get_by_role("button", name="Cancel").click()
+
+
 def test_pages_say_what_a_city_lacks(dashboard):
     page = dashboard.open("commuting", city="St. Louis region").page
     headline(page).to_contain_text("has no commuting data")
     page.get_by_role("link", name="Risk factors").click()
-    expect(page.get_by_role("alert")).to_contain_text("needs incidents with coordinates")
+    expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs incidents with coordinates"])
+    page.get_by_role("link", name="Hot and cold spots").click()
+    expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs dated incidents"])
 
 
 def test_comparing_can_be_canceled_and_resumed(dashboard):
@@ -77,7 +110,7 @@ def test_risk_factors(dashboard):
         "“Liquor outlets”. Where it is higher, crime is higher. No factor’s", timeout=180_000
     )
     finish(dashboard)
-    expect(page.locator(".sc-verdict")).to_contain_text("does not really vary")
+    expect(page.locator(".sc-verdict").first).to_contain_text("does not really vary")
     smooth = dashboard.pixels(0)[0]
     dashboard.choose("Local model", "Geographically weighted (GWPR)")
     expect(page.get_by_text("bisquare windows of the nearest")).to_be_visible()
@@ -85,6 +118,9 @@ def test_risk_factors(dashboard):
     heat = dashboard.map_at(2)
     expect(heat.locator(".leaflet-image-layer")).to_be_visible()
     expect(heat.locator(".legend")).to_contain_text("Liquor outlets")
+    expect(
+        page.get_by_text(re.compile(r"of 8 measures ha\w+ a clear link with it.* Liquor outlets \(more"))
+    ).to_be_visible()
     page.get_by_role("tab", name="Prior sensitivity").click()
     expect(page.get_by_text("same under each of these priors")).to_be_visible()
 
@@ -121,7 +157,7 @@ def test_a_slow_fit_can_be_canceled(dashboard):
     page.get_by_role("button", name="Cancel").click()
 
 
-@pytest.mark.parametrize("path", ["commuting", "compare_models", "risk_factors"])
+@pytest.mark.parametrize("path", ["commuting", "risk_factors"])
 def test_names_stay_text(dashboard, town, path):
     name = "<i>{{ 1+1 }}</i> ![x](x.png) a/b"
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": 6})

@@ -114,7 +114,9 @@ def test_bad_input_gets_a_message_and_loses_nothing(imported, capsys, arguments,
 def test_the_documented_examples_run(run, capsys):
     text = "".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     commands = re.findall(
-        r'^spatialcrime ((?:fit|describe|sweep|compare) "(?:Demo City|St\. Louis region)".*)$', text, re.MULTILINE
+        r'^spatialcrime ([a-z]+ "(?:Demo City|St\. Louis region)".*)$',
+        text,
+        re.MULTILINE,
     )
     programs = re.findall(r"```python\n(import spatialcrime.*?)```", text, re.DOTALL)
     assert commands

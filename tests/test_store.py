@@ -1,11 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import geopandas as gpd
 import pandas as pd
 import pytest
 
-from spatialcrime import city_names, import_city, load_city, remove_city
+from spatialcrime import Question, city_names, fit, import_city, load_city, remove_city
 from spatialcrime.cities import catalog, store
 from spatialcrime.errors import InputError
 
@@ -17,13 +18,22 @@ def test_a_city_comes_back_whole(demo, tmp_path):
     store.write(city, tmp_path)
     stored = store.read(tmp_path)
     for table in store.TABLES:
-        if table != "counts":
+        if getattr(city, table) is not None:
             pd.testing.assert_frame_equal(
                 getattr(stored, table), getattr(city, table).reset_index(drop=True), check_dtype=False
             )
     assert (stored.measures, stored.crime_types, stored.tally) == (city.measures, city.crime_types, city.tally)
-    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 1
+    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 2
     assert len(gpd.read_parquet(next(tmp_path.glob("areas-*.parquet")))) == len(city.areas)
+
+
+def test_a_city_stored_in_format_version_1_opens_whole(empty_home):
+    """The archive is the test town, as version 0.1.0 stored it, and the figures are those that it gave."""
+    shutil.unpack_archive(Path(__file__).parent / "stored/version-1.zip", empty_home)
+    city, result = load_city("Town"), fit(Question("Town", "Burglary", neighbors="commuting:3"))
+    assert (len(city.incidents), city.counts["calls"].sum(), len(city.places), len(city.districts)) == (342, 450, 20, 2)
+    assert (result.total, len(result.graph.pairs)) == (342, 119)
+    assert result.criteria["dic"] == pytest.approx(204.76, abs=0.1)
 
 
 @pytest.mark.parametrize("files_written", range(5))

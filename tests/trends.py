@@ -23,6 +23,18 @@ def monthly_means(city, random, per_year, years=6, noise=0.25, slopes=0.0, log_r
     return per_year / 12 * means / means.mean()
 
 
+def planted_spots(city, random, per_year, clustered, years=6):
+    """A twentieth of the areas have twice the rate and gain 20% a year, and as many are the opposite.
+
+    Returns 1, -1 or 0 for each area, and the monthly means.
+    """
+    order = np.argsort(city.centroids @ random.normal(size=2)) if clustered else random.permutation(len(city.areas))
+    truth = np.zeros(len(order))
+    truth[order[: len(order) // 20]], truth[order[-(len(order) // 20) :]] = 1, -1
+    log_risk = np.log(2) * truth + random.normal(0, 0.2, len(truth))
+    return truth, monthly_means(city, random, per_year, years, 0.15, np.log(1.2) * truth, log_risk)
+
+
 def people(city):
     return city.values.filter(["population", "jobs"]).sum(axis=1).to_numpy()
 

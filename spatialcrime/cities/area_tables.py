@@ -1,6 +1,7 @@
 """Tables with a row per area -> measures and ready-made counts."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -67,24 +68,27 @@ def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
     size, tables = len(boundaries.areas), AreaTables()
     sheets = [read_sheet(Path(path)) for path in sources.table]
     own = Sheet(boundaries.attributes.name, boundaries.attributes.cells.drop(columns=boundaries.id_column))
-    for flag, names in (("--counts", sources.counts), ("--period", filter(None, [sources.period]))):
-        for name in names:
-            if not any(sheet.named(name) for sheet in [*sheets, own]):
-                columns = [column for sheet in [*sheets, own] for column in sheet.columns]
-                raise InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
-
+    _require("--period", [sources.period] if sources.period else [], sheets)
     by_unit: dict[str, list[Joined]] = {}
     for sheet in sheets:
         joined = join(sheet, boundaries, list(sources.id), sources.period, _in_series(sheet, sheets))
         by_unit.setdefault("" if joined.periods is None else joined.periods.freqstr, []).append(joined)
         dates = "" if joined.periods is None else f", from {joined.periods.min()} to {joined.periods.max()}"
         tables.notes.append(f"{sheet.name}: {joined.key} matches {len(set(joined.areas)):,} of {size:,} areas{dates}.")
+    _require("--counts", sources.counts, [*(joined.sheet for group in by_unit.values() for joined in group), own])
     undated = [(joined.sheet, joined.areas) for joined in by_unit.pop("", [])]
     for group in by_unit.values():
         _add_by_period(tables, group, sources, size)
     too_many = len(own.columns) > MOST_BOUNDARY_COLUMNS
     _collect(tables, [*undated, (own, np.arange(size))], sources, size, own if too_many else None)
     return tables
+
+
+def _require(flag: str, names: Sequence[str], sheets: list[Sheet]) -> None:
+    for name in names:
+        if not any(sheet.named(name) for sheet in sheets):
+            columns = [column for sheet in sheets for column in sheet.columns]
+            raise InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
 
 
 def _in_series(sheet: Sheet, sheets: list[Sheet]) -> bool:

@@ -34,6 +34,9 @@ def read_periods(sheet: Sheet, columns: list[str]) -> pd.PeriodIndex:
             is_quarter = "quarter" in parts
             names = parts["year"] + ("Q" + parts["quarter"] if is_quarter else "")
             return pd.PeriodIndex(names, freq="Q" if is_quarter else "Y")
+    # Excel saves a month as Jan-19.
+    text = text.str.replace(r"^([A-Z]{3})-(\d\d)$", r"1-\1-\2", regex=True)
+    text = text.str.replace(r"^(\d{4})M?(\d\d)(\.0)?$", r"\1-\2", regex=True)
     return _from_dates(Sheet(sheet.name, text.to_frame(columns[0])), columns[0])
 
 

@@ -59,7 +59,7 @@ class BacktestReport:
 
     def headline(self) -> str:
         gain, rival = self.gains[self.rival].gain, self.name(self.rival).lower()
-        points = f"{abs(gain):.1f} points"
+        points = f"{abs(gain):.1f} points" if abs(gain) >= 0.05 else "under 0.1 point"
         finding = {
             MODEL_WINS: f"the model beats past counts. It captures {points} more of the crime than {rival}.",
             COUNTS_WIN: f"past counts win. Ranking by {rival} captures {points} more of the crime than the model.",

@@ -8,7 +8,7 @@ from spatialcrime.analyses.spots import SEASONED_YEARS
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
-from spatialcrime.present.result import RATED, THIN, Scope
+from spatialcrime.present.result import RATED, Scope
 from spatialcrime.present.spots import CERTAINTY, CITY, COLD, COOLING, HIGH, HOT, LOW, NEITHER, WARMING, Spots, sides
 from spatialcrime.present.tiles import Tile
 
@@ -17,9 +17,9 @@ COLORS = {
     COOLING: "#fdae61",
     HIGH: "#fde3d3",
     NEITHER: "#f7f7f7",
-    LOW: "#e1edf5",
+    LOW: "#d2e3ef",
     WARMING: "#9e7bc4",
-    COLD: "#74add1",
+    COLD: "#5b9bd0",
 }
 LISTED = (HOT, WARMING, COOLING, COLD, HIGH)
 _COLUMNS = {
@@ -78,9 +78,8 @@ def footnotes(spots: Spots) -> list[str]:
         )
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
-    if thin := int((spots.areas["status"] != RATED).sum()):
-        why = f"too few {spots.exposure_noun}" if (spots.areas["status"] == THIN).any() else "no exposure"
-        notes.append(f"Not rated, for {why} or no count: {plural(thin, 'area')}.")
+    for status, count in spots.areas["status"][spots.areas["status"] != RATED].value_counts().items():
+        notes.append(f"Not rated, for {status}: {plural(count, 'area')}.")
     if spots.hidden.any():
         notes.append(
             "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
@@ -169,8 +168,8 @@ def class_layer(spots: Spots, areas: pd.DataFrame) -> Layer:
 
 
 def spot_overlays(spots: Spots, areas: pd.DataFrame, dated: bool = False) -> dict[str, pd.Series]:
-    years = " to ".join(dict.fromkeys(str(year) for year in spots.periods.index.year[[0, -1]]))
-    return {flag + f", {years}" * dated: areas["flag"] == flag for flag in (HOT, COLD)}
+    years = "–".join(dict.fromkeys(str(year) for year in spots.periods.index.year[[0, -1]]))
+    return {flag + f" ({years})" * dated: areas["flag"] == flag for flag in (HOT, COLD)}
 
 
 def risk_map(spots: Spots, areas: pd.DataFrame, label: str | None) -> tuple[Layer, dict[str, pd.Series]]:

@@ -112,12 +112,11 @@ def _period(
         "Period",
         labels,
         labels.index(next((label for label, dates in presets.items() if dates == linked), OTHER_DATES)),
+        format_func=lambda label: "The whole record" if for_trends and label == labels[0] else label,
         key=control_key(city, "period"),
         persist_state="session",
         help=f"The record covers {period(spans)}.",
     )
-    if for_trends and not any(presets.get(label, "dates")):
-        st.caption("Trends use the whole record, unless you choose other dates.")
     if label != OTHER_DATES:
         return presets[label]
     start, end = (
