@@ -58,7 +58,7 @@ def main():
 
     poland, alarms = build_city("Poland", REAL_CITIES["Poland"]), []
     for seed in range(count // 5):
-        city = with_yearly_measures(poland, trending_covariates(poland, np.random.default_rng(seed)), 2015)
+        city = with_yearly_measures(poland, trending_covariates(poland, np.random.default_rng(1000 + seed)), 2015)
         crime = list(poland.crime_types)[seed % len(poland.crime_types)]
         effects = screen(prepare_panel(city, Question("Poland", crime, "2015-01-01", "2019-12-31"))).effects
         alarms.append((effects["p"].drop("population") < FALSE_ALARM_CHANCE).any())

@@ -212,7 +212,7 @@ def test_the_screen_finds_a_planted_factor_among_trending_ones(demo):
     assert list(found.effects.index[found.effects["p"] < 0.05]) == ["x3"]
     assert found.effects.loc["x3", "lower"] < 0.2 < found.effects.loc["x3", "upper"]
     reach = (found.effects["upper"] - found.effects["mean"]) / found.effects["sd"]
-    np.testing.assert_allclose(reach, stats.norm.isf(0.025 / 10))
+    np.testing.assert_allclose(reach, stats.t.isf(0.025 / 10, 30))
     assert list(found.skipped) == ["short"]
     assert "pct_black" not in found.effects.index
 

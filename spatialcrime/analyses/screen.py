@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+from scipy.special import stdtr, stdtrit
 
 from spatialcrime.analyses.covariates import is_about_race
 from spatialcrime.analyses.history import values_during
@@ -18,6 +18,8 @@ from spatialcrime.inference.running import part_of
 from spatialcrime.models.over_time import SCREEN
 
 FALSE_ALARM_CHANCE = 0.05
+# A covariate that is smooth across the map has few independent regions, so its errors have heavier tails than normal.
+DEGREES_OF_FREEDOM = 30
 
 
 @dataclass(frozen=True)
@@ -55,11 +57,8 @@ def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None)
         raise FitError(f"No measure of {city.name} could be screened. {next(iter(skipped.values()))}")
 
     effects = pd.DataFrame(rows.values(), list(rows), ["step", "periods", "mean", "sd"])
-    scores, reach = (
-        (effects["mean"] / effects["sd"]).abs(),
-        -ndtri(FALSE_ALARM_CHANCE / 2 / len(effects)) * effects["sd"],
-    )
-    effects = effects.assign(
-        lower=effects["mean"] - reach, upper=effects["mean"] + reach, p=(2 * ndtr(-scores) * len(effects)).clip(upper=1)
-    )
+    scores = (effects["mean"] / effects["sd"]).abs()
+    reach = -stdtrit(DEGREES_OF_FREEDOM, FALSE_ALARM_CHANCE / 2 / len(effects)) * effects["sd"]
+    p = (2 * stdtr(DEGREES_OF_FREEDOM, -scores) * len(effects)).clip(upper=1)
+    effects = effects.assign(lower=effects["mean"] - reach, upper=effects["mean"] + reach, p=p)
     return Screen(effects.loc[scores.sort_values(ascending=False).index], skipped)

@@ -108,13 +108,17 @@ def _period(
     presets = crimes.period_choices(spans)
     linked = (opening.start, opening.end)
     labels = [*presets, OTHER_DATES]
+    state, kept = st.session_state, control_key(city, "period")
+    state.setdefault(kept, next((label for label, dates in presets.items() if dates == linked), OTHER_DATES))
+    # A list does not redraw its chosen label, so each wording has a list of its own.
+    key = f"{kept}-{for_trends}"
+    state[key] = state[kept] if state[kept] in labels else labels[0]
     label = st.selectbox(
         "Period",
         labels,
-        labels.index(next((label for label, dates in presets.items() if dates == linked), OTHER_DATES)),
         format_func=lambda label: "The whole record" if for_trends and label == labels[0] else label,
-        key=control_key(city, "period"),
-        persist_state="session",
+        key=key,
+        on_change=lambda: state.update({kept: state[key]}),
         help=f"The record covers {period(spans)}.",
     )
     if label != OTHER_DATES:
