@@ -61,7 +61,7 @@ def main():
         city = with_yearly_measures(poland, trending_covariates(poland, np.random.default_rng(1000 + seed)), 2015)
         crime = list(poland.crime_types)[seed % len(poland.crime_types)]
         effects = screen(prepare_panel(city, Question("Poland", crime, "2015-01-01", "2019-12-31"))).effects
-        alarms.append((effects["p"].drop("population") < FALSE_ALARM_CHANCE).any())
+        alarms.append((effects["p"] < FALSE_ALARM_CHANCE).any())
     print(f"{sum(alarms)} of {len(alarms)} screens of 64 unrelated covariates on Poland flag any")
 
 

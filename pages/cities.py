@@ -1,34 +1,40 @@
-"""What the chosen city holds, whether its totals add up, and how to add another."""
+"""Add, check, update or remove a city."""
 
 import streamlit as st
 
+from spatialcrime.cities.catalog import BUILT_IN
+from spatialcrime.downloads.importing import with_exclusions
 from spatialcrime.present import city_report
-from spatialcrime.ui import sidebar, text
+from spatialcrime.ui import check_panel, city_actions, group_editor, import_form, sidebar, text
 
+GROUPS, UPDATE, EXPORT, ADD = "Crime groups", "Update", "Export or remove", "Add a city"
 city, _ = sidebar.current()
-text.headline(city.name, city_report.tally_sentence(city), city.simulated)
+editable, top = city.name not in BUILT_IN, st.container(key="top")
+city_actions.show_outcome()
 
-crimes = city_report.crime_table(city)
-text.table(crimes, blank="hidden")
-text.paragraph(city_report.tally_footnote(city), "detail")
-text.download(crimes, "crime types", city_report.source(city))
+views = [city_actions.CHECK, GROUPS, UPDATE, EXPORT, ADD]
+st.session_state.setdefault(city_actions.VIEW, city_actions.CHECK)
+view = st.segmented_control("View", views, required=True, key=city_actions.VIEW, label_visibility="collapsed")
+with top:
+    if view == ADD:
+        text.headline("Add a city", "It needs areas and incidents. Nothing is stored until you have checked it.", False)
+    else:
+        text.headline(city.name, city_report.tally_sentence(city), city.simulated)
 
-measures_column, notes_column = st.columns(2, gap="large")
-with measures_column:
-    st.subheader("Measures", anchor=False)
-    text.table_with_download(city_report.measure_table(city), "measures", city_report.source(city))
-with notes_column:
-    st.subheader("How the files were read", anchor=False)
-    text.bullets(city.notes, "detail")
 
-st.subheader("Add or update a city", anchor=False)
-st.markdown(
-    "Run this in a terminal, with your own file names, and reload the page. Only the boundaries and the incidents "
-    "are required. `--commuting` takes a Census LODES origin-destination file and turns on the cutoff slider."
-)
-st.code(
-    'spatialcrime import "My City" --areas block_groups.zip --incidents incidents.csv '
-    "--table population.csv income.csv --commuting od_main_JT00_2023.csv.gz --districts districts.geojson",
-    language=None,
-    wrap_lines=True,
-)
+def exclude(points: list[str]) -> None:
+    city_actions.save(with_exclusions(city, points), "The incidents were counted again.")
+
+
+if view == ADD:
+    import_form.add()
+elif view == GROUPS:
+    group_editor.show(city, editable)
+elif view == EXPORT:
+    city_actions.export_and_remove(city, editable)
+elif view != UPDATE:
+    check_panel.show(city, exclude if editable else None)
+elif editable:
+    import_form.update(city)
+else:
+    st.caption("A built-in city cannot be changed. Choose Add a city to bring in your own.")

@@ -18,8 +18,7 @@ city, question = sidebar.current(needs_crime=True)
 if city.commuting is None:
     text.headline(f"{city.name} has no commuting data.", "This page tests commuting ties as neighbors.", city.simulated)
     st.markdown(
-        "Import the city again, adding `--commuting` and the Census Bureau’s free LODES origin-destination file for "
-        "its state, such as `dc_od_main_JT00_2023.csv.gz`. The Cities page shows the whole command."
+        "On the Cities page, under Update, download it from the Census or upload a LODES origin-destination file."
     )
     st.stop()
 

@@ -17,14 +17,16 @@ _PUBLIC = {
     "backtest": "api",
     "city_names": "cities.catalog",
     "compare": "api",
+    "export_city": "downloads.importing",
     "fit": "api",
-    "import_city": "cities.build",
+    "import_city": "downloads.importing",
     "load_city": "cities.catalog",
     "recent": "api",
     "remove_city": "cities.catalog",
     "screen": "api",
     "spots": "api",
     "sweep": "api",
+    "update_city": "downloads.importing",
 }
 __all__ = list(_PUBLIC)
 

@@ -8,120 +8,29 @@ import time
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from spatialcrime import __version__
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError, SpatialCrimeError
+from spatialcrime.options import build_parser
 
-# Spelled out, since importing the models would slow --help. A test keeps it in step.
-_MODEL_KEYS = "leroux, bym, besag, error, lag, sparse, svc, glm, gwpr, linear-lag, linear-error"
-_LINE = 60
+_LINE = 79
 
 
 def main(argv: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         # A Windows console or log file may lack a character in a name.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    arguments = _parser().parse_args(argv)
+    arguments = build_parser().parse_args(argv)
     try:
-        arguments.run(arguments)
+        _COMMANDS[arguments.command](arguments)
     except SpatialCrimeError as error:
         print(f"spatialcrime: {error}", file=sys.stderr)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("spatialcrime", description="Without a command, opens the dashboard.")
-    parser.add_argument("--version", action="version", version=__version__)
-    parser.add_argument("--host", default="127.0.0.1", help="an address of this machine's loopback interface")
-    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.set_defaults(run=_serve)
-    commands = parser.add_subparsers(title="commands")
-
-    def command(name: str, run: Any, summary: str, takes_city: bool = True) -> Any:
-        subparser = commands.add_parser(name, help=summary, description=summary)
-        subparser.set_defaults(run=run)
-        if takes_city:
-            subparser.add_argument("city")
-        subparser.add_argument("--json", action="store_true", help="print one JSON object")
-        return subparser.add_argument
-
-    several = {"action": "extend", "nargs": "+", "default": []}
-    option = command("import", _import, "Build a city from files, replacing any of the same name.")
-    option("--areas", required=True, metavar="FILE", help="GeoJSON, zipped shapefile, GeoPackage or KML")
-    option("--id", action="append", default=[], metavar="COLUMN", help="the area id, in any of the files")
-    option("--incidents", **several, metavar="FILE", help="a row per offense")
-    option("--table", **several, metavar="FILE", help="a row per area; raw Census downloads work")
-    option("--counts", action="append", default=[], metavar="COLUMN", help="a table column of ready-made counts")
-    option("--period", metavar="COLUMN", help="a table's year, quarter or month, if it has a row per area and period")
-    option("--commuting", **several, metavar="FILE", help="LODES origin-destination flows")
-    option("--districts", metavar="FILE", help="boundaries that name the areas")
-    option("--points", **several, metavar="FILE", help="places to count per area, such as liquor licenses")
-    option("--date", metavar="COLUMN", help="default: date occurred, else date reported")
-    option("--date-order", choices=["month-first", "day-first"], help="when the dates do not show it")
-    option("--type", metavar="COLUMN", help="the crime type")
-    option("--type-name", metavar="TEXT", help="the crime type of a file, or one count column, that has none")
-    option("--weight", metavar="COLUMN", help="a signed count to sum")
-    option("--sensitive", action="append", default=[], metavar="TYPE", help="another type or group to mask")
-    option("--crs", help="the system of projected coordinates, such as ESRI:102696")
-    option("--timezone", metavar="ZONE", help="default: the zone that the city lies in")
-    option("--place", choices=["coordinates"], help="ignore the incidents' own area column")
-
-    option = _question_options(command("fit", _fit, "Fit a model and print the result."))
-    option("--model", metavar="KEY", help=f"{_MODEL_KEYS}; default: leroux")
-
-    summary = "Fit a model at many commuting cutoffs, and say whether commuting ties help."
-    option = _question_options(command("sweep", _sweep, summary))
-    option("--model", metavar="KEY", help="a Bayesian model with neighbors; default: leroux")
-    option("--cutoffs", metavar="1-15,20", default="1-15")
-
-    option = _question_options(command("compare", _compare, "Rank every model under every definition of neighbors."))
-    option("--model", "--models", dest="models", metavar="a,b", help=f"default: all of {_MODEL_KEYS}")
-    option("--study", action="store_true", help="only the commuting study's eleven Poisson models")
-
-    option = _trend_options(command("spots", _spots, "Find the areas that are high and gaining on the city."))
-    option("--against", choices=["city", "no-change"], default="city", help="what growth is measured against")
-    _trend_options(command("screen", _screen, "Try every measure in turn in the space-time model."))
-    _trend_options(command("backtest", _backtest, "Test the map on later periods, beside ranking by past counts."))
-    _crime_options(command("recent", _recent, "Compare the last 7 and 28 days and the year to date with earlier ones."))
-
-    command("describe", _describe, "Show a city's crime types, dates, covariates and data check.")
-    command("remove", _remove, "Delete a stored city.")
-    command("cities", _list, "List the cities.", takes_city=False)
-    return parser
-
-
-def _crime_options(option: Any) -> Any:
-    option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
-    option("--years", metavar="2019-2024", help="default: the last 12 covered months, and all of them for trends")
-    option("--from", metavar="DATE")
-    option("--to", metavar="DATE")
-    return option
-
-
-def _trend_options(option: Any) -> Any:
-    _question_options(option)
-    option("--by", choices=["year", "quarter", "month"], help="default: the longest that gives three periods")
-    option("--growth", choices=["both", "independent", "smooth"], help="how area trends relate; default: both")
-    option("--model", choices=["bym"], help="relative risk over time is always from BYM")
-    return option
-
-
-def _question_options(option: Any) -> Any:
-    _crime_options(option)
-    option("--neighbors", metavar="border|soi|commuting:N", help="commuting takes :learned, :only or :SEGMENT")
-    option("--covariates", metavar="a,b|none")
-    option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
-    option("--family", metavar="auto|poisson|negbin")
-    option("--prior", action="append", default=[], metavar="ROLE=FORM:a,b", help="such as field=pc:0.5,0.01")
-    option("--kernel", metavar="adaptive|fixed-bisquare|gaussian", help="for gwpr; default: adaptive-bisquare")
-    option("--bandwidth", metavar="N", help="for gwpr, in areas or meters; default: the lowest AICc")
-    option("--engine", choices=["fast", "pymc"], default="fast")
-    return option
 
 
 def _serve(arguments: argparse.Namespace) -> None:
@@ -131,31 +40,67 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _import(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.build import import_city
-    from spatialcrime.present import city_report
+    from spatialcrime.downloads.importing import import_city
 
-    started = time.perf_counter()
-    city = import_city(
-        arguments.city, Sources(**{field.name: getattr(arguments, field.name) for field in fields(Sources)})
-    )
-    report = city_report.summary(city) | {"seconds": time.perf_counter() - started}
-    _print(arguments, report, "\n".join([*city.notes, f"Stored {city.name}: {city_report.tally_sentence(city)}"]))
+    _store(arguments, import_city)
+
+
+def _update(arguments: argparse.Namespace) -> None:
+    from spatialcrime.downloads.importing import update_city
+
+    _store(arguments, update_city)
+
+
+def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
+    from spatialcrime.present import city_report, data_check
+
+    sources = Sources(**{f.name: getattr(arguments, f.name) for f in fields(Sources) if f.name in arguments})
+    city, seconds = _timed(lambda show: work(arguments.city, sources, lambda doing: show and show(-1, doing)))
+    findings = data_check.findings(city)
+    lines = [*city.notes, *findings, f"Stored {city.name}: {city_report.tally_sentence(city)}"]
+    _print(arguments, city_report.summary(city) | {"check": findings} | seconds, "\n".join(lines))
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    from spatialcrime.downloads.importing import export_city
+
+    export_city(arguments.city, arguments.out, arguments.with_sensitive)
+    text = f"Wrote {arguments.out}, {'with' if arguments.with_sensitive else 'without'} sensitive records."
+    _print(arguments, {"file": arguments.out, "sensitive": arguments.with_sensitive}, text)
+
+
+def _group(arguments: argparse.Namespace) -> None:
+    from spatialcrime.cities import catalog, groups
+    from spatialcrime.present import city_report, tables
+
+    city = catalog.load_city(arguments.city)
+    group = None if arguments.delete else groups.group_of(city, arguments.include, arguments.flagged)
+    table = city_report.group_table(catalog.save_city(groups.with_group(city, arguments.name, group)))
+    _print(arguments, {"groups": tables.to_plain(table, "records")}, table.to_string(index=False, max_colwidth=100))
 
 
 def _describe(arguments: argparse.Namespace) -> None:
     from spatialcrime.analyses.crimes import crime_choices
     from spatialcrime.cities.catalog import load_city
-    from spatialcrime.present import city_report
+    from spatialcrime.cities.checks import left_out
+    from spatialcrime.present import city_report, data_check
+    from spatialcrime.present.tables import to_csv
 
     city = load_city(arguments.city)
     paragraphs = [
         f"{city.name}: {city_report.tally_sentence(city)}",
         "Groups: " + (", ".join(name for name, choice in crime_choices(city).items() if choice.is_group) or "none"),
-        city_report.crime_table(city).to_string(index=False),
+        "\n".join(findings := data_check.findings(city)),
+        city_report.crime_table(city).to_string(index=False) if city.crime_types else "",
         city_report.measure_table(city).to_string(index=False),
         "\n".join(city.notes),
     ]
-    _print(arguments, city_report.summary(city), "\n\n".join(paragraphs))
+    if arguments.left_out and city.incidents is not None:
+        try:
+            Path(arguments.left_out).write_bytes(to_csv(left_out(city), city_report.source(city)))
+        except OSError as error:
+            raise InputError(f"{arguments.left_out} could not be written: {error.strerror}.") from error
+    _print(arguments, city_report.summary(city) | {"check": findings}, "\n\n".join(filter(None, paragraphs)))
 
 
 def _fit(arguments: argparse.Namespace) -> None:
@@ -241,7 +186,12 @@ def _timed(work: Callable[[Any], Any]) -> tuple[Any, dict[str, float]]:
         nonlocal shown
         if time.perf_counter() - shown > 1:
             shown = time.perf_counter()
-            print(f"{stage}: {share:.0%} (Ctrl+C cancels)".ljust(_LINE), end="\r", file=sys.stderr, flush=True)
+            print(
+                f"{stage}{f': {share:.0%}' * (share >= 0)} (Ctrl+C cancels)".ljust(_LINE)[:_LINE],
+                end="\r",
+                file=sys.stderr,
+                flush=True,
+            )
 
     try:
         return work(show if sys.stderr.isatty() else None), {"seconds": time.perf_counter() - started}
@@ -281,7 +231,7 @@ def _remove(arguments: argparse.Namespace) -> None:
     _print(arguments, {"removed": arguments.city}, f"Removed {arguments.city}.")
 
 
-def _list(arguments: argparse.Namespace) -> None:
+def _cities(arguments: argparse.Namespace) -> None:
     from spatialcrime.cities.catalog import city_names
 
     _print(arguments, {"cities": city_names()}, "\n".join(city_names()))
@@ -289,3 +239,25 @@ def _list(arguments: argparse.Namespace) -> None:
 
 def _print(arguments: argparse.Namespace, data: dict[str, Any], text: str) -> None:
     print(json.dumps(data, allow_nan=False) if arguments.json else text)
+
+
+_COMMANDS = {
+    run.__name__[1:]: run
+    for run in (
+        _serve,
+        _import,
+        _update,
+        _export,
+        _group,
+        _describe,
+        _remove,
+        _cities,
+        _fit,
+        _sweep,
+        _compare,
+        _spots,
+        _recent,
+        _backtest,
+        _screen,
+    )
+}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spatialcrime import cli, load_city
+from spatialcrime import load_city, options
 from spatialcrime.cli import main
 from spatialcrime.models.catalog import MODELS
 
@@ -60,7 +60,7 @@ def test_every_model_prints_as_text_and_json(run, imported, key):
 
 
 def test_help_lists_the_models():
-    assert cli._MODEL_KEYS.split(", ") == list(MODELS)
+    assert options._MODEL_KEYS.split(", ") == list(MODELS)
 
 
 def test_sweep_and_compare_print_what_fit_does(run):

@@ -103,13 +103,16 @@ def test_incidents_with_only_an_area_id(town):
     assert town.build(rows).tally["Burglary"] == {"counted": 2, "no location": 1}
 
 
-def test_projected_coordinates_need_their_system(town):
+def test_projected_coordinates_are_tried_in_the_local_systems(town):
     rows = town.incidents
     feet = gpd.points_from_xy(rows["Longitude"], rows["Latitude"], crs=4326).to_crs(3435)
     rows = rows.drop(columns=["Latitude", "Longitude"]).assign(X=feet.x, Y=feet.y)
     assert per_area(town.build(rows, crs="EPSG:3435")) == town.counts.tolist()
-    with pytest.raises(InputError, match="--crs"):
-        town.build(rows)
+    found = town.build(rows)
+    assert per_area(found) == town.counts.tolist()
+    assert "Illinois East" in found.notes[-1]
+    with pytest.raises(InputError, match=r"--crs.*None that is known"):
+        town.build(rows.assign(X=rows["X"] * 7))
     with pytest.raises(InputError, match="Hardly any row"):
         town.build(rows, crs="EPSG:2263")
 
@@ -124,7 +127,7 @@ def test_unknown_columns_name_the_candidates_and_the_flag(town):
 def test_only_what_analyses_need_is_kept(town):
     rows = pd.concat([offenses([1, 2]), offenses([3], "Rape")]).assign(Victim="A name", Domestic=["N", "Y", "N"])
     incidents = town.build(rows).incidents
-    assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"}
+    assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"} | {"source", "line", "outcome"}
     assert incidents["longitude"].notna().tolist() == [True, False, False]
 
 

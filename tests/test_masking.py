@@ -74,7 +74,7 @@ def test_fit_measures_and_descriptives_do_not_give_a_lone_count_away(town):
         result = result_for(town, np.array([count, *[9, 30, 12, 20, 7] * 7]), model="glm")
         misses = (result.counts - result.areas["fitted"]).abs()
         assert result.criteria["mad"] == pytest.approx(misses.mean())
-        shown.append(pd.concat([result.counts, factor_report.descriptives(city, result).iloc[0]]))
+        shown.append(pd.concat([result.counts, factor_report.descriptives(city.values, result).iloc[0]]))
     pd.testing.assert_series_equal(*shown)
 
 

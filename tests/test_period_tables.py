@@ -59,6 +59,13 @@ def test_other_layouts_give_the_same_city(town):
     assert_reads(build(town, panel(MONTHS, lambda p: p.strftime("%B"), "month").assign(year=2019)), MONTHS)
     assert_reads(build(town, panel(QUARTERS, lambda p: p.quarter, "quarter").assign(year=2019)), QUARTERS)
     assert_reads(build(town, pd.concat([panel(), panel().head(1).assign(year=1900)])))
+    assert_reads(build(town, panel(MONTHS, lambda p: p.month, "month").assign(year=2019, quarter=1)), MONTHS)
+    assert_reads(build(town, panel()[:36].assign(parks=1), *(rows for _, rows in panel()[36:].groupby("year"))))
+    mistyped = panel(written=lambda p: f"{p}-01-01", column="date")
+    mistyped.loc[40, "date"] = "2020-02-01"
+    assert_reads(build(town, mistyped))
+    julys = build(town, panel(written=lambda p: f"Jul {p}", column="month")).crime_types["thefts"].spans
+    assert [(last - first).days + 1 for first, last in julys] == [31] * 4
 
 
 def test_one_period_of_a_table_is_fitted_with_its_own_measures(town):
@@ -86,7 +93,7 @@ def test_a_missing_row_is_unknown_and_a_measure_borrows_from_the_nearest_period(
         (panel(column="when"), {}, "appears again.*--period"),
         (panel(), {"period": "week"}, r'No table has a column "week" \(--period\)'),
         (panel().replace({"year": {"2020": "n/a"}}), {}, 'line 38: "n/a" in year is not a period'),
-        (panel(written=lambda p: f"{p}/{p.year - 1999}"), {}, "is not a period"),
+        (panel(written=lambda p: f"{p}/{p.year - 1999}"), {}, "looks like a fiscal year"),
         (panel(pd.period_range("2019-01-14", periods=4, freq="D"), column="date"), {}, "finer than months"),
         (pd.concat([panel(), panel().head(1).assign(thefts=99)]), {}, "line 146.*appears again"),
     ],

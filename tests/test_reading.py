@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.cities.dates import Stamps, is_day_first
+from spatialcrime.cities.dates import DAY_FIRST, Stamps, settle_order
 from spatialcrime.cities.numbers import read_numbers
 from spatialcrime.cities.sheet import Sheet
 from spatialcrime.errors import InputError
@@ -20,7 +20,7 @@ def column(values, separator=","):
 
 def dates(values):
     stamps = Stamps(column(values), "c")
-    return stamps.local_times(is_day_first([stamps]), "America/New_York")[0].tolist()
+    return stamps.local_times(settle_order([stamps.order()]) == DAY_FIRST, "America/New_York")[0].tolist()
 
 
 SAVED_AS = {

@@ -76,7 +76,17 @@ def test_dates_outside_the_record_are_unknown(town):
 def test_records_dated_by_month_have_no_weeks(town):
     rows = offenses(np.arange(2400) % 36, first="2023-01-01")
     import_city("Monthly", town.sources(rows.assign(**{"Date Occurred": rows["Date Occurred"].dt.strftime("%Y-%m")})))
-    assert [c["window"] for c in recent(Question("Monthly")).details["comparisons"]] == ["Year to date"]
+    report = recent(Question("Monthly"))
+    assert [(c["window"], c["city"]["flag"]) for c in report.details["comparisons"]] == [("Year to date", None)]
+    assert "untested" in report.headline
+
+
+def test_a_small_total_is_not_called_hidden_when_several_areas_share_it(demo):
+    random = np.random.default_rng(0)
+    city = with_incidents(demo[0], random.poisson(0.01, (24, 600)), random, sensitive=True)
+    old = city.incidents[city.incidents["time"] < "2020-12-01"]
+    new = old.head(4).assign(area=[1, 2, 3, 4], time=pd.Timestamp("2020-12-30"))
+    assert perform(replace(city, incidents=pd.concat([old, new])), TASK).comparisons[0].city["now"] == 6
 
 
 def test_nothing_published_follows_a_hidden_count(demo):

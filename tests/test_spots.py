@@ -23,7 +23,7 @@ from spatialcrime.present import trend_reports
 from spatialcrime.present.spots import COLD, COOLING, HOT, NO_CHANGE, WARMING
 from spatialcrime.present.trends import backtest_task, spots_task
 from tests.shared import needs_shared
-from tests.town import offenses
+from tests.town import IDS, offenses
 from tests.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
 
 PLAIN = Question("Simulated", covariates=())
@@ -98,6 +98,29 @@ def test_growth_against_no_change_repeats_the_citys_trend(demo):
     assert found.flagged(NO_CHANGE)["growth"].median() == pytest.approx(1.1, abs=0.015)
     assert (found.flagged(NO_CHANGE)["chance_rising"] > 0.95).mean() > 0.95
     assert not (found.flagged()["chance_rising"] > 0.95).any()
+
+
+def test_city_wide_swings_are_no_rise_even_against_no_change(town):
+    city, shown = town.build(), 0
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        found = found_in(city, random.poisson(monthly_means(city, random, 60, 3, noise=0.05)), random)
+        shown += found.flagged(NO_CHANGE)["flag"].isin([HOT, COLD]).any()
+    assert shown <= 1
+
+
+def test_an_empty_year_and_missing_rows_make_no_trend(town):
+    rows = pd.DataFrame(
+        [(id, year, 20 + 200 * (id < IDS[4])) for id in IDS for year in range(2017, 2025)],
+        columns=["GEOID", "year", "n"],
+    )
+    rows = rows.assign(n=rows["n"] * (rows["year"] != 2018))[(rows["GEOID"] >= IDS[4]) | (rows["year"] > 2021)]
+    import_city("Flat", town.sources(table=[rows, town.table], counts=["n"]))
+    found = spots(Question("Flat")).details
+    assert found["city_growth"] == pytest.approx(1, abs=0.002)
+    assert found["rates"]["The city"]["2017"] == pytest.approx(found["rates"]["The city"]["2024"], rel=0.001)
+    assert "no incident at all in 2018" in " ".join(found["notes"])
+    assert backtest(Question("Flat")).details["tested"] == ["2021", "2022", "2023", "2024"]
 
 
 def test_a_gap_and_stray_dates_change_nothing_else(town):
@@ -212,7 +235,7 @@ def test_the_screen_finds_a_planted_factor_among_trending_ones(demo):
     assert list(found.effects.index[found.effects["p"] < 0.05]) == ["x3"]
     assert found.effects.loc["x3", "lower"] < 0.2 < found.effects.loc["x3", "upper"]
     reach = (found.effects["upper"] - found.effects["mean"]) / found.effects["sd"]
-    np.testing.assert_allclose(reach, stats.t.isf(0.025 / 10, 30))
+    np.testing.assert_allclose(reach, stats.t.isf(0.025 / 8, 30))
     assert list(found.skipped) == ["short"]
     assert "pct_black" not in found.effects.index
 

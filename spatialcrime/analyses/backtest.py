@@ -8,7 +8,7 @@ import pandas as pd
 from spatialcrime.analyses.comparison import ScoreGain
 from spatialcrime.analyses.panel import Panel, prepare_panel
 from spatialcrime.analyses.periods import FEWEST_PERIODS
-from spatialcrime.analyses.spots import fit_spots, risks_at
+from spatialcrime.analyses.spots import completed, fit_spots, risks_at
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.running import part_of
@@ -48,8 +48,14 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
     land = city.values[city.measure_for("land")].to_numpy().clip(min=1e-6)
     rows, gains = [], {method: np.zeros(len(land)) for method in (LAST_COUNTS, ALL_COUNTS)}
     for done, origin in enumerate(origins):
-        past = prepare_panel(city, replace(panel.question, end=periods.spans[origin - 1][-1][1]))
-        forecasts = _forecasts(past, periods.times[origin], part_of(progress, done, len(origins)))
+        try:
+            past = prepare_panel(city, replace(panel.question, end=periods.spans[origin - 1][-1][1]))
+            forecasts = _forecasts(past, periods.times[origin], part_of(progress, done, len(origins)))
+        except FitError:
+            # An early past may be too thin to fit, when a later one is not.
+            if origin == origins[-1]:
+                raise
+            continue
         known = np.isfinite(panel.counts[origin])
         outcome, ground = panel.counts[origin, known], land[known]
         for share in LAND_SHARES:
@@ -67,7 +73,10 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
 
 def _forecasts(past: Panel, time: float, progress: Progress | None) -> dict[str, np.ndarray]:
     fits = fit_spots(past, progress=progress)
-    counts, last = np.nan_to_num(past.counts), np.flatnonzero(past.observed.any(axis=1))[-1]
+    counts, last = (
+        np.nan_to_num(completed(past.counts, past.exposure.values)),
+        np.flatnonzero(past.observed.any(axis=1))[-1],
+    )
     risk = risks_at(np.array([time]), past.periods.times, fits.risk.areas.mean, fits.growth.areas.median())[0]
     usual = counts.sum(axis=0) / past.shares.sum()
     exposure = np.nan_to_num(past.exposure.values[last])

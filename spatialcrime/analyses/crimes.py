@@ -9,12 +9,12 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import COUNTED, UNPLACED, City, Span
+from spatialcrime.cities.city import ALSO, COUNTED, ONLY, UNPLACED, WITHHELD, City, Span
 from spatialcrime.cities.coverage import intersection, union, without_silences
+from spatialcrime.cities.groups import ALL, FLAGGED, members_of, suggested_groups
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError, InputError
 
-ALL, FLAGGED = "All crime", "Flagged as domestic"
 _USUAL_FIRST_CHOICES = ("Assault", "Robbery", "Burglary", "Homicide")
 
 
@@ -24,7 +24,8 @@ class Choice:
 
     types: frozenset[str]
     is_group: bool = True
-    flagged_only: bool = False
+    flagged_only: frozenset[str] = frozenset()
+    """Those of the types of which only flagged rows count."""
 
 
 @dataclass(frozen=True)
@@ -40,23 +41,23 @@ class Counts:
 
 @lru_cache(maxsize=8)
 def crime_choices(city: City) -> dict[str, Choice]:
-    """The groups, largest first, then the types that are not a group by themselves."""
+    """The analyst's own groups, the suggested ones by size, then the types that are not a group by themselves."""
     size = {name: city.tally[name][COUNTED] for name in city.crime_types}
-    members: dict[str, set[str]] = {}
-    for name, crime_type in city.crime_types.items():
-        # Ready-made counts can overlap, so they are never summed unasked.
-        for group in () if city.counts is not None and name in city.counts else crime_type.groups:
-            members.setdefault(group, set()).add(name)
-    spellings = {name.casefold(): name for name in size}
-    choices = {}
+    choices: dict[str, Choice] = {}
+    flagged = frozenset(() if city.incidents is None else city.incidents["type"][city.incidents["flagged"]].unique())
+    for label, own in city.groups.items():
+        types = members_of(city, own)
+        only = {ONLY: types, ALSO: flagged - types}.get(own.flagged, frozenset())
+        choices |= {label: Choice(types | only, flagged_only=only)} if types | only else {}
+    members, spellings = suggested_groups(city), {name.casefold(): name for name in size}
     for group in sorted(members, key=lambda group: -sum(size[name] for name in members[group])):
+        choices |= {} if group in city.groups else {group: Choice(frozenset(members[group]))}
+    for group in list(choices):
         namesake = spellings.get(group.casefold())
-        label = f"{group} (all kinds)" if namesake and members[group] != {namesake} else group
-        choices[label] = Choice(frozenset(members[group]))
-    if city.incidents is not None and city.incidents["flagged"].any():
-        choices[FLAGGED] = Choice(
-            frozenset(city.incidents["type"][city.incidents["flagged"]].unique()), flagged_only=True
-        )
+        is_more = namesake and choices[group] != Choice(frozenset([namesake]))
+        choices[f"{group} (all kinds)" if is_more else group] = choices.pop(group)
+    if flagged:
+        choices[FLAGGED] = Choice(flagged, flagged_only=flagged)
     if len(size) > 1:
         choices[ALL] = Choice(frozenset(size))
     taken = {label.casefold() for label in choices}
@@ -67,12 +68,13 @@ def crime_choices(city: City) -> dict[str, Choice]:
 
 def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
     """The choices' own spellings, or a default if none is wanted."""
-    choices = crime_choices(city)
+    if not (choices := crime_choices(city)):
+        raise InputError(f"{city.name} has no incidents yet. Add some on the Cities page.")
     if not wanted:
         usual = [
             label for first in _USUAL_FIRST_CHOICES for label in choices if label.removesuffix(" (all kinds)") == first
         ]
-        single = [label for label in choices if not may_overlap(city, (label,))] if city.incidents is None else []
+        single = [label for label in choices if len(choices[label].types) == 1] if city.incidents is None else []
         largest = sorted(single, key=lambda label: -sum(city.tally[name][COUNTED] for name in choices[label].types))
         return (next(iter(usual or largest or choices)),)
     labels = {"all": ALL if ALL in choices else next(iter(choices))} | {label.casefold(): label for label in choices}
@@ -112,7 +114,9 @@ def _spans(city: City, label: str) -> tuple[Span, ...]:
 
 
 def _rows_of(incidents: pd.DataFrame, choice: Choice) -> np.ndarray:
-    return (incidents["type"].isin(choice.types) & (incidents["flagged"] | (not choice.flagged_only))).to_numpy()
+    return (
+        incidents["type"].isin(choice.types) & (incidents["flagged"] | ~incidents["type"].isin(choice.flagged_only))
+    ).to_numpy()
 
 
 def has_dates(city: City, crimes: tuple[str, ...]) -> bool:
@@ -164,8 +168,14 @@ def is_sensitive(city: City, crimes: tuple[str, ...]) -> bool:
     return flagged or any(city.crime_types[name].sensitive for name in _types(city, crimes))
 
 
-def may_overlap(city: City, crimes: tuple[str, ...]) -> bool:
-    return len(_ready_made(city, crimes)) > 1
+def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:
+    """What may make these counts wrong."""
+    found = []
+    if len(_ready_made(city, crimes)) > 1:
+        found.append("These columns of counts are added together. If their categories overlap, some count twice.")
+    if withheld := sum(city.tally[name].get(WITHHELD, 0) for name in _types(city, crimes)):
+        found.append(f"The record lacks {withheld:,} of these incidents, which were sensitive and were not exported.")
+    return tuple(found)
 
 
 def chosen_spans(

@@ -31,7 +31,3 @@ def values_during(city: City, periods: Sequence[Sequence[Span]], fill: bool = Tr
             averages.append(np.where(np.isnan(average) & fill, table.to_numpy()[nearest, city.areas.index], average))
         values[name] = np.concatenate(averages)
     return values
-
-
-def changes_over_time(city: City, name: str) -> bool:
-    return city.measure_history is not None and name in city.measure_history["name"].cat.categories

@@ -14,7 +14,7 @@ from spatialcrime.analyses.periods import FEWEST_PERIODS, UNITS, Periods, season
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.risk import check_enough
 from spatialcrime.analyses.settling import settle, with_model
-from spatialcrime.cities.city import UNPLACED, City
+from spatialcrime.cities.city import UNPLACED, City, Span
 from spatialcrime.cities.coverage import union
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError
@@ -95,8 +95,11 @@ def periods_of(city: City, question: Question) -> Periods:
             f"The counts of {listed(question.crimes)} are totals without dates, so they show no trend. Import dated "
             "incidents, or a table with a row for each area and period."
         )
-    spans = crimes.chosen_spans(city, question.crimes, question.start, question.end, all_by_default=True)
-    return split(spans, question.by, units_of(city, question))
+    return split(_asked_spans(city, question), question.by, units_of(city, question))
+
+
+def _asked_spans(city: City, question: Question) -> tuple[Span, ...]:
+    return crimes.chosen_spans(city, question.crimes, question.start, question.end, all_by_default=True)
 
 
 def units_of(city: City, question: Question) -> list[str]:
@@ -113,6 +116,7 @@ def prepare_panel(city: City, question: Question) -> Panel:
             "Use longer periods, or fewer of them."
         )
     spans = union(span for covered in periods.spans for span in covered)
+    shortened = len(spans) > 1 or spans != _asked_spans(city, question)
     question = replace(question, start=spans[0][0], end=spans[-1][1], by=periods.by)
     rows = crimes.dated_counts(city, question.crimes, spans)
     unplaced, rows = rows["weight"][rows["area"] == UNPLACED].sum(), rows[rows["area"] != UNPLACED]
@@ -120,7 +124,7 @@ def prepare_panel(city: City, question: Question) -> Panel:
     counts = np.bincount(rows["period"] * size + rows["area"], rows["weight"], len(periods) * size)
     counts = counts.reshape(-1, size).clip(min=0)
     totals = np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
-    overall = crimes.Counts(totals, max(int(unplaced), 0), spans, crimes.is_sensitive(city, question.crimes), False)
+    overall = crimes.Counts(totals, max(int(unplaced), 0), spans, crimes.is_sensitive(city, question.crimes), shortened)
 
     exposure = measure_exposure(city, values_during(city, periods.spans), str(question.exposure))
     exposure = replace(exposure, values=exposure.values.reshape(counts.shape))

@@ -50,7 +50,7 @@ class Periods:
 
     @property
     def years(self) -> float:
-        return (self.index[-1].end_time - self.index[0].start_time).days / 365
+        return (self.spans[-1][-1][1] - self.spans[0][0][0]).days / 365
 
     @property
     def season(self) -> np.ndarray:

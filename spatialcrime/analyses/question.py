@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from spatialcrime.cities.sources import parse_date
 from spatialcrime.errors import InputError
 
 NONE = "none"
@@ -84,10 +85,3 @@ def _parse_bandwidth(text: str) -> float:
         raise InputError(
             f'"{text}" is not a bandwidth. Give a number of areas, or of meters for a fixed kernel.'
         ) from error
-
-
-def parse_date(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError as error:
-        raise InputError(f'"{text}" is not a date. Write it like 2024-03-31.') from error

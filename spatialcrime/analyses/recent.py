@@ -71,7 +71,7 @@ def recent_change(city: City, question: Question) -> Recent:
     """Today is the last covered day of the question's period."""
     names = crimes.name_crimes(city, question.crimes)
     if not crimes.has_dates(city, names) or crimes.table_unit(city, names):
-        raise FitError(f"Recent change needs dated incidents, and {listed(names)} came as ready-made counts.")
+        raise FitError(f"Recent change needs dated incidents, and the record of {listed(names)} has none.")
     today = crimes.chosen_spans(city, names, question.start, question.end, all_by_default=True)[-1][1]
     record = _Record(city, names)
     windows = {
@@ -105,9 +105,10 @@ def flag_areas(comparison: Comparison, now: np.ndarray, earlier: np.ndarray, tot
     return clear_changes(now, earlier, comparison.noise, total / max(total + before, 1))
 
 
-def flag_city(comparison: Comparison, now: float, earlier: float) -> int:
+def flag_city(comparison: Comparison, now: float, earlier: float) -> int | None:
+    """None if it cannot be tested."""
     noise = comparison.city_noise
-    return int(clear_changes(np.array([now]), np.array([earlier]), noise)[0]) if noise else 0
+    return int(clear_changes(np.array([now]), np.array([earlier]), noise)[0]) if noise else None
 
 
 def _last(days: int, today: date) -> Span:

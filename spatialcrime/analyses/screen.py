@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from spatialcrime.analyses.covariates import is_about_race
+from spatialcrime.analyses.exposure import RESIDENTS_AND_JOBS
 from spatialcrime.analyses.history import values_during
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.periods import FEWEST_PERIODS
@@ -31,9 +32,13 @@ class Screen:
 
 
 def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None) -> Screen:
-    """Race and ethnicity are tried only when they are among the question's covariates."""
+    """Race, ethnicity and the exposure, which is the rate's own denominator, are tried only if they are covariates."""
     city, asked = panel.city, panel.question.covariates or ()
-    names = [name for name, measure in city.measures.items() if name in asked or not is_about_race(name, measure)]
+    key = panel.question.exposure
+    exposure = {key} if key != RESIDENTS_AND_JOBS else {city.measure_for("population"), city.measure_for("jobs")}
+    names = [n for n, m in city.measures.items() if n in asked or not (n in exposure or is_about_race(n, m))]
+    if not names:
+        raise FitError(f"{city.name} has no measure to screen. Add a table of them on the Cities page.")
     values = values_during(city, panel.periods.spans, fill=False)
     rows, skipped = {}, {}
     starts: dict[bytes, PanelFit] = {}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.risk import check_engine
@@ -13,6 +14,7 @@ from spatialcrime.models.over_time import RISK
 
 # With less than two years, a season cannot be told from a trend.
 SEASONED_YEARS = 1.99
+BALANCING_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,45 @@ def fit_spots(panel: Panel, engine: str = "fast", progress: Progress | None = No
     return SpotFits(*(fit_panel(model, engine, part_of(progress, done, 2)) for done, model in enumerate(models)))
 
 
-def city_growth(panel: Panel) -> float:
-    """Of the city's own rate over the whole span, as a ratio. Periods are compared with their own season."""
-    periods, usable = panel.periods, np.isfinite(panel.counts) & (panel.exposure.values > 0)
-    totals, exposure = (np.where(usable, values, 0).sum(axis=1) for values in (panel.counts, panel.exposure.values))
-    rates = (totals + 0.5) / (exposure.clip(min=1e-300) * panel.shares * periods.lengths)
-    seasons = periods.season if periods.years >= SEASONED_YEARS else np.zeros(len(periods))
-    design = np.column_stack([periods.times / np.ptp(periods.times), seasons[:, None] == np.unique(seasons)])
-    design[:, 0] -= design[:, 0].mean()
-    return float(np.exp(np.linalg.lstsq(design[exposure > 0], np.log(rates[exposure > 0]))[0][0]))
+def completed(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+    """With each unknown count estimated from its area and its period, so that totals compare like with like."""
+    known = np.isfinite(counts) & (exposure > 0)
+    if (known == known[0]).all():
+        return counts
+    amounts, seen, by_period = np.where(known, exposure, 0), np.where(known, counts, 0), np.ones(len(counts))
+    for _ in range(BALANCING_ROUNDS):
+        by_area = seen.sum(axis=0) / (by_period @ amounts).clip(min=1e-300)
+        by_period = seen.sum(axis=1) / (amounts @ by_area).clip(min=1e-300)
+    return np.where(np.isnan(counts) & known.any(axis=0), np.outer(by_period, by_area) * exposure, counts)
+
+
+def pooled_rates(counts: np.ndarray, exposure: np.ndarray, members: np.ndarray | bool = True) -> np.ndarray:
+    """Of some areas together, by period."""
+    counts = completed(counts, exposure)
+    used = np.isfinite(counts) & (exposure > 0) & members
+    totals, amounts = (np.where(used, values, 0).sum(axis=1) for values in (counts, exposure))
+    return totals / np.where(amounts > 0, amounts, np.nan)
+
+
+def city_growth(panel: Panel) -> tuple[float, float]:
+    """Of the city's own rate over the whole span: the ratio, and the standard error of its log.
+
+    Periods are compared with their own season, and those without any incident are left out, as in the models.
+    """
+    periods, used = panel.periods, panel.observed.any(axis=1)
+    rates = pooled_rates(panel.counts, panel.exposure.values) / (panel.shares * periods.lengths)
+    seasons = (periods.season if periods.years >= SEASONED_YEARS else np.zeros(len(periods)))[used]
+    time = ((periods.times - periods.times.mean()) / np.ptp(periods.times))[used]
+    design = np.column_stack([time, seasons[:, None] == np.unique(seasons)])
+    design = design if len(design) > design.shape[1] else np.column_stack([time, np.ones(len(time))])
+    inverse, spare = np.linalg.pinv(design), len(design) - design.shape[1]
+    coefficients = inverse @ np.log(rates[used])
+    noise = max(
+        ((np.log(rates[used]) - design @ coefficients) ** 2).sum() / spare, len(design) / np.nansum(panel.counts)
+    )
+    # Widened so that a normal 95% limit is Student's.
+    error = np.sqrt(noise * inverse[0] @ inverse[0]) * stdtrit(spare, 0.95) / ndtri(0.95)
+    return float(np.exp(coefficients[0])), float(error)
 
 
 def risks_at(times: np.ndarray, span: np.ndarray, risk: np.ndarray, growth: np.ndarray) -> np.ndarray:

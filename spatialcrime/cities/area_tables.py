@@ -1,7 +1,6 @@
 """Tables with a row per area -> measures and ready-made counts."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,7 +13,8 @@ from spatialcrime.cities.city import Measure
 from spatialcrime.cities.joining import Joined, join
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
 from spatialcrime.cities.offenses import HIDDEN, is_sensitive
-from spatialcrime.cities.sheet import Sheet, listed, read_sheet, squash
+from spatialcrime.cities.readers import read_sheet
+from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.cities.table_periods import period_columns
 from spatialcrime.errors import InputError
@@ -47,6 +47,9 @@ class AreaTables:
     measures: dict[str, Measure] = field(default_factory=dict)
     counts: dict[str, np.ndarray] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)
+    """Of all the tables."""
     count_history: pd.DataFrame | None = None
     measure_history: pd.DataFrame | None = None
 
@@ -64,18 +67,26 @@ class AreaTables:
         return name
 
 
-def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
+def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series: bool) -> AreaTables:
+    """A table that `continues_series` is by period if it names one, even a single one."""
     size, tables = len(boundaries.areas), AreaTables()
     sheets = [read_sheet(Path(path)) for path in sources.table]
     own = Sheet(boundaries.attributes.name, boundaries.attributes.cells.drop(columns=boundaries.id_column))
-    _require("--period", [sources.period] if sources.period else [], sheets)
+    if sources.period and sheets and not continues_series and not any(sheet.named(sources.period) for sheet in sheets):
+        raise missing_column(sources.period, "--period", [column for sheet in sheets for column in sheet.columns])
     by_unit: dict[str, list[Joined]] = {}
     for sheet in sheets:
-        joined = join(sheet, boundaries, list(sources.id), sources.period, _in_series(sheet, sheets))
+        joined = join(
+            sheet, boundaries, list(sources.id), sources.period, continues_series or _in_series(sheet, sheets)
+        )
+        tables.warnings += joined.warnings
         by_unit.setdefault("" if joined.periods is None else joined.periods.freqstr, []).append(joined)
         dates = "" if joined.periods is None else f", from {joined.periods.min()} to {joined.periods.max()}"
         tables.notes.append(f"{sheet.name}: {joined.key} matches {len(set(joined.areas)):,} of {size:,} areas{dates}.")
-    _require("--counts", sources.counts, [*(joined.sheet for group in by_unit.values() for joined in group), own])
+    tables.columns = [
+        *(column for group in by_unit.values() for j in group for column in j.sheet.columns),
+        *own.columns,
+    ]
     undated = [(joined.sheet, joined.areas) for joined in by_unit.pop("", [])]
     for group in by_unit.values():
         _add_by_period(tables, group, sources, size)
@@ -84,17 +95,16 @@ def read_area_tables(sources: Sources, boundaries: Boundaries) -> AreaTables:
     return tables
 
 
-def _require(flag: str, names: Sequence[str], sheets: list[Sheet]) -> None:
-    for name in names:
-        if not any(sheet.named(name) for sheet in sheets):
-            columns = [column for sheet in sheets for column in sheet.columns]
-            raise InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
+def missing_column(name: str, flag: str, columns: list[str]) -> InputError:
+    return InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
 
 
 def _in_series(sheet: Sheet, sheets: list[Sheet]) -> bool:
-    """Whether another file has the same columns for another period, as a file for each year does."""
+    """Whether another file has mostly the same columns for another period, as a file for each year does."""
     dating = period_columns(sheet, None)
-    alike = [other for other in sheets if set(other.columns) == set(sheet.columns)]
+    own = set(sheet.columns)
+    alike = [other for other in sheets if len(own & set(other.columns)) >= max(len(own) / 2, len(dating) + 2)]
+    alike = [other for other in alike if period_columns(other, None) == dating]
     return len({tuple(other[column].iloc[0] for column in dating) for other in alike}) > 1
 
 
@@ -107,21 +117,12 @@ def _add_by_period(tables: AreaTables, group: list[Joined], sources: Sources, si
     rows = [(joined.sheet, periods.get_indexer(joined.periods) * size + joined.areas) for joined in group]
     _collect(long, rows, sources, len(periods) * size)
 
-    changing: dict[str, np.ndarray] = {}
     for name, values in long.values.items():
-        table = pd.DataFrame(values.reshape(-1, size))
-        name = tables.add(name, table.ffill().iloc[-1].to_numpy(), long.measures[name], group[0].sheet.name)
-        changing |= {name: values} if (table.max() > table.min()).any() else {}
-    if changing:
-        tables.measure_history = pd.concat([tables.measure_history, _history(changing, periods, size).dropna()])
-    if long.counts and tables.counts:
-        raise InputError("Some counts are by one kind of period and some by another. Import them as separate cities.")
+        latest = pd.DataFrame(values.reshape(-1, size)).ffill().iloc[-1].to_numpy()
+        name = tables.add(name, latest, long.measures[name], group[0].sheet.name)
+        tables.measure_history = pd.concat([tables.measure_history, _history({name: values}, periods, size).dropna()])
     if long.counts:
-        tables.count_history = _history(long.counts, periods, size)
-        tables.counts = {
-            name: pd.DataFrame(counts.reshape(-1, size)).sum(min_count=1).to_numpy()
-            for name, counts in long.counts.items()
-        }
+        tables.count_history = pd.concat([tables.count_history, _history(long.counts, periods, size)])
 
 
 def _history(columns: dict[str, np.ndarray], periods: pd.PeriodIndex, size: int) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
@@ -12,8 +13,9 @@ import shapely
 from libpysal.graph import Graph
 from pyproj import CRS
 
-from spatialcrime.cities.ids import clean_ids, id_keys
-from spatialcrime.cities.sheet import Sheet, as_sheet, check_file, listed
+from spatialcrime.cities.ids import AreaIds, clean_ids, id_keys
+from spatialcrime.cities.limits import check_file
+from spatialcrime.cities.sheet import Sheet, as_sheet, listed
 from spatialcrime.errors import InputError
 
 FEWEST_AREAS, MOST_AREAS = 5, 20_000
@@ -45,6 +47,10 @@ class Boundaries:
     crs: CRS
     """The file's own."""
 
+    @cached_property
+    def ids(self) -> AreaIds:
+        return AreaIds(self.areas["id"], self.id_column)
+
 
 def read_boundaries(path: Path, id_columns: list[str], crs: CRS | None) -> Boundaries:
     shapes, attributes, own_crs = _read_polygons(path, crs)
@@ -70,17 +76,17 @@ def read_districts(path: Path, crs: CRS | None) -> gpd.GeoDataFrame:
     column = next((c for c in attributes.matching(*_DISTRICT_NAMES) if attributes[c].nunique() > 1), None)
     if column is None:
         raise InputError(f'{path.name} needs a column called "name". Its columns are: {listed(attributes.columns)}.')
-    districts = gpd.GeoDataFrame({"name": place_names(attributes, column).to_numpy()}, geometry=shapes.to_numpy())
+    districts = gpd.GeoDataFrame({"name": place_names(attributes, column).astype(str)}, geometry=shapes.to_numpy())
     return districts.set_crs(LONGITUDE_LATITUDE).dissolve("name", as_index=False)
 
 
-def place_names(sheet: Sheet, column: str) -> pd.Series:
+def place_names(sheet: Sheet, column: str) -> pd.Categorical:
     """A bare number gets its column's word in front: "7" in WARD becomes "Ward 7"."""
     codes, distinct = pd.factorize(sheet[column])
     names = clean_ids(pd.Series(distinct)).str.replace(r"\s+", " ", regex=True)
     word = "District" if "name" in column.lower() else column.replace("_", " ").title()
     names = names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
-    return names.take(codes).set_axis(sheet.cells.index)
+    return pd.Categorical(names).take(codes)
 
 
 def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:
@@ -92,8 +98,8 @@ def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:
 
 
 def _read_polygons(path: Path, crs: CRS | None) -> tuple[gpd.GeoSeries, Sheet, CRS]:
-    check_file(path)
     try:
+        check_file(path)
         with warnings.catch_warnings():
             # GDAL remarks on attributes that are never used.
             warnings.simplefilter("ignore")
@@ -153,7 +159,4 @@ def _area_ids(attributes: Sheet, id_columns: list[str]) -> tuple[str, pd.Series]
     for column in attributes.matching(*ID_NAMES):
         if column in unique:
             return column, clean_ids(attributes[column])
-    raise InputError(
-        f"Which column of {attributes.name} identifies an area? Give --id with one of: "
-        f"{listed(unique or attributes.columns)}."
-    )
+    raise attributes.which("identifies an area", "id", unique or attributes.columns)

@@ -1,151 +1,195 @@
-"""Files -> a stored city."""
+"""Files -> a city. A new city is an empty one, updated."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
 from pyproj import CRS
-from pyproj.exceptions import CRSError
-from tzfpy import get_tz
 
-from spatialcrime.cities import catalog
-from spatialcrime.cities.area_tables import AreaTables, read_area_tables
-from spatialcrime.cities.boundaries import Boundaries, find_borders, read_boundaries, read_districts
-from spatialcrime.cities.city import COUNTED, JOBS, LAND, UNPLACED, City, CrimeType, Measure
+from spatialcrime.cities.area_tables import AreaTables, missing_column, read_area_tables
+from spatialcrime.cities.boundaries import (
+    LONGITUDE_LATITUDE,
+    Boundaries,
+    find_borders,
+    read_boundaries,
+    read_districts,
+)
+from spatialcrime.cities.city import COUNTED, JOBS, LAND, UNPLACED, City, Measure
 from spatialcrime.cities.commuting import read_commuting
-from spatialcrime.cities.counting import Counted, count_incidents
+from spatialcrime.cities.coordinates import parse_crs
 from spatialcrime.cities.coverage import table_spans
-from spatialcrime.cities.ids import AreaIds
-from spatialcrime.cities.incidents import read_incidents
+from spatialcrime.cities.groups import named_types, with_sensitive
+from spatialcrime.cities.incidents import Reading
 from spatialcrime.cities.labels import districts_of, labels_of
-from spatialcrime.cities.offenses import is_sensitive, suggest_groups
-from spatialcrime.cities.placing import place
-from spatialcrime.cities.sheet import listed, read_sheet
+from spatialcrime.cities.offenses import is_sensitive
+from spatialcrime.cities.placing import Placer, check_placed
+from spatialcrime.cities.readers import read_sheet
+from spatialcrime.cities.records import add_incidents, new_type
+from spatialcrime.cities.sheet import as_sheet, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
-STORED_COLUMNS = ["type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"]
+MOST_NOTES = 80
 
 
-def import_city(name: str, sources: Sources) -> City:
-    """Build a city and store it, replacing any of the same name. On an error, nothing stored changes."""
-    catalog.own_folder(name)  # Refuses a bad name before the slow part.
-    catalog.save_city(build_city(name.strip(), sources))
-    return catalog.load_city(name)
+@dataclass(frozen=True)
+class Draft:
+    """A city that is not stored yet, and how its new incident files were read."""
+
+    city: City
+    readings: list[Reading]
 
 
 def build_city(name: str, sources: Sources) -> City:
-    if not (sources.incidents or sources.counts):
-        raise InputError("A city needs crime data: give --incidents, or --table with --counts.")
-    crs = _crs(sources.crs)
-    boundaries = read_boundaries(Path(sources.areas), list(sources.id), crs)
-    areas = boundaries.areas
-    notes = [f"{boundaries.attributes.name}: areas are identified by {boundaries.id_column}."]
+    return draft_city(name, sources).city
 
-    tables = read_area_tables(sources, boundaries)
-    notes += tables.notes
-    commuting = None
-    if sources.commuting:
-        commuting = read_commuting([Path(path) for path in sources.commuting], AreaIds(areas["id"]))
-        tables.add("jobs", commuting.jobs, JOBS, "commuting")
-        notes += commuting.notes
-    places = [_add_places(Path(path), boundaries, crs, tables, notes) for path in sources.points]
 
-    counted = None
-    if sources.incidents:
-        files = read_incidents(sources, boundaries, crs, _timezone(sources.timezone, areas))
-        notes += [f"{file.name}: {' '.join(file.notes)}" for file in files]
-        counted = count_incidents(files)
-        notes += counted.notes
-    counts, history, sensitive = pd.DataFrame(tables.counts), tables.count_history, list(sources.sensitive)
-    if sources.type_name and len(counts.columns) == 1 and not counted:
-        sensitive += [sources.type_name] if is_sensitive(counts.columns[0]) else []
-        counts.columns = [sources.type_name]
-        history = None if history is None else history.assign(name=sources.type_name)
-    crime_types = _crime_types(counted, counts, sensitive)
-    for kind, rows in () if history is None else history.groupby("name"):
-        crime_types[kind] = replace(crime_types[kind], spans=table_spans(rows))
-
-    districts = read_districts(Path(sources.districts), crs) if sources.districts else None
-    district = districts_of(boundaries, districts, counted.rows if counted else None)
-    if districts is not None and (district == "").all():
-        raise InputError(f"The districts in {sources.districts} do not overlap the areas.")
-    return City(
+def draft_city(name: str, sources: Sources) -> Draft:
+    boundaries = read_boundaries(Path(sources.areas or ""), list(sources.id), parse_crs(sources.crs))
+    empty = City(
         name=name,
-        areas=areas[["id", "geometry"]].assign(label=labels_of(boundaries, district), district=district),
-        borders=find_borders(areas),
-        values=pd.DataFrame({"land_km2": areas["land_km2"], **tables.values}),
-        measures={"land_km2": LAND, **tables.measures},
-        crime_types=crime_types,
-        tally=(counted.tally if counted else {}) | {kind: {COUNTED: int(n)} for kind, n in counts.sum().items()},
-        incidents=without_private_points(counted.rows[STORED_COLUMNS], crime_types) if counted else None,
-        counts=None if counts.empty else counts,
-        count_history=_compact(history),
-        measure_history=_compact(tables.measure_history),
-        commuting=commuting.flows if commuting else None,
-        districts=districts,
-        places=pd.concat(places) if places else None,
-        notes=notes,
+        areas=boundaries.areas[["id", "geometry"]].assign(label="", district=""),
+        borders=find_borders(boundaries.areas),
+        values=boundaries.areas[["land_km2"]],
+        measures={"land_km2": LAND},
+        crime_types={},
+        tally={},
+        notes=[f"{boundaries.attributes.name}: areas are identified by {boundaries.id_column}."],
+        mapping={"id_column": boundaries.id_column, "areas_crs": boundaries.crs.to_wkt()},
+    )
+    return _extend(empty, boundaries, sources, sources)
+
+
+def draft_update(city: City, given: Sources) -> Draft:
+    """The options of earlier imports hold unless they are given anew. Excluded points add up."""
+    exclude = list(dict.fromkeys([*city.mapping.get("exclude", []), *given.exclude]))
+    return _extend(city, boundaries_of(city), replace(given.over(city.mapping), exclude=exclude), given)
+
+
+def boundaries_of(city: City) -> Boundaries:
+    areas, id_column = city.areas, city.mapping.get("id_column", "id")
+    names = [
+        label.removeprefix(f"{district}, ") for label, district in zip(areas["label"], areas["district"], strict=True)
+    ]
+    attributes = as_sheet(city.name, pd.DataFrame({"label": [*names], id_column: areas["id"]}))
+    own = areas[["id", "geometry"]].assign(land_km2=city.values["land_km2"])
+    return Boundaries(own, attributes, id_column, CRS(city.mapping.get("areas_crs", LONGITUDE_LATITUDE)))
+
+
+def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources) -> Draft:
+    is_new, placer = (city.areas["label"] == "").all(), Placer(boundaries, sources)
+    in_series = city.count_history is not None or city.measure_history is not None
+    tables = read_area_tables(sources, boundaries, in_series) if is_new or sources.table else AreaTables()
+    for name in given.counts:
+        if squash(name) not in map(squash, tables.columns):
+            raise missing_column(name, "--counts", tables.columns)
+    if sources.commuting:
+        commuting = read_commuting([Path(path) for path in sources.commuting], boundaries.ids)
+        tables.add("jobs", commuting.jobs, JOBS, "commuting")
+        tables.notes += commuting.notes
+        tables.warnings += commuting.warnings
+        city = replace(city, commuting=commuting.flows)
+    for path in sources.points:
+        city = _with_places(city, Path(path), placer, tables)
+    city = _with_counts(_with_measures(city, tables), tables, sources)
+
+    readings, neighborhoods = [], None
+    if sources.incidents or (city.incidents is not None and not is_new):
+        added = add_incidents(city, sources, placer)
+        city, readings, neighborhoods = added.city, added.readings, added.neighborhoods
+    if is_new or sources.districts or (city.areas["district"] == "").all():
+        city = _with_names(city, boundaries, sources, neighborhoods)
+    marked = {name for name, kind in city.crime_types.items() if kind.sensitive}
+    marked |= named_types(city, given.sensitive, "--sensitive") | named_types(city, sources.sensitive)
+    found = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
+    mapping = {
+        name: value for name, value in (city.mapping | found | sources.mapping()).items() if name != "date_order"
+    }
+    notes, warnings = (list(dict.fromkeys(lines))[-MOST_NOTES:] for lines in (city.notes, city.warnings))
+    return Draft(with_sensitive(replace(city, mapping=mapping, notes=notes, warnings=warnings), marked), readings)
+
+
+def _with_measures(city: City, tables: AreaTables) -> City:
+    """A measure replaces any of its name, or adds to its history."""
+    history = city.measure_history
+    if history is not None:
+        dated = [] if tables.measure_history is None else tables.measure_history["name"].unique()
+        history = history[~history["name"].isin(set(tables.values) - set(dated))]
+    # A warning about a file lasts until newer data of its kind come in.
+    warnings = (
+        [] if tables.notes and not city.simulated and tables.values.keys() & city.measures.keys() else city.warnings
+    )
+    return replace(
+        city,
+        values=pd.DataFrame(dict(city.values) | tables.values),
+        measures=city.measures | tables.measures,
+        measure_history=_merged(history, tables.measure_history),
+        notes=[*city.notes, *tables.notes],
+        warnings=[*warnings, *tables.warnings],
     )
 
 
-def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, CrimeType]) -> pd.DataFrame:
-    """Sensitive offenses are never drawn as points, so their coordinates are not kept."""
-    private = incidents["flagged"] | incidents["type"].isin([n for n, kind in crime_types.items() if kind.sensitive])
-    return incidents.assign(**{axis: incidents[axis].mask(private) for axis in ("longitude", "latitude")})
+def _with_counts(city: City, tables: AreaTables, sources: Sources) -> City:
+    new, history = dict(tables.counts), tables.count_history
+    columns = [*new, *([] if history is None else history["name"].unique())]
+    if not columns:
+        return city
+    names = {column: column for column in columns}
+    if sources.type_name and len(columns) == 1 and not sources.incidents and city.incidents is None:
+        names = {columns[0]: sources.type_name}
+    if city.incidents is not None and (clashes := set(names.values()) & set(city.incidents["type"].unique())):
+        raise InputError(f'"{clashes.pop()}" is both a column of counts and a type of incident. Rename the column.')
+    types = {name: city.crime_types.get(name) or new_type(name, is_sensitive(column)) for column, name in names.items()}
+    counts = ({} if city.counts is None else dict(city.counts)) | {names[column]: new[column] for column in new}
+
+    history = _merged(city.count_history, None if history is None else history.assign(name=history["name"].map(names)))
+    if history is not None:
+        if (history["end"].dt.month - history["start"].dt.month).nunique() > 1 or set(new) & set(history["name"]):
+            raise InputError(
+                "Some counts are by one kind of period and some by another. Import them as separate cities."
+            )
+        for name, rows in history.groupby("name", observed=True):
+            types[name] = replace(types.get(name) or city.crime_types[name], spans=table_spans(rows))
+            counts[name] = rows.groupby("area")["value"].sum(min_count=1).to_numpy()
+    return replace(
+        city,
+        counts=pd.DataFrame(counts),
+        count_history=history,
+        crime_types=city.crime_types | types,
+        tally=city.tally | {name: {COUNTED: int(np.nansum(values))} for name, values in counts.items()},
+    )
 
 
-def _compact(history: pd.DataFrame | None) -> pd.DataFrame | None:
-    return None if history is None else history.astype({"name": "category"})
+def _merged(stored: pd.DataFrame | None, new: pd.DataFrame | None) -> pd.DataFrame | None:
+    """A newer value wins, but a blank does not."""
+    if new is None and (stored is None or stored.empty):
+        return None
+    rows = pd.concat([stored, new], ignore_index=True).astype({"name": str})
+    rows = rows.groupby(["name", "start", "end", "area"], as_index=False)["value"].last()
+    return rows.astype({"name": "category"})
 
 
-def _crime_types(counted: Counted | None, counts: pd.DataFrame, also_sensitive: list[str]) -> dict[str, CrimeType]:
-    spans = counted.spans if counted else {}
-    if clashes := [name for name in counts if name in spans]:
-        raise InputError(f'"{clashes[0]}" is both a column of counts and a type of incident. Rename the column.')
-    names = [*spans, *counts]
-    marked = set()
-    for wanted in also_sensitive:
-        matches = {name for name in names if wanted.casefold() in map(str.casefold, (name, *suggest_groups(name)))}
-        if not matches:
-            raise InputError(f'There is no crime type "{wanted}" (--sensitive). The types are: {listed(names, 30)}.')
-        marked |= matches
-    if counted:
-        flagged_share = counted.rows.groupby("type")["flagged"].mean()
-        marked |= set(flagged_share.index[flagged_share > 0.5])
-    return {
-        name: CrimeType(suggest_groups(name), name in marked or is_sensitive(name), spans.get(name, ()))
-        for name in names
-    }
-
-
-def _add_places(
-    path: Path, boundaries: Boundaries, crs: CRS | None, tables: AreaTables, notes: list[str]
-) -> pd.DataFrame:
+def _with_places(city: City, path: Path, placer: Placer, tables: AreaTables) -> City:
     """A layer of points, such as liquor licenses, becomes a count per area named after its file."""
-    placed = place(read_sheet(path), boundaries, crs, [], by_coordinates=True)
+    sheet = read_sheet(path)
+    placed = placer.place(sheet, by_coordinates=True)
+    check_placed(sheet.name, sheet.columns, bool(placed.notes), placed.area, placed.has_location)
     inside = placed.area != UNPLACED
     layer = re.sub(r"\W+", "_", path.name.partition(".")[0]).lower()
-    count = np.bincount(placed.area[inside], minlength=len(boundaries.areas)).astype(float)
+    count = np.bincount(placed.area[inside], minlength=len(city.areas)).astype(float)
     tables.add(layer, count, Measure(layer.replace("_", " ").capitalize(), skewed=True), "points")
-    notes.append(f"{path.name}: {inside.sum():,} of {len(inside):,} points lie in an area.")
-    return pd.DataFrame({"layer": layer, "longitude": placed.longitude[inside], "latitude": placed.latitude[inside]})
+    tables.notes.append(f"{path.name}: {inside.sum():,} of {len(inside):,} points lie in an area.")
+    points = pd.DataFrame({"layer": layer, "longitude": placed.longitude[inside], "latitude": placed.latitude[inside]})
+    others = None if city.places is None else city.places[city.places["layer"] != layer]
+    return replace(city, places=pd.concat([others, points], ignore_index=True))
 
 
-def _crs(text: str | None) -> CRS | None:
-    try:
-        return CRS(text) if text else None
-    except CRSError as error:
-        raise InputError(f'"{text}" is not a known coordinate system (--crs). Write it like EPSG:2263.') from error
-
-
-def _timezone(given: str | None, areas: gpd.GeoDataFrame) -> str:
-    point = areas.geometry.iloc[len(areas) // 2].representative_point()
-    try:
-        return ZoneInfo(given or get_tz(point.x, point.y)).key
-    except (KeyError, ValueError, OSError) as error:
-        raise InputError(f'"{given}" is not a known time zone (--timezone). Write it like America/Chicago.') from error
+def _with_names(city: City, boundaries: Boundaries, sources: Sources, neighborhoods: pd.DataFrame | None) -> City:
+    districts = read_districts(Path(sources.districts), parse_crs(sources.crs)) if sources.districts else None
+    district = districts_of(boundaries, districts, neighborhoods)
+    if districts is not None and (district == "").all():
+        raise InputError(f"The districts in {Path(sources.districts or '').name} do not overlap the areas.")
+    areas = city.areas.assign(label=labels_of(boundaries, district), district=district)
+    return replace(city, areas=areas, districts=districts)

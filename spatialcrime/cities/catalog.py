@@ -1,5 +1,6 @@
 """The cities that can be opened: the analyst's own, and two that need no download."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -28,11 +29,20 @@ def revision(name: str) -> int:
     return (_locate(name) / store.MANIFEST).stat().st_mtime_ns
 
 
-def save_city(city: City) -> None:
+def save_city(city: City) -> City:
+    """A city that was loaded and changed replaces only the version that was loaded."""
     try:
-        store.write(city, own_folder(city.name))
+        return replace(city, fingerprint=store.write(city, own_folder(city.name), city.fingerprint))
     except OSError as error:
         raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error
+
+
+def stored_city(name: str) -> City | None:
+    """The analyst's own city of that name, if there is one that opens."""
+    try:
+        return store.read(folder) if ((folder := own_folder(name)) / store.MANIFEST).exists() else None
+    except InputError:
+        return None
 
 
 def remove_city(name: str) -> None:
@@ -45,7 +55,7 @@ def own_folder(name: str) -> Path:
     if not name.strip():
         raise InputError("The city needs a name.")
     if _built_in(name):
-        raise InputError(f'"{name}" is the name of a built-in city. Choose another.')
+        raise InputError(f'"{name}" is a built-in city, which cannot be changed. Choose another name.')
     return home() / "cities" / store.folder_name(name)
 
 

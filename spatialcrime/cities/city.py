@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 Span = tuple[date, date]
 """First and last day, both included."""
 UNPLACED = -1
-COUNTED, WITHDRAWN = "counted", "withdrawn"
+COUNTED, WITHDRAWN, WITHHELD = "counted", "withdrawn", "sensitive, and not exported"
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,20 @@ class CrimeType:
     sensitive: bool
     spans: tuple[Span, ...] = ()
     """The dates that the record covers. Empty when they are not known."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """One that the analyst made or changed. Without members, it hides the suggested group of its name."""
+
+    types: tuple[str, ...] = ()
+    kinds: tuple[str, ...] = ()
+    """Suggested groups to take in whole, with any types that they gain later."""
+    flagged: str = ""
+    """ONLY keeps just the members' flagged rows, and ALSO adds the flagged rows of every other type."""
+
+
+ONLY, ALSO = "only", "also"
 
 
 @dataclass(frozen=True)
@@ -53,7 +68,9 @@ class City:
     tally: dict[str, dict[str, int]]
     """Per crime type, the offenses counted and those left out for each reason."""
     incidents: pd.DataFrame | None = None
-    """type, time, area (or UNPLACED), weight, flagged, report, longitude, latitude."""
+    """type, time, area (or UNPLACED), weight, flagged, report, longitude, latitude, source, line and outcome."""
+    dropped: pd.DataFrame | None = None
+    """The same, for the rows that were read and are in no analysis."""
     counts: pd.DataFrame | None = None
     """Ready-made counts: a row per area and a column per crime type. NaN is unknown."""
     count_history: pd.DataFrame | None = None
@@ -70,6 +87,11 @@ class City:
     """origin, destination, year, hour_of_week, trips."""
     notes: list[str] = field(default_factory=list)
     """What the import chose and found."""
+    warnings: list[str] = field(default_factory=list)
+    """What it found that may make a map wrong."""
+    mapping: dict[str, Any] = field(default_factory=dict)
+    """The options that it was imported with, for its updates."""
+    groups: dict[str, Group] = field(default_factory=dict)
     simulated: bool = False
     fingerprint: str = ""
     """A hash of the stored content."""

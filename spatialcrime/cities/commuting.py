@@ -1,6 +1,6 @@
 """LODES origin-destination files -> commuters between areas, and jobs in each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 from spatialcrime.cities.city import UNPLACED
 from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
 from spatialcrime.cities.numbers import BLANKS, read_whole_numbers
-from spatialcrime.cities.sheet import listed, read_sheet
+from spatialcrime.cities.readers import read_sheet
+from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import InputError
 
 _UNIT = r"(geocode|geoid|tract|bg|blockgroup|block|area|id)"
@@ -28,10 +29,11 @@ class Commuting:
     jobs: np.ndarray
     """Held by anyone in the files, wherever they live. NaN for an area that the files never mention."""
     notes: list[str]
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
-    files, notes = [], []
+    files, notes, warnings = [], [], []
     for path in dict.fromkeys(path.resolve() for path in paths):
         sheet = read_sheet(path)
         found = {role: column for role, pattern in _COLUMNS.items() if (column := sheet.first(pattern))}
@@ -54,10 +56,12 @@ def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
                 f"the areas have ids like {ids.ids.iloc[0]}. It must be for the same areas or smaller ones."
             )
         notes.append(f"{sheet.name}: matches {reached:,} of {len(ids.ids):,} areas.")
+        places = pd.concat([sheet[found[end]] for end in ends])
+        warnings += ids.vintage_warning(sheet.name, places, np.concatenate(list(ends.values())))
     commuting = summarize_commuting(pd.concat(files, join="inner"), len(ids.ids), notes)
     if commuting.flows.empty:
         raise InputError(f"Nobody in {listed(path.name for path in paths)} commutes between two of the areas.")
-    return commuting
+    return replace(commuting, warnings=warnings)
 
 
 def summarize_commuting(rows: pd.DataFrame, area_count: int, notes: list[str]) -> Commuting:

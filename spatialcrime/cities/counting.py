@@ -6,12 +6,22 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import COUNTED, UNPLACED, WITHDRAWN, Span
-from spatialcrime.cities.coverage import covered_spans, union
-from spatialcrime.cities.incidents import IncidentFile, unify_spellings
+from spatialcrime.cities.coverage import bridged, union
+from spatialcrime.cities.offenses import seriousness
 from spatialcrime.cities.repeats import find_repeats
 
-REPEATED, ZERO = "repeated in another file", "count of zero"
-NO_DATE, NO_LOCATION, OUTSIDE = "no readable date", "no location", "outside the boundaries"
+REPEATED, ZERO, FURTHER = "repeated in another file", "count of zero", "further offense in a report"
+NO_DATE, PILE, NO_LOCATION, OUTSIDE = (
+    "no readable date",
+    "at an excluded point",
+    "no location",
+    "outside the boundaries",
+)
+OUTCOMES = pd.CategoricalDtype([REPEATED, ZERO, NO_DATE, FURTHER, PILE, NO_LOCATION, OUTSIDE, COUNTED])
+DROPPED = (REPEATED, ZERO, NO_DATE, FURTHER)
+"""The other rows stay even without an area, so that a map can say how many it lacks."""
+# A file is the next export of a series if its types make up this much of the series.
+SERIES_SHARE = 0.8
 _UNMATCHED = (
     "Withdrawals of reports that are not in these files: {:,}. They are subtracted, as in the department’s own "
     "totals, which can take a figure in the tally below zero."
@@ -20,45 +30,59 @@ _UNMATCHED = (
 
 @dataclass(frozen=True)
 class Counted:
-    rows: pd.DataFrame
-    """Without repeats and undated rows. Unplaced rows stay, so that a map can say how many it lacks."""
     tally: dict[str, dict[str, int]]
     spans: dict[str, tuple[Span, ...]]
     notes: list[str]
 
 
-def count_incidents(files: list[IncidentFile]) -> Counted:
-    rows = pd.concat([file.rows.assign(file=number) for number, file in enumerate(files)], ignore_index=True)
-    rows["type"] = unify_spellings(rows["type"])
-    repeated = find_repeats(rows) if len(files) > 1 else np.zeros(len(rows), bool)
+def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report: bool) -> Counted:
+    """Gives each row its outcome. `rows` is from `read_incidents`, with a column that marks the excluded ones."""
+    repeated = find_repeats(rows) if len(file_spans) > 1 else np.zeros(len(rows), bool)
     unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,
         ZERO: rows["weight"] == 0,
-        NO_DATE: rows["time"].isna() & files[0].dated,
+        NO_DATE: rows["time"].isna() & any(file_spans),
+        PILE: rows["excluded"],
         NO_LOCATION: ~rows["has_location"],
         OUTSIDE: rows["area"] == UNPLACED,
     }
-    outcome = pd.Categorical.from_codes(
-        np.select(list(reasons.values()), range(len(reasons)), len(reasons)), [*reasons, COUNTED]
-    )
+    codes = np.full(len(rows), len(OUTCOMES.categories) - 1, "int8")
+    for reason, members in reversed(reasons.items()):
+        codes[members] = OUTCOMES.categories.get_loc(reason)
+    rows["outcome"] = pd.Categorical.from_codes(codes, dtype=OUTCOMES)
+    if by_report:
+        rows.loc[_further_offenses(rows), "outcome"] = FURTHER
+    rows["area"] = rows["area"].mask(rows["excluded"], UNPLACED)
 
-    # A withdrawal takes away its own row and the report that it cancels.
-    read = rows["weight"].abs().clip(lower=1)
-    net = rows["weight"].mask(outcome.isin([REPEATED, ZERO]), read)
-    tally = net.groupby([rows["type"], outcome], observed=False).sum().unstack()
-    tally.columns = tally.columns.astype(str)
-    tally[WITHDRAWN] = (read - net).groupby(rows["type"]).sum()
-
-    # A rare type is covered wherever its file is, not only on the days that it happened.
-    file_spans = [covered_spans(file.rows["time"].to_numpy()) for file in files]
-    files_of = rows[["type", "file"]].drop_duplicates().groupby("type")["file"]
+    types, files = rows["type"].cat.categories, len(file_spans)
+    in_files = np.bincount(rows["type"].cat.codes.astype("int32") * files + rows["file"], minlength=len(types) * files)
+    spans = _spans_by_type(in_files.reshape(-1, files), file_spans)
     return Counted(
-        rows[~outcome.isin([REPEATED, ZERO, NO_DATE])],
-        {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in tally.iterrows()},
-        _spans_by_type({name: frozenset(numbers) for name, numbers in files_of}, file_spans),
-        [_UNMATCHED.format(unmatched)] if unmatched else [],
+        tally_of(rows), dict(zip(types, spans, strict=True)), [_UNMATCHED.format(unmatched)] * bool(unmatched)
     )
+
+
+def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """A withdrawal takes away its own row and the report that it cancels."""
+    types, outcomes, codes = rows["type"].cat.categories, OUTCOMES.categories, rows["type"].cat.codes.astype("int32")
+    read = rows["weight"].abs().clip(lower=1)
+    net = rows["weight"].mask(rows["outcome"].isin([REPEATED, ZERO]), read)
+    sums = np.bincount(codes * len(outcomes) + rows["outcome"].cat.codes, net, len(types) * len(outcomes))
+    table = pd.DataFrame(sums.reshape(len(types), -1), types, outcomes)
+    table[WITHDRAWN] = np.bincount(codes, read - net, len(types))
+    return {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in table.iterrows()}
+
+
+def _further_offenses(rows: pd.DataFrame) -> pd.Index:
+    """All but the most serious of each report. Reports with a withdrawal are left to net themselves out."""
+    withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])
+    open_rows = rows.loc[
+        (rows["report"] != 0) & ~withdrawn & ~rows["outcome"].isin(DROPPED), ["report", "type", "area"]
+    ]
+    ranks = np.array(list(map(seriousness, rows["type"].cat.categories)))[open_rows["type"].cat.codes]
+    ordered = open_rows.assign(rank=ranks).sort_values(["rank", "type", "area"], ascending=[True, True, False])
+    return ordered.index[ordered["report"].duplicated()]
 
 
 def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> int:
@@ -66,25 +90,31 @@ def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> int:
 
     Returns how many withdrawals have no such report.
     """
+    if not (rows["weight"] < 0).any():
+        return 0
     numbered = rows[(rows["report"] != 0) & ~repeated & rows["report"].isin(rows["report"][rows["weight"] < 0])]
     numbered = numbered.sort_values(["time", "area"])
     sides = []
     for side in (numbered[numbered["weight"] < 0], numbered[numbered["weight"] > 0]):
         sides.append(side[["report", "type"]].assign(turn=side.groupby(["report", "type"]).cumcount(), row=side.index))
     pairs = sides[0].merge(sides[1], on=["report", "type", "turn"], suffixes=("", "_cancelled"))
-    for column in ("time", "area", "longitude", "latitude", "has_location", "flagged"):
+    for column in ("time", "area", "longitude", "latitude", "has_location", "flagged", "excluded"):
         rows.loc[pairs["row"], column] = rows.loc[pairs["row_cancelled"], column].to_numpy()
     return int(((rows["weight"] < 0) & ~repeated).sum()) - len(pairs)
 
 
-def _spans_by_type(files_of: dict[str, frozenset[int]], file_spans: list[list[Span]]) -> dict[str, tuple[Span, ...]]:
-    """Files with mostly the same types are one series, so a type absent from one month's export had none."""
-    types_in = [{name for name, files in files_of.items() if number in files} for number in range(len(file_spans))]
-    alike = [
-        {other for other, theirs in enumerate(types_in) if len(ours & theirs) > max(len(ours), len(theirs)) / 2}
-        for ours in types_in
+def _spans_by_type(in_files: np.ndarray, file_spans: list[list[Span]]) -> list[tuple[Span, ...]]:
+    """Files with mostly the same types are one series, so a type absent from one month's export had none.
+
+    `in_files` counts rows, by type and file. A rare type is covered wherever its series is.
+    """
+    present = (in_files > 0).astype(int)
+    shared, kinds = present.T @ present, present.sum(axis=0)
+    alike = (shared > np.maximum(kinds, kinds[:, None]) / 2) | (
+        in_files.T @ present >= SERIES_SHARE * in_files.sum(axis=0)[:, None]
+    )
+    alike &= kinds[:, None] > 0
+    return [
+        bridged(union(span for file in np.flatnonzero(series) for span in file_spans[file]), in_files[:, series].sum())
+        for series in present @ alike > 0
     ]
-    return {
-        name: union(span for other in set().union(*(alike[number] for number in files)) for span in file_spans[other])
-        for name, files in files_of.items()
-    }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,12 @@ STRAY_SHARE = 0.25
 
 def covered_spans(times: np.ndarray) -> list[Span]:
     """The stretches in which one file has incidents at its usual rate, ignoring stray and mistyped dates."""
-    days = np.sort(times[~np.isnat(times)].astype("datetime64[D]"))
+    days = _sorted_days(times)
     if not len(days):
         return []
-    per_month = np.unique(days.astype("datetime64[M]"), return_counts=True)[1]
+    months = np.arange(days[0].astype("datetime64[M]"), days[-1].astype("datetime64[M]") + 2 * MONTH)
+    per_month = np.diff(np.searchsorted(days, months.astype("datetime64[D]")))
+    per_month = per_month[per_month > 0]
     # The month of the typical incident sets the usual rate, unless that would disown much of the file: then one
     # busy spell has set it, and the typical month does instead.
     for usual_month in (np.median(np.repeat(per_month, per_month)), np.median(per_month)):
@@ -40,7 +43,7 @@ def covered_spans(times: np.ndarray) -> list[Span]:
 
 
 def _spans_at_rate(days: np.ndarray, rate: float, few: float) -> list[tuple[Any, Any]]:
-    by_month_only = len(days) > 1 and bool((days == _month_start(days)).all())
+    by_month_only = len(days) > 1 and all((part == _month_start(part)).all() for part in (days[::997], days))
     ends = _month_end(days) if by_month_only else days
     silences = (days[1:] - ends[:-1]).astype(int) - 1
     spans = []
@@ -57,7 +60,7 @@ def _spans_at_rate(days: np.ndarray, rate: float, few: float) -> list[tuple[Any,
 
 def without_silences(spans: tuple[Span, ...], times: np.ndarray) -> tuple[Span, ...]:
     """Drops the whole months in which one crime falls silent while its files go on, as when a code is retired."""
-    days = np.sort(times[~np.isnat(times)].astype("datetime64[D]"))
+    days = _sorted_days(times)
     bounds = np.array(spans, "datetime64[D]").reshape(-1, 2)
     inside = [days[(days >= first) & (days <= last)] for first, last in bounds]
     rate = sum(map(len, inside)) / max((np.diff(bounds).astype(int) + 1).sum(), 1)
@@ -85,12 +88,27 @@ def _end_of_trickle(run: np.ndarray, rate: float, few: float) -> np.datetime64:
     return next_month if is_late and next_month <= run[-1] else first
 
 
+def _sorted_days(times: np.ndarray) -> np.ndarray:
+    """Whole numbers sort many times faster than dates."""
+    return np.sort(times[~np.isnat(times)].astype("datetime64[D]").view(np.int64)).view("datetime64[D]")
+
+
 def _month_start(days: Any) -> Any:
     return days.astype("datetime64[M]").astype("datetime64[D]")
 
 
 def _month_end(days: Any) -> Any:
     return (days.astype("datetime64[M]") + MONTH).astype("datetime64[D]") - DAY
+
+
+def bridged(spans: tuple[Span, ...], incidents: int) -> tuple[Span, ...]:
+    """Without the short gaps between one export's last incident and the next one's first."""
+    rate = incidents / max(sum((last - first).days + 1 for first, last in spans), 1)
+    gaps = [(last, first) for (_, last), (first, _) in pairwise(spans)]
+    days = [(first - last).days - 1 for last, first in gaps]
+    return union(
+        [*spans, *(gap for gap, n in zip(gaps, days, strict=True) if n < GAP_DAYS and n * rate <= EDGE_INCIDENTS)]
+    )
 
 
 def table_spans(history: pd.DataFrame) -> tuple[Span, ...]:

@@ -2,6 +2,7 @@
 
 import calendar
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spatialcrime.cities.sheet import Sheet
+from spatialcrime.errors import AmbiguityError, InputError
 
+MONTH_FIRST, DAY_FIRST = "month-first", "day-first"
+DATE_ORDERS = {MONTH_FIRST: "Month first: 01/02 is January 2", DAY_FIRST: "Day first: 01/02 is February 1"}
 _CLOCK = r"(?P<hour>\d{1,2})[:.]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[AP])\.?M\.?)?"
 _ZONE = r"\s*(?:(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)"
 _STAMP = (
@@ -21,6 +25,14 @@ _MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 _NO_TIME = np.datetime64("NaT", "s")
+
+
+class DateOrder(NamedTuple):
+    """What one column shows. Each text is about the first such date, and empty if there is none."""
+
+    day_first: str
+    month_first: bool
+    doubt: str
 
 
 class Stamps:
@@ -37,12 +49,17 @@ class Stamps:
         self._named_a, self._named_b = (_month_by_name(self._parts, name) for name in "ab")
         self._either_order = (self._a <= 31) & (self._b <= 31) & np.isfinite(self._c)
 
-    def orders_ruled_out(self) -> tuple[np.ndarray, np.ndarray]:
-        """Per row: whether it cannot be month first, and whether it cannot be day first."""
-        return (self._either_order & (self._a > 12))[self._codes], (self._either_order & (self._b > 12))[self._codes]
+    def order(self) -> DateOrder:
+        def first(rows: np.ndarray, problem: str) -> str:
+            rows = (self._either_order & rows)[self._codes]
+            return str(self.sheet.fault(self.column, rows, problem)) if rows.any() else ""
 
-    def order_matters(self) -> np.ndarray:
-        return (self._either_order & (self._a != self._b))[self._codes]
+        advice = "Give --date-order month-first or --date-order day-first."
+        return DateOrder(
+            first(self._a > 12, "has the day first, and other dates have the month first. Save them all one way."),
+            bool(first(self._b > 12, "")),
+            first(self._a != self._b, f"could be month or day first. {advice}"),
+        )
 
     def local_times(self, day_first: bool, timezone: str) -> tuple[np.ndarray, bool]:
         """NaT where a cell is no date, and whether any were converted from another time zone."""
@@ -78,19 +95,18 @@ class Stamps:
         return times[self._codes], converted
 
 
-def is_day_first(columns: Iterable[Stamps]) -> bool:
-    """Decided by the dates that can be read only one way. An error if there are none, or they conflict."""
+def settle_order(columns: Iterable[DateOrder], usual: str | None = None) -> str | None:
+    """By the dates that can be read only one way, else the `usual` order. None if it makes no difference."""
     columns = list(columns)
-    ruled_out = [stamps.orders_ruled_out() for stamps in columns]
-    day_first, month_first = (any(masks[side].any() for masks in ruled_out) for side in (0, 1))
-    advice = "Give --date-order month-first or --date-order day-first."
-    for stamps, (needs_day_first, _) in zip(columns, ruled_out, strict=True):
-        if month_first and needs_day_first.any():
-            problem = "has the day first, and other dates have the month first. Save them all one way."
-            raise stamps.sheet.fault(stamps.column, needs_day_first, problem)
-        if not (day_first or month_first) and stamps.order_matters().any():
-            raise stamps.sheet.fault(stamps.column, stamps.order_matters(), f"could be month or day first. {advice}")
-    return day_first
+    conflict = next((column.day_first for column in columns if column.day_first), "")
+    month_first = any(column.month_first for column in columns)
+    if conflict and month_first:
+        raise InputError(conflict)
+    if conflict or month_first:
+        return DAY_FIRST if conflict else MONTH_FIRST
+    if not usual and (doubt := next((column.doubt for column in columns if column.doubt), "")):
+        raise AmbiguityError(doubt, "date_order", DATE_ORDERS)
+    return usual
 
 
 def from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -9,12 +9,12 @@ from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
 from spatialcrime.cities.boundaries import find_borders
-from spatialcrime.cities.build import without_private_points
 from spatialcrime.cities.census import named_measure
 from spatialcrime.cities.city import COUNTED, JOBS, LAND, City, CrimeType, Measure
 from spatialcrime.cities.commuting import summarize_commuting
 from spatialcrime.cities.demo_map import DISTRICTS, DOWNTOWN, Geography, draw_geography, scatter
 from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.records import without_private_points
 
 SEED = 7
 YEARS = range(2020, 2026)

@@ -1,5 +1,6 @@
 """Area ids as other files spell them -> row numbers."""
 
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -10,6 +11,9 @@ from spatialcrime.cities.sheet import Sheet
 
 # Digits in the Census's ids for a county, tract, block group and block. Each extends the one before.
 CENSUS_LENGTHS = (5, 11, 12, 15)
+VINTAGE_SHARE = 0.02
+# New York City numbers its tracts by borough, where the Census has a state and county.
+_BOROUGH_COUNTIES = {"1": "36061", "2": "36005", "3": "36047", "4": "36081", "5": "36085"}
 
 
 def clean_ids(text: pd.Series) -> pd.Series:
@@ -23,12 +27,14 @@ def clean_ids(text: pd.Series) -> pd.Series:
 
 def id_keys(text: pd.Series) -> pd.Series:
     """Equal for ids that differ in case, spaces, leading zeros or number format."""
-    keys = clean_ids(text).str.replace(" ", "").str.lower()
+    keys = text.str.lower()
+    if not keys.str.fullmatch(r"[a-tv-z0-9-]*").all():
+        keys = clean_ids(text).str.replace(" ", "").str.lower()
     if keys.str.contains("[.,]").any():
         keys = keys.mask(keys.str.fullmatch(r"\d{1,3}([.,]\d{3}){2,}"), keys.str.replace("[.,]", "", regex=True))
         in_full = keys.str.fullmatch(r"\d\.\d{6,}e\+?\d\d?")
         keys[in_full] = [f"{Decimal(key):.0f}" for key in keys[in_full]]
-    return keys.str.replace(r"^0+(.)", r"\1", regex=True)
+    return keys.str.replace(r"^0+(.)", r"\1", regex=True) if keys.str.startswith("0").any() else keys
 
 
 def areas_reached(areas: np.ndarray) -> int:
@@ -43,9 +49,13 @@ def check_not_rounded(sheet: Sheet, column: str) -> None:
 
 
 class AreaIds:
-    def __init__(self, ids: pd.Series) -> None:
+    def __init__(self, ids: pd.Series, column: str = "") -> None:
+        """`column` is the ids' own name."""
         self.ids = ids
         self._keys = id_keys(ids)
+        if re.fullmatch(r"(?i)boro_?(code|ct\d*)", column) and ids.str.fullmatch(r"[1-5]\d{6}").all():
+            ids = ids.str[0].map(_BOROUGH_COUNTIES) + ids.str[1:]
+        self.census_ids, self._census_keys = ids, id_keys(ids)
         longest = int(ids.str.len().max())
         is_census = ids.str.isdigit().all()
         self._length = next((n for n in CENSUS_LENGTHS if is_census and longest in (n - 1, n)), None)
@@ -53,22 +63,46 @@ class AreaIds:
     def exact(self, text: pd.Series) -> np.ndarray:
         """UNPLACED where there is no such area."""
         codes, distinct = pd.factorize(text)
-        return _look_up(self._keys, id_keys(pd.Series(distinct)))[codes]
+        return self._either(id_keys(pd.Series(distinct)))[codes]
 
     def containing(self, text: pd.Series) -> np.ndarray:
         """Also takes the ids of smaller census areas, and a tract or block group without its state and county."""
         codes, distinct = pd.factorize(text)
         keys = id_keys(pd.Series(distinct))
-        found = _look_up(self._keys, keys)
+        found = self._either(keys)
         if self._length:
             lengths = keys.str.len()
             for finer in (length for length in CENSUS_LENGTHS if length > self._length):
-                inside = _look_up(self._keys, id_keys(keys.str.zfill(finer).str[: self._length]))
+                inside = _look_up(self._census_keys, id_keys(keys.str.zfill(finer).str[: self._length]))
                 found = np.where((found == UNPLACED) & lengths.between(finer - 1, finer), inside, found)
             if self._length > 5:
-                local = _look_up(id_keys(self.ids.str[5 - self._length :]), keys)
+                local = _look_up(id_keys(self.census_ids.str[5 - self._length :]), keys)
                 found = np.where(found == UNPLACED, local, found)
         return found[codes]
+
+    def vintage_warning(self, name: str, text: pd.Series, found: np.ndarray) -> list[str]:
+        """Where a file lacks some of the areas and has others in their counties, the two are of different censuses."""
+        missing = len(self.ids) - areas_reached(found)
+        if self._length not in (11, 12) or missing < VINTAGE_SHARE * len(self.ids):
+            return []
+        others = id_keys(pd.Series(text[found == UNPLACED].unique()))
+        others = others[others.str.len() >= self._length - 1]
+        others = pd.Series(
+            [key.zfill(next((n for n in CENSUS_LENGTHS if n >= len(key)), 0)) for key in others], dtype=str
+        )
+        others = others[others.str[:5].isin(self.census_ids.str.zfill(self._length).str[:5])].str[: self._length]
+        # A tract that is split keeps its first four digits.
+        lacking = self.census_ids.drop(np.setdiff1d(found, UNPLACED)).str.zfill(self._length)
+        if not lacking.str[:9].isin(others.str[:9]).any():
+            return []
+        return [
+            f"{name} lacks {missing:,} of the areas, and has others in their place, such as {others.iloc[0]}. It looks "
+            "like another census year: data up to 2019 use the 2010 areas, and later data the 2020 areas."
+        ]
+
+    def _either(self, keys: pd.Series) -> np.ndarray:
+        found = _look_up(self._keys, keys)
+        return np.where(found == UNPLACED, _look_up(self._census_keys, keys), found)
 
 
 def _look_up(known: pd.Series, wanted: pd.Series) -> np.ndarray:

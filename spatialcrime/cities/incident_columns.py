@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from spatialcrime.cities.sheet import Sheet, listed, squash
-from spatialcrime.cities.sources import Sources
+from spatialcrime.cities.sheet import Sheet, squash
+from spatialcrime.cities.sources import REPORTS, Sources
 from spatialcrime.errors import InputError
 
 # Patterns match names without case or punctuation, and are in order of preference.
@@ -16,7 +16,7 @@ _OCCURRED = (
     r"date|when",
 )
 _REPORTED = (
-    r"(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|at|on)?",
+    r"(first)?(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|dtm|at|on)?",
     r"(report(ed)?|rpt|dispatch|call|received)(date?|dt)|date(of)?(report(ed)?|rptd|received)",
 )
 _TIME_OF_DAY = (rf"{_EVENT}(time|tm)|time(of)?{_EVENT}", r"time(ofday)?", rf"{_EVENT}?hour(ofday)?")
@@ -25,7 +25,7 @@ _TYPE = (
     r"(offen[cs]e|crime|incident)category",
     r"(offen[cs]e|crime)(type|name|group)?",
     r"ofnsdesc|crmcddesc|textgeneralcode|(nibrs|ucr)(desc(ription)?|offen[cs]e|category)",
-    r"(offen[cs]e|crime)desc(ription)?",
+    r"(offen[cs]e|crime)de?sc(ription)?",
     r"(incident|call)type|category",
     r"type",
     r"(incident)?description",
@@ -52,34 +52,53 @@ class IncidentColumns:
     date_parts: list[str]
     time_of_day: str | None
     type: str | None
+    minute: str | None
     weight: str | None
     report_id: str | None
     neighborhood: str | None
     flags: list[str]
+    other_dates: list[str]
 
 
 def recognize(sheet: Sheet, sources: Sources) -> IncidentColumns:
     parts = [column for part in ("year", "month", "day") if (column := sheet.first(part))]
     parts = parts if len(parts) == 3 or len(sheet.matching("year", "month")) == 2 else []
-    dates = _dates(sheet, sources.date, bool(parts))
+    dates = date_columns(sheet, sources.date, bool(parts))
     weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
     return IncidentColumns(
         dates=dates,
         date_parts=[] if dates else parts,
         time_of_day=sheet.first(*_TIME_OF_DAY),
+        minute=sheet.first("minute"),
         type=_type(sheet, sources),
         weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
-        report_id=sheet.first(*_REPORT_ID),
+        report_id=_report_id(sheet, sources),
         neighborhood=sheet.first(*_NEIGHBORHOOD),
-        flags=sheet.matching(_FLAGS),
+        flags=list(dict.fromkeys([*sheet.matching(_FLAGS), *filter(None, map(sheet.named, sources.flag))])),
+        other_dates=[c for c in sheet.matching(*_OCCURRED[:2], *_REPORTED) if c not in dates[:1]],
     )
 
 
-def _dates(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
+def _report_id(sheet: Sheet, sources: Sources) -> str | None:
+    """To count reports, a case number comes before an id that may be the offense's own."""
+    if sources.report:
+        return sheet.require(sources.report, "--report")
+    if sources.count != REPORTS:
+        return sheet.first(*_REPORT_ID)
+    if column := report_number(sheet):
+        return column
+    raise sheet.which("is the report number", "report", sheet.columns)
+
+
+def report_number(sheet: Sheet) -> str | None:
+    return sheet.first(_REPORT_ID[0], _REPORT_ID[2], _REPORT_ID[1])
+
+
+def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     if given:
         return [sheet.require(given, "--date")]
     dated = [column for column in sheet.columns if (sheet.cells[column] != "").any()]
-    occurred = _only(sheet, dated, _OCCURRED, "the date", "--date")
+    occurred = _only(sheet, dated, _OCCURRED, "the date", "date")
     reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
     found = [column for column in (occurred, reported) if column]
     if found or has_parts:
@@ -94,7 +113,7 @@ def _dates(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
         if re.search("date|time|year", squash(column)) or sheet[column].head(50).str.match(looks_dated).any()
     ]
     if candidates:
-        raise InputError(f"Which column of {sheet.name} is the date? Give --date with one of: {listed(candidates)}.")
+        raise sheet.which("is the date", "date", candidates)
     return []
 
 
@@ -103,12 +122,10 @@ def _type(sheet: Sheet, sources: Sources) -> str | None:
         column: str | None = sheet.require(sources.type, "--type")
     else:
         worded = [c for c in sheet.columns if sheet.cells[c].head(500).str.contains("[A-Za-z]{3}|[^ -~]{2}").any()]
-        column = _only(sheet, worded, _TYPE, "the crime type", "--type")
+        column = _only(sheet, worded, _TYPE, "the crime type", "type")
         if column is None and not sources.type_name:
-            raise InputError(
-                f"Which column of {sheet.name} is the crime type? Give --type with one of: "
-                f"{listed(worded or sheet.columns)}. If every row is of one type, name it with --type-name."
-            )
+            otherwise = " If every row is of one type, name it with --type-name."
+            raise sheet.which("is the crime type", "type", worded or sheet.columns, otherwise)
     if column and (sheet[column].nunique() > MOST_TYPES or sheet[column].str.len().max() > LONGEST_TYPE):
         raise InputError(
             f"{column} in {sheet.name} reads like narratives, which are never stored. "
@@ -117,11 +134,11 @@ def _type(sheet: Sheet, sources: Sources) -> str | None:
     return column
 
 
-def _only(sheet: Sheet, among: list[str], patterns: tuple[str, ...], what: str, flag: str) -> str | None:
+def _only(sheet: Sheet, among: list[str], patterns: tuple[str, ...], what: str, option: str) -> str | None:
     for pattern in patterns:
         found = [column for column in sheet.matching(pattern) if column in among]
         if len(found) > 1:
-            raise InputError(f"Which column of {sheet.name} is {what}? Give {flag} with one of: {listed(found)}.")
+            raise sheet.which(f"is {what}", option, found)
         if found:
             return found[0]
     return None

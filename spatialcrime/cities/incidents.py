@@ -1,95 +1,205 @@
-"""Incident files -> one table of offenses, with only the columns that analyses need."""
+"""Incident files -> tables of offenses, with only the columns that analyses need."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from pyproj import CRS
+from pandas.api.types import union_categoricals
 
-from spatialcrime.cities.boundaries import Boundaries, place_names
-from spatialcrime.cities.dates import Stamps, from_parts, is_day_first, times_of_day
+from spatialcrime.cities.boundaries import place_names
+from spatialcrime.cities.city import Span
+from spatialcrime.cities.coverage import covered_spans
+from spatialcrime.cities.dates import DAY_FIRST, DateOrder, Stamps, from_parts, settle_order, times_of_day
 from spatialcrime.cities.ids import id_keys
-from spatialcrime.cities.incident_columns import IncidentColumns, recognize
+from spatialcrime.cities.incident_columns import IncidentColumns, recognize, report_number
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
-from spatialcrime.cities.placing import place
-from spatialcrime.cities.sheet import Sheet, listed, read_sheet
+from spatialcrime.cities.placing import Placer, check_placed
+from spatialcrime.cities.readers import Piece, pieces
+from spatialcrime.cities.sheet import Sheet, listed
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
-Result = TypeVar("Result")
 NO_TYPE = "Unspecified"
+MOST_THREADS, SAMPLE_ROWS = 4, 5000
 _YES = ["true", "t", "yes", "y", "1", "1.0", "x"]
 
 
 @dataclass(frozen=True)
-class IncidentFile:
+class Reading:
+    """How one file was understood, for the analyst to confirm."""
+
     name: str
-    rows: pd.DataFrame
-    """type, time, area, weight, flagged, report, longitude, latitude, has_location and neighborhood."""
-    dated: bool
+    columns: list[str]
+    found: IncidentColumns
+    shared_numbers: float
+    """The share of rows whose report number an earlier row has too."""
     notes: list[str]
 
 
-def read_incidents(sources: Sources, boundaries: Boundaries, crs: CRS | None, timezone: str) -> list[IncidentFile]:
-    sheets = _in_parallel(read_sheet, map(Path, sources.incidents))
-    columns = [recognize(sheet, sources) for sheet in sheets]
-    if sources.type_name and not sources.type and all(found.type for found in columns):
-        columns = [replace(found, type=None) for found in columns]
-    stamps = [[Stamps(sheet, c) for c in found.dates] for sheet, found in zip(sheets, columns, strict=True)]
-    if sources.date_order:
-        day_first = sources.date_order == "day-first"
-    else:
-        day_first = is_day_first(column for file in stamps for column in file)
+@dataclass(frozen=True)
+class IncidentFiles:
+    rows: pd.DataFrame
+    """The stored columns but for the outcome, and file, has_location and neighborhood."""
+    spans: list[list[Span]]
+    """By file, as are the readings."""
+    readings: list[Reading]
+    date_order: str | None
 
-    def extract(sheet: Sheet, found: IncidentColumns, file_stamps: list[Stamps]) -> IncidentFile:
-        times, notes = _times(sheet, found, file_stamps, day_first, timezone)
-        placed = place(sheet, boundaries, crs, list(sources.id), sources.place == "coordinates")
+
+@dataclass(frozen=True)
+class _Extract:
+    file: int
+    rows: pd.DataFrame
+    """Where the order of day and month is in doubt, it has the other reading too, as if_day_first."""
+    orders: list[DateOrder]
+    reading: Reading
+    says_where: bool
+
+
+def read_incidents(sources: Sources, placer: Placer, timezone: str, usual_order: str | None) -> IncidentFiles:
+    extracts = _Reader(sources, placer, timezone).read()
+    order = sources.date_order or settle_order((order for part in extracts for order in part.orders), usual_order)
+    readings, spans = [], []
+    for part in extracts:
+        if "if_day_first" in part.rows:
+            other = part.rows.pop("if_day_first")
+            part.rows["time"] = other if order == DAY_FIRST else part.rows["time"]
+    for file in range(len(sources.incidents)):
+        parts = [part for part in extracts if part.file == file]
+        area, has_location, times = (
+            np.concatenate([part.rows[column] for part in parts]) for column in ("area", "has_location", "time")
+        )
+        readings.append(reading := parts[0].reading)
+        check_placed(reading.name, reading.columns, any(part.says_where for part in parts), area, has_location)
+        spans.append(covered_spans(times))
+    if any(spans) and not all(spans):
+        undated = readings[spans.index([])].name
+        raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
+    return IncidentFiles(stack([part.rows for part in extracts]), spans, readings, order)
+
+
+def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Column by column, emptying the frames as it goes, so that the rows are never in memory twice."""
+    columns = {}
+    for name in list(frames[0]):
+        parts = [frame.pop(name) for frame in frames]
+        is_category = isinstance(parts[0].dtype, pd.CategoricalDtype)
+        columns[name] = union_categoricals(parts) if is_category else np.concatenate(parts)
+    return pd.DataFrame(columns, copy=False)
+
+
+def constant(text: str, length: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(length, "int8"), pd.Index([text], dtype=str))
+
+
+def unify_spellings(types: pd.Series, preferred: list[str]) -> pd.Categorical:
+    """Names that differ only in case, spacing or a final period are one type, spelled as before or as is commonest."""
+    codes = types.cat.codes.to_numpy()
+    names = [" ".join(name.split()) or NO_TYPE for name in types.cat.categories]
+    uses = np.bincount(codes, minlength=len(names)) + len(codes) * np.isin(names, preferred)
+    spellings = pd.DataFrame({"name": pd.array(names, str), "uses": uses}).sort_values("name")
+    commonest = spellings.groupby(spellings["name"].str.casefold().str.rstrip("."))["uses"].transform("idxmax")
+    unified = pd.Categorical(spellings["name"][commonest.sort_index()])
+    return unified.take(codes).remove_unused_categories() if (uses == 0).any() else unified.take(codes)
+
+
+class _Reader:
+    """Threads take turns to cut the next piece from the files, and work on their pieces side by side."""
+
+    def __init__(self, sources: Sources, placer: Placer, timezone: str) -> None:
+        self.sources, self.placer, self.timezone = sources, placer, timezone
+        self._lock, self._failed = threading.Lock(), False
+        self._pieces = self._cut()
+        self._columns: list[Future[IncidentColumns]] = [Future() for _ in sources.incidents]
+
+    def read(self) -> list[_Extract]:
+        with ThreadPoolExecutor(count := min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+            try:
+                shares = [threads.submit(self._work) for _ in range(count)]
+                extracts = dict(item for share in shares for item in share.result().items())
+            finally:
+                self._failed = True
+        extracts_in_order = [extracts[key] for key in sorted(extracts)]
+        # A name given for the type applies to every file, unless it is needed for just some of them.
+        named = self.sources.type_name
+        if named and not self.sources.type and all(columns.result().type for columns in self._columns):
+            for part in extracts_in_order:
+                part.rows["type"] = constant(named, len(part.rows))
+                part.reading.notes[:] = [note for note in part.reading.notes if not note.startswith("Crime types")]
+        return extracts_in_order
+
+    def _cut(self) -> Iterator[tuple[int, int, Piece]]:
+        for file, path in enumerate(self.sources.incidents):
+            for number, piece in enumerate(pieces(Path(path))):
+                yield file, number, piece
+
+    def _work(self) -> dict[tuple[int, int], _Extract]:
+        done = {}
+        try:
+            while not self._failed:
+                with self._lock:
+                    if (task := next(self._pieces, None)) is None:
+                        break
+                done[task[:2]] = self._extract(*task)
+        except BaseException:
+            self._failed = True
+            raise
+        return done
+
+    def _extract(self, file: int, number: int, piece: Piece) -> _Extract:
+        try:
+            sheet = piece()
+            if number == 0:
+                self._columns[file].set_result(recognize(sheet, self.sources))
+        except BaseException as error:
+            if number == 0:
+                self._columns[file].set_exception(error)
+            raise
+        found, size = self._columns[file].result(), len(sheet.cells)
+        stamps = [Stamps(sheet, column) for column in found.dates]
+        orders = [column.order() for column in stamps]
+        day_first = (self.sources.date_order or settle_order(orders, "unsettled")) == DAY_FIRST
+        times, notes = _times(sheet, found, stamps, day_first, self.timezone)
+        placed = self.placer.place(sheet, self.sources.place == "coordinates")
         flagged = [sheet[flag].str.lower().isin(_YES).to_numpy() for flag in found.flags]
         rows = {
-            "type": sheet[found.type].array if found.type else sources.type_name,
+            "file": np.int16(file),
+            "source": constant(sheet.name, size),
+            "line": sheet.cells.index.to_numpy("int32"),
+            "type": _categories(sheet[found.type]) if found.type else constant(self.sources.type_name or "", size),
             "time": times,
-            "area": placed.area.astype("int32"),
+            "area": placed.area,
             "weight": _weights(sheet, found.weight),
             "flagged": np.any(flagged, axis=0),
             "report": _report_numbers(sheet, found.report_id),
             "longitude": placed.longitude,
             "latitude": placed.latitude,
             "has_location": placed.has_location,
-            "neighborhood": place_names(sheet, found.neighborhood).array if found.neighborhood else "",
+            "neighborhood": place_names(sheet, found.neighborhood) if found.neighborhood else constant("", size),
         }
+        if not self.sources.date_order and not any(order.day_first or order.month_first for order in orders):
+            rows["if_day_first"] = _times(sheet, found, stamps, True, self.timezone)[0]
         notes += [f"Crime types are from {found.type}."] if found.type else []
         notes += [f"{found.weight} is summed, so withdrawn reports are subtracted."] if found.weight else []
-        dated = bool(found.dates or found.date_parts)
         frame = pd.DataFrame(rows)
         remarks = (frame["type"] == "") & frame["time"].isna() & ~frame["has_location"]
         if remarks.any():
             notes.append(f"Lines with no type, date or place are not offenses: {listed(sheet.cells.index[remarks])}.")
-        return IncidentFile(sheet.name, frame[~remarks], dated, notes + placed.notes)
-
-    files = _in_parallel(extract, sheets, columns, stamps)
-    if len({file.dated for file in files}) > 1:
-        undated = next(file.name for file in files if not file.dated)
-        raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
-    return files
-
-
-def unify_spellings(types: pd.Series) -> pd.Categorical:
-    """Names that differ only in case, spacing or a final period are one type, under its commonest spelling."""
-    codes, distinct = pd.factorize(types, sort=True)
-    spellings = pd.DataFrame(
-        {"name": [" ".join(name.split()) or NO_TYPE for name in distinct], "uses": np.bincount(codes)}
-    )
-    commonest = spellings.groupby(spellings["name"].str.casefold().str.rstrip("."))["uses"].transform("idxmax")
-    return pd.Categorical(spellings["name"].take(commonest)).take(codes)
+            frame = frame[~remarks]
+        reading = Reading(sheet.name, sheet.columns, found, 0.0, notes + placed.notes)
+        if number == 0 and (column := report_number(sheet)):
+            numbers = sheet.cells[column].head(SAMPLE_ROWS)
+            reading = replace(reading, shared_numbers=float((numbers.duplicated() & (numbers != "")).mean()))
+        return _Extract(file, frame, orders, reading, bool(placed.notes))
 
 
-def _in_parallel(work: Callable[..., Result], *arguments: Iterable[object]) -> list[Result]:
-    with ThreadPoolExecutor(4) as threads:
-        return list(threads.map(work, *arguments))
+def _categories(text: pd.Series) -> pd.Categorical:
+    return pd.Categorical.from_codes(*pd.factorize(text))
 
 
 def _times(
@@ -110,6 +220,8 @@ def _times(
     days = times.astype("datetime64[D]")
     if found.time_of_day and not (times > days).any():
         times = days + times_of_day(sheet[found.time_of_day])
+        if found.minute and not (times.astype("datetime64[h]") < times).any():
+            times += np.nan_to_num(read_numbers(sheet, found.minute)[0]).clip(0, 59).astype("timedelta64[m]")
 
     note = f"Dates are from {' and '.join(found.date_parts) or column}"
     if len(stamps) > 1 and np.isnat(times).any():

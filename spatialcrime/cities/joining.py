@@ -9,7 +9,7 @@ import pandas as pd
 from spatialcrime.cities.boundaries import ID_NAMES, Boundaries
 from spatialcrime.cities.city import UNPLACED
 from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
-from spatialcrime.cities.sheet import Sheet, listed, squash
+from spatialcrime.cities.sheet import Sheet, squash
 from spatialcrime.cities.table_periods import period_columns, read_periods
 from spatialcrime.errors import InputError
 
@@ -24,7 +24,8 @@ class Joined:
     areas: np.ndarray
     key: str
     """The column that they were joined on."""
-    periods: pd.PeriodIndex | None = None
+    periods: pd.PeriodIndex | None
+    warnings: list[str]
 
 
 def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: str | None, in_series: bool) -> Joined:
@@ -33,6 +34,7 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
     matches = _matches(replace(sheet, cells=sheet.cells.drop(columns=dating)), boundaries)
     best = _id_column(sheet, boundaries, id_columns, matches)
     matched = matches[best] != UNPLACED
+    warnings = boundaries.ids.vintage_warning(sheet.name, sheet[best], matches[best]) if best in sheet.columns else []
     copies = [
         column for column in sheet.columns if column in matches and np.array_equal(matches[column], matches[best])
     ]
@@ -56,12 +58,14 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
         lines = cells[list(keys)].drop_duplicates().sort_values(list(keys)).index
         cells = cells.pivot(index=list(keys), columns=name, values=value).fillna("").reset_index().set_axis(lines)
     periods = pd.PeriodIndex(cells["_period"]) if "_period" in keys else None
-    return Joined(replace(sheet, cells=cells.drop(columns=list(keys))), cells["_area"].to_numpy(), best, periods)
+    return Joined(
+        replace(sheet, cells=cells.drop(columns=list(keys))), cells["_area"].to_numpy(), best, periods, warnings
+    )
 
 
 def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
     """Each column read as area ids."""
-    ids, own = AreaIds(boundaries.areas["id"]), boundaries.attributes
+    ids, own = boundaries.ids, boundaries.attributes
     matches = {
         column: ids.exact(sheet[column])
         for column in sheet.columns
@@ -98,9 +102,7 @@ def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matc
         found = sorted((name for name in tier if name and reach.get(name)), key=lambda name: -reach[name])
         rivals = [name for name in found if reach[name] == reach[found[0]]]
         if any(not np.array_equal(matches[name], matches[found[0]]) for name in rivals):
-            raise InputError(
-                f"Which column of {sheet.name} identifies an area? Give --id with one of: {listed(rivals)}."
-            )
+            raise sheet.which("identifies an area", "id", [name for name in rivals if name in sheet.columns])
         if found:
             return found[0]
     raise InputError(

@@ -26,6 +26,7 @@ def districts_of(
         votes = (
             incidents.groupby(["area", "neighborhood"]).size().rename_axis(["area", "name"]).reset_index(name="votes")
         )
+        votes = votes.astype({"name": str})
         names = _winners(votes[(votes["area"] != UNPLACED) & (votes["name"] != "")])
         if len(names):
             # An area without incidents takes the name of the nearest one with some.
@@ -33,7 +34,7 @@ def districts_of(
             return names.iloc[shapely.STRtree(centers[names.index]).nearest(centers)].reset_index(drop=True)
     column = boundaries.attributes.first(r"ntaname|neighbou?rhood(name)?|community|(police)?district|precinct|ward")
     if column and column != boundaries.id_column:
-        return place_names(boundaries.attributes, column).reset_index(drop=True)
+        return pd.Series(place_names(boundaries.attributes, column).astype(str))
     return pd.Series("", range(len(shapes)))
 
 

@@ -17,13 +17,15 @@ _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 def read_numbers(sheet: Sheet, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where there is none, and a mask of the cells that hold something other than a number."""
-    text = sheet[column]
-    if sheet.separator != "," or not text.str.fullmatch(f"({_NUMBER})?").all():
+    text, unreadable = sheet[column], np.zeros(len(sheet.cells), bool)
+    is_number = text != ""
+    if sheet.separator != "," or not text.str.fullmatch(f"(?:{_NUMBER})?").all():
         text = _standardize(sheet, column)
-    is_number = text.str.fullmatch(_NUMBER)
+        is_number = text.str.fullmatch(_NUMBER)
+        unreadable = (~is_number & ~text.str.fullmatch(BLANKS)).to_numpy()
     values = text.where(is_number).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
     values[np.isin(values, SENTINELS) | np.isinf(values)] = np.nan
-    return values, (~is_number & ~text.str.fullmatch(BLANKS)).to_numpy()
+    return values, unreadable
 
 
 def read_whole_numbers(sheet: Sheet, column: str, signed: bool = False) -> np.ndarray:

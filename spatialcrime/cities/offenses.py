@@ -37,6 +37,7 @@ _CROSS_CUTTING = {
     ),
     "Offenses against children": r"child|\bchld\b|juvenile|\bminors\b|\b(a|to|of|with) minor\b(?! inj)|runaway|infant",
 }
+_HIERARCHY = [*list(_GROUPS)[:4], "Burglary", "Vehicle theft", "Theft from vehicles", "Theft", "Arson"]
 _MISLEADING = r"\b(non|not|no)\W*(domestic|family|dv|sex\w*|weapons?)|(single|multi\w*|two)\W*family"
 SENSITIVE_GROUPS = {"Sexual offenses", *_CROSS_CUTTING}
 HIDDEN = range(1, 5)
@@ -51,6 +52,12 @@ def suggest_groups(offense: str) -> tuple[str, ...]:
     groups = main[:1] + [group for group in main[1:] if group in SENSITIVE_GROUPS]
     groups += [group for group, pattern in _CROSS_CUTTING.items() if re.search(pattern, text)]
     return tuple(groups) or (OTHER,)
+
+
+def seriousness(offense: str) -> int:
+    """Lower is more serious, after the FBI's hierarchy for reports with several offenses."""
+    group = suggest_groups(offense)[0]
+    return _HIERARCHY.index(group) if group in _HIERARCHY else len(_HIERARCHY)
 
 
 def is_sensitive(offense: str) -> bool:

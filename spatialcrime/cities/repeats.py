@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from spatialcrime.cities.offenses import suggest_groups
+
 Test = Callable[[pd.DataFrame, pd.DataFrame], bool]
 """From all the rows, and the matches between two files, to whether those matches are real."""
 
@@ -13,8 +15,9 @@ def find_repeats(rows: pd.DataFrame) -> np.ndarray:
     """By report number, then by time and place. The file with most rows of an offense keeps them, else the later."""
     # A report can be filed, withdrawn and filed again in successive exports, and every step counts.
     withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])
-    numbers = _hash(rows.loc[(rows["report"] != 0) & ~withdrawn, ["report", "type"]])
-    content = _hash(rows[["type", "time", "area", "weight"]].join(rows[["longitude", "latitude"]].round(4)))
+    numbers = _hash(rows.loc[_among_repeats(rows["report"]) & (rows["report"] != 0) & ~withdrawn, ["report", "type"]])
+    alike = rows.loc[_in_shared_dates(rows), ["type", "time", "area", "weight", "longitude", "latitude"]]
+    content = _hash(alike.round({"longitude": 4, "latitude": 4}))
     repeated = np.zeros(len(rows), bool)
     passes: list[tuple[pd.Series, Test]] = [(numbers, _share_numbering), (content, _overlap)]
     for keys, are_real in passes:
@@ -28,6 +31,41 @@ def find_repeats(rows: pd.DataFrame) -> np.ndarray:
             claims = pd.MultiIndex.from_arrays([keys, rows["file"][keys.index]])
             repeated[keys.index[claims.isin(pd.MultiIndex.from_arrays([matches["key"], loser]))]] = True
     return repeated
+
+
+def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
+    """The stored rows that a newer export has again under their report number, perhaps reclassified or moved."""
+    known = (stored["report"] != 0) & stored["report"].isin(new["report"])
+    old, fresh = stored[known], new[new["report"].isin(stored["report"][known])]
+    claims = [side.groupby("report")[["time", "area"]].min() for side in (old, fresh)]
+    replaced = np.zeros(len(stored), bool)
+    if not known.any() or not _share_numbering(stored, claims[0].join(claims[1], rsuffix="_later")):
+        return replaced
+    # An export of one kind of crime says nothing about a report's other offenses.
+    kinds = {suggest_groups(name)[0] for name in new["type"].unique()}
+    covered = old["type"].isin(new["type"].unique()) | (len(kinds) > 1)
+    # In a signed record, a later export adds steps to a report. Only a file that is sent again repeats them.
+    signed = old["report"].isin(np.concatenate([side["report"][side["weight"] < 0] for side in (stored, new)]))
+    resent = known.groupby(stored["source"], observed=True).transform("mean")[known] > 0.5
+    steps = ["report", "type", "weight"]
+    again = _hash(old[steps]).isin(_hash(fresh[steps]))
+    replaced[known] = np.where(signed, resent & again, covered)
+    return replaced
+
+
+def _among_repeats(values: pd.Series) -> np.ndarray:
+    """Sorting finds them several times faster than hashing."""
+    ordered = np.sort(values.to_numpy())
+    return values.isin(ordered[1:][ordered[1:] == ordered[:-1]]).to_numpy()
+
+
+def _in_shared_dates(rows: pd.DataFrame) -> np.ndarray:
+    """The rows whose day is also in another file."""
+    days, distinct = pd.factorize(rows["time"].to_numpy().astype("datetime64[D]").view(np.int64))
+    first, last = np.full(len(distinct), np.iinfo(np.int16).max, np.int16), np.zeros(len(distinct), np.int16)
+    np.minimum.at(first, days, rows["file"].to_numpy())
+    np.maximum.at(last, days, rows["file"].to_numpy())
+    return (first < last)[days]
 
 
 def _hash(columns: pd.DataFrame) -> pd.Series:

@@ -1,17 +1,37 @@
-"""The files that a city is built from, and the analyst's answers about them."""
+"""What a city is built from, and the analyst's answers about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import datetime
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
+
+from spatialcrime.errors import InputError
 
 File = str | Path
+OFFENSES, REPORTS = "offenses", "reports"
+_FOR_ONE_IMPORT = (
+    "areas",
+    "hexagons",
+    "incidents",
+    "table",
+    "commuting",
+    "districts",
+    "points",
+    "census",
+    "year",
+    "level",
+    "feed",
+    "since",
+    "recipe",
+)
 
 
 @dataclass(frozen=True)
 class Sources:
     """Each field is the `spatialcrime import` option of the same name."""
 
-    areas: File
+    areas: File | None = None
     id: Sequence[str] = ()
     incidents: Sequence[File] = ()
     table: Sequence[File] = ()
@@ -29,3 +49,38 @@ class Sources:
     timezone: str | None = None
     place: str | None = None
     period: str | None = None
+    x: str | None = None
+    y: str | None = None
+    report: str | None = None
+    count: str | None = None
+    flag: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    hexagons: float | None = None
+    """Their width in meters. Zero picks one."""
+    census: str | None = None
+    year: int | None = None
+    level: str | None = None
+    feed: str | None = None
+    since: str | None = None
+    recipe: str | None = None
+    archive: File | None = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value or value == 0}
+
+    def mapping(self) -> dict[str, Any]:
+        """The answers that also hold for later files."""
+        return {name: value for name, value in self.given().items() if name not in _FOR_ONE_IMPORT}
+
+    def over(self, defaults: Mapping[str, Any]) -> "Sources":
+        """With these values for the options that were not given."""
+        return replace(
+            self, **{n: value for n, value in defaults.items() if hasattr(self, n) and n not in self.given()}
+        )
+
+
+def parse_date(text: str) -> datetime.date:
+    try:
+        return datetime.date.fromisoformat(text)
+    except ValueError as error:
+        raise InputError(f'"{text}" is not a date. Write it like 2024-03-31.') from error

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -19,7 +20,7 @@ import geopandas as gpd
 import pandas as pd
 from filelock import FileLock
 
-from spatialcrime.cities.city import City, CrimeType, Measure
+from spatialcrime.cities.city import City, CrimeType, Group, Measure
 from spatialcrime.errors import InputError
 
 FORMAT_VERSION = 2
@@ -30,6 +31,7 @@ TABLES = (
     "borders",
     "values",
     "incidents",
+    "dropped",
     "counts",
     "commuting",
     "places",
@@ -45,8 +47,24 @@ def folder_name(name: str) -> str:
     return f"{re.sub('[^a-z0-9]+', '-', key).strip('-')[:40] or 'city'}-{_digest(key.encode())[:8]}"
 
 
-def write(city: City, folder: Path) -> None:
+def write(city: City, folder: Path, replacing: str | None = None) -> str:
+    """Returns its fingerprint. With `replacing`, the fingerprint of the city that must still be there."""
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    files = serialize(city)
+    with _lock(folder):
+        manifest = folder / MANIFEST
+        if replacing and (not manifest.exists() or _digest(manifest.read_bytes()) != replacing):
+            raise InputError(f"{city.name} was changed by someone else meanwhile, so nothing was stored. Try again.")
+        for name, content in files.items():
+            _replace(folder / name, content)
+        for leftover in folder.glob("*.parquet"):
+            if leftover.name not in files:
+                leftover.unlink()
+    return _digest(files[MANIFEST])
+
+
+def serialize(city: City) -> dict[str, bytes]:
+    """By file name, the manifest last."""
     contents = {table: _to_parquet(frame) for table in TABLES if (frame := getattr(city, table)) is not None}
     files = {table: f"{table}-{_digest(content)}.parquet" for table, content in contents.items()}
     manifest = {
@@ -56,38 +74,39 @@ def write(city: City, folder: Path) -> None:
         "files": files,
         "measures": {name: asdict(measure) for name, measure in city.measures.items()},
         "crime_types": {name: asdict(crime_type) for name, crime_type in city.crime_types.items()},
+        "groups": {name: asdict(group) for name, group in city.groups.items()},
         "tally": city.tally,
         "notes": city.notes,
+        "warnings": city.warnings,
+        "mapping": city.mapping,
     }
-    with _lock(folder):
-        for table, content in contents.items():
-            _replace(folder / files[table], content)
-        _replace(folder / MANIFEST, json.dumps(manifest, indent=1, default=date.isoformat).encode())
-        for leftover in folder.glob("*.parquet"):
-            if leftover.name not in files.values():
-                leftover.unlink()
+    text = json.dumps(manifest, indent=1, default=date.isoformat).encode()
+    return {files[table]: content for table, content in contents.items()} | {MANIFEST: text}
 
 
 def read(folder: Path) -> City:
     try:
         with _lock(folder):
-            text = (folder / MANIFEST).read_bytes()
-            manifest = json.loads(text)
-            if manifest["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{manifest['name']} was stored by a newer spatialcrime. Upgrade to open it.")
-            tables = {table: _from_parquet(table, folder / file) for table, file in manifest["files"].items()}
-        return City(
-            name=manifest["name"],
-            measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
-            crime_types={name: _crime_type(fields) for name, fields in manifest["crime_types"].items()},
-            tally=manifest["tally"],
-            notes=manifest["notes"],
-            simulated=manifest["simulated"],
-            fingerprint=_digest(text),
-            **tables,
-        )
+            return deserialize(lambda name: (folder / name).read_bytes())
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The city stored in {folder} is damaged ({error}). Import it again.") from error
+
+
+def deserialize(read_file: Callable[[str], bytes]) -> City:
+    text = read_file(MANIFEST)
+    # Version 1 had no groups, warnings or mapping.
+    manifest = {"groups": {}, "warnings": [], "mapping": {}} | json.loads(text)
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError(f"{manifest['name']} was stored by a newer spatialcrime. Upgrade to open it.")
+    return City(
+        name=manifest["name"],
+        measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
+        crime_types={name: _crime_type(fields) for name, fields in manifest["crime_types"].items()},
+        groups={n: Group(tuple(g["types"]), tuple(g["kinds"]), g["flagged"]) for n, g in manifest["groups"].items()},
+        fingerprint=_digest(text),
+        **{name: manifest[name] for name in ("tally", "notes", "warnings", "mapping", "simulated")},
+        **{table: _from_parquet(table, file, read_file(file)) for table, file in manifest["files"].items()},
+    )
 
 
 def stored_name(folder: Path) -> str:
@@ -122,15 +141,18 @@ def _replace(path: Path, content: bytes) -> None:
 
 
 def _to_parquet(frame: pd.DataFrame) -> bytes:
+    # A dictionary of times or report numbers takes longer to build than all the rest.
+    repeating = [
+        str(name) for name, values in frame.items() if name not in ("time", "report", "line", "longitude", "latitude")
+    ]
     buffer = io.BytesIO()
-    frame.reset_index(drop=True).to_parquet(buffer)
+    frame.reset_index(drop=True).to_parquet(buffer, use_dictionary=repeating, write_statistics=False)
     return buffer.getvalue()
 
 
-def _from_parquet(table: str, path: Path) -> Any:
-    content = path.read_bytes()
-    if not path.stem.endswith(_digest(content)):
-        raise ValueError(f"{path.name} is not as it was written")
+def _from_parquet(table: str, name: str, content: bytes) -> Any:
+    if name != f"{table}-{_digest(content)}.parquet":
+        raise ValueError(f"{name} is not as it was written")
     return (gpd if table in GEO_TABLES else pd).read_parquet(io.BytesIO(content))
 
 

@@ -5,7 +5,9 @@ from typing import Any
 import pandas as pd
 
 from spatialcrime import __version__
+from spatialcrime.analyses import crimes
 from spatialcrime.cities.city import COUNTED, City
+from spatialcrime.cities.groups import ALL
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import joined, period, plural
 from spatialcrime.present.masking import POOLED, publish_tally
@@ -44,6 +46,8 @@ def source(city: City) -> str:
 
 def tally_sentence(city: City) -> str:
     incidents = summary(city)["incidents"]
+    if not city.crime_types:
+        return f"{plural(len(city.areas), 'area')}, and no incidents yet."
     if incidents["read"] is None:
         return f"{plural(len(city.areas), 'area')}. The totals are hidden, because they are small and sensitive."
     reasons = [f"{count:,} {reason}" for reason, count in incidents["left_out"].items()]
@@ -67,7 +71,9 @@ def crime_table(city: City) -> pd.DataFrame:
                 "Sensitive": "yes" if kind.sensitive or name == POOLED else "",
             }
         )
-    return pd.DataFrame(rows).astype({outcome.capitalize(): "Int64" for outcome in [COUNTED, *reasons]})
+    return pd.DataFrame(rows or {"Counted": []}).astype(
+        {outcome.capitalize(): "Int64" for outcome in [COUNTED, *reasons]}
+    )
 
 
 def tally_footnote(city: City) -> str:
@@ -80,6 +86,19 @@ def tally_footnote(city: City) -> str:
     if any((count or 0) < 0 for outcomes in tally.by_type.values() for count in outcomes.values()):
         notes.append("A figure below zero comes from withdrawals of reports that predate these files.")
     return " ".join(notes)
+
+
+def group_table(city: City) -> pd.DataFrame:
+    rows = [
+        (name, "yes" * crimes.is_sensitive(city, (name,)), ", ".join(_members(choice)))
+        for name, choice in crimes.crime_choices(city).items()
+        if choice.is_group and name != ALL
+    ]
+    return pd.DataFrame(rows, columns=["Group", "Sensitive", "Types"])
+
+
+def _members(choice: crimes.Choice) -> list[str]:
+    return [*sorted(choice.types - choice.flagged_only), *(f"flagged {name}" for name in sorted(choice.flagged_only))]
 
 
 def measure_table(city: City) -> pd.DataFrame:

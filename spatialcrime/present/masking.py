@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.crimes import Counts, may_overlap
+from spatialcrime.analyses.crimes import Counts, cautions
 from spatialcrime.analyses.goodness import in_sample, saturated_dic
 from spatialcrime.analyses.risk import Study, fit_study
 from spatialcrime.cities.city import COUNTED, WITHDRAWN, City
@@ -59,7 +59,7 @@ def publish(study: Study, fit: Fit) -> Result:
         question=study.question,
         spans=study.counts.spans,
         period_shortened=study.counts.shortened,
-        may_overlap=may_overlap(city, study.question.crimes),
+        cautions=cautions(city, study.question.crimes),
         exposure_noun=study.exposure.noun,
         graph=study.graph,
         areas=areas,

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.crimes import may_overlap
+from spatialcrime.analyses.crimes import cautions
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.recent import Comparison, Recent, flag_areas, flag_city
 from spatialcrime.analyses.spots import SpotFits, city_growth, fit_spots
@@ -22,7 +22,9 @@ def public_panel(panel: Panel) -> Panel:
     hidden = np.isin(panel.counts, HIDDEN) & panel.overall.sensitive
     if not hidden.any():
         return panel
-    return replace(panel, counts=np.array(list(map(blurred, panel.counts, hidden))), hidden=hidden)
+    counts = np.array(list(map(blurred, panel.counts, hidden)))
+    # An exact share is a ratio of true totals.
+    return replace(panel, counts=counts, hidden=hidden, shares=panel.shares.round(2).clip(min=0.01))
 
 
 def publish_scope(panel: Panel) -> Scope:
@@ -40,8 +42,8 @@ def publish_scope(panel: Panel) -> Scope:
         simulated=city.simulated,
         question=panel.question,
         spans=panel.overall.spans,
-        period_shortened=len(panel.overall.spans) > 1,
-        may_overlap=may_overlap(city, panel.question.crimes),
+        period_shortened=panel.overall.shortened,
+        cautions=cautions(city, panel.question.crimes),
         exposure_noun=panel.exposure.noun,
         areas=areas,
         total=round(np.nansum(public.counts)),
@@ -58,17 +60,19 @@ def publish_spots(panel: Panel, fits: SpotFits, progress: Progress | None = None
             with_rows(own, rows, Risks(*(values[rows] for values in vars(other.areas).values())))
             for own, other in ((risk, ranged.risk), (growth, ranged.growth))
         )
+    trend, error = city_growth(public)
     return Spots(
         **vars(publish_scope(panel)),
         periods=panel.periods,
-        shares=panel.shares,
+        shares=public.shares,
         counts=public.counts,
         hidden=np.zeros(panel.counts.shape, bool) if public.hidden is None else public.hidden,
         exposure=panel.exposure.values,
         expected=replace(public, area_shares=np.ones(1)).expected,
         risk=risk,
         growth=growth,
-        city_growth=city_growth(public),
+        city_growth=trend,
+        city_growth_error=error,
         size=fits.growth.size,
         hyperparameters={"Relative risk": fits.risk.hyperparameters, "Growth": fits.growth.hyperparameters},
         diagnostics=[fit.diagnostics for fit in (fits.risk, fits.growth) if fit.diagnostics],
@@ -110,8 +114,9 @@ def _publish_change(city: City, comparison: Comparison, sensitive: bool) -> Chan
     counts = np.array([comparison.now, earlier])
     hidden = np.isin(counts, HIDDEN) & sensitive
     totals = np.array(list(map(blurred, counts, hidden))).sum(axis=1, keepdims=True).round()
-    small = (np.isin(counts.sum(axis=1, keepdims=True), HIDDEN) | np.isin(totals, HIDDEN)) & sensitive
-    flags, city_flag = np.zeros(len(city.areas), int), 0
+    # Calling a total of several hidden counts "1 to 4" would say that each of them is small.
+    small = (hidden.sum(axis=1, keepdims=True) == 1) & ((counts > 0).sum(axis=1, keepdims=True) == 1)
+    flags, city_flag = np.zeros(len(city.areas), int), None
     if comparison.earlier is not None:
         flags = flag_areas(comparison, *_nearest(counts, hidden)[:, 1:], *totals.ravel())
         city_flag = flag_city(comparison, *_nearest(totals, small).ravel())

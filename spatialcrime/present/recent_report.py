@@ -41,7 +41,8 @@ def as_of(changes: Changes) -> str:
 def finding(change: Change) -> str:
     now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
     size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
-    verdict = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}[change.city["flag"]]
+    verdicts = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
+    verdict = verdicts.get(change.city["flag"], "untested, since the record has too few weeks to show its usual swings")
     text = (
         f"{change.window}: {now} incidents, against {earlier} {'in ' * (change.against != LAST_YEAR)}{change.against}"
     )

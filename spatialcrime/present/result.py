@@ -35,8 +35,7 @@ class Scope:
     question: Question
     spans: tuple[Span, ...]
     period_shortened: bool
-    may_overlap: bool
-    """Whether columns of ready-made counts were added together."""
+    cautions: tuple[str, ...]
     exposure_noun: str
     areas: pd.DataFrame
     """id, label, district, status, masked, observed and exposure. NaN is hidden or unknown."""

@@ -125,9 +125,7 @@ def data_warnings(result: Scope) -> list[str]:
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
-    if result.may_overlap:
-        found.append("These columns of counts are added together. If their categories overlap, some count twice.")
-    return found
+    return [*found, *result.cautions]
 
 
 def footnotes(result: Result, areas: pd.DataFrame) -> list[str]:

@@ -1,19 +1,19 @@
 """The two models over time as they may be shown, and the spots where they overlap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.periods import Periods
-from spatialcrime.analyses.spots import SEASONED_YEARS, risks_at
+from spatialcrime.analyses.spots import SEASONED_YEARS, pooled_rates, risks_at
 from spatialcrime.inference.fit import Risks
 from spatialcrime.present.result import RATED, Scope
 
 CERTAINTY = 0.95
 HOT, COLD, COOLING, WARMING = "Hot spot", "Cold spot", "High but falling", "Low but rising"
-HIGH, LOW, NEITHER = "High, no clear trend", "Low, no clear trend", "Near the city’s rate"
+HIGH, LOW, NEITHER = "High, no clear trend", "Low, no clear trend", "Not clearly high or low"
 CITY, NO_CHANGE = "city", "no-change"
 AGAINST = {CITY: "The city’s trend", NO_CHANGE: "No change"}
 
@@ -34,6 +34,7 @@ class Spots(Scope):
     growth: Risks
     """Against the city, over the whole span, as is the city's own."""
     city_growth: float
+    city_growth_error: float
     size: float
     hyperparameters: dict[str, pd.DataFrame]
     diagnostics: list[dict[str, float]]
@@ -49,8 +50,8 @@ class Spots(Scope):
 
     def flagged(self, against: str = CITY) -> pd.DataFrame:
         """`areas` with relative_risk and growth, their limits and chances, and the class that these give."""
-        own = self.city_growth if against == NO_CHANGE else 1.0
-        growth = self.per_step(np.array([self.growth.median(), *self.growth.interval()]) * own)
+        trend = self._with_citys_trend() if against == NO_CHANGE else self.growth
+        growth = self.per_step(np.array([trend.median(), *trend.interval()]))
         figures = pd.DataFrame(
             {
                 **dict(
@@ -62,7 +63,7 @@ class Spots(Scope):
                 ),
                 **dict(zip(("growth", "growth_lower", "growth_upper"), growth, strict=True)),
                 "chance_high": self.risk.chance_above(1),
-                "chance_rising": self.growth.chance_above(1 / own),
+                "chance_rising": trend.chance_above(1),
             }
         )
         areas = self.areas.join(figures[self.areas["status"] == RATED])
@@ -83,6 +84,12 @@ class Spots(Scope):
             chance=np.where((high | low) & (rising | falling), both, np.nan),
         )
 
+    def _with_citys_trend(self) -> Risks:
+        middle = np.log(self.growth.median())[:, None]
+        widening = np.hypot(1, self.city_growth_error * self.growth.mean / self.growth.sd)[:, None]
+        quantiles = middle + (self.growth.log_quantiles - middle) * widening + np.log(self.city_growth)
+        return replace(self.growth, log_quantiles=quantiles)
+
     @cached_property
     def along_trend(self) -> np.ndarray:
         """Relative risk by period."""
@@ -96,9 +103,7 @@ class Spots(Scope):
 
     def rates(self, members: np.ndarray) -> np.ndarray:
         """Of some areas together, per unit of exposure and whole period."""
-        used = np.isfinite(self.counts) & (self.exposure > 0) & members
-        counts, exposure = (np.where(used, values, 0).sum(axis=1) for values in (self.counts, self.exposure))
-        return counts / self.shares / np.where(exposure > 0, exposure, np.nan)
+        return pooled_rates(self.counts, self.exposure, members) / self.shares
 
     def history(self, area: int) -> pd.DataFrame:
         """The last three columns are for whole periods."""

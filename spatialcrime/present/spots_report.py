@@ -5,6 +5,7 @@ import pandas as pd
 
 from spatialcrime.analyses.comparison import AGREEING_FITTED
 from spatialcrime.analyses.spots import SEASONED_YEARS
+from spatialcrime.cities.sheet import listed
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
@@ -55,10 +56,10 @@ def provenance(scope: Scope) -> str:
     return " · ".join([*parts, *(["own priors"] if question.priors else [])])
 
 
-def source(scope: Scope) -> str:
+def source(scope: Scope, of_screen: bool = False) -> str:
     question = scope.question
     details = [f"covariates: {joined(question.covariates or ()) or 'none'}", f"trends: {question.growth}"]
-    return sentences.source_line(scope, provenance(scope), details)
+    return sentences.source_line(scope, provenance(scope), [] if of_screen else details)
 
 
 def warnings(spots: Spots) -> list[str]:
@@ -76,6 +77,12 @@ def footnotes(spots: Spots) -> list[str]:
             f"Partly covered: {joined(partial)}. That is compared with the same dates of other years where there are "
             f"any, and the charts scale it to a whole {periods.by}."
         )
+    if empty := [
+        label for label, total in zip(periods.labels, np.nansum(spots.counts, axis=1), strict=True) if not total
+    ]:
+        notes.append(f"There is no incident at all in {listed(empty, 6)}, which the trends leave out.")
+    if lacking := int((np.isnan(spots.counts).any(axis=0) & ~np.isnan(spots.counts).all(axis=0)).sum()):
+        notes.append(f"Some periods are unknown in {plural(lacking, 'area')}; the trend lines estimate them.")
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
     for status, count in spots.areas["status"][spots.areas["status"] != RATED].value_counts().items():

@@ -80,7 +80,7 @@ def of_backtest(report: BacktestReport) -> Report:
 
 def of_screen(report: ScreenReport) -> Report:
     effects: pd.DataFrame = report.found.effects.assign(clear=report.found.effects["p"] < FALSE_ALARM_CHANCE)
-    details = _about(report.scope, [*sentences.data_warnings(report.scope), *report.notes()])
+    details = _about(report.scope, [*sentences.data_warnings(report.scope), *report.notes()], of_screen=True)
     paragraphs = [
         [report.headline(), details["provenance"], *details["notes"]],
         [written(report.shown, 3)],
@@ -90,8 +90,8 @@ def of_screen(report: ScreenReport) -> Report:
     return Report(report.headline(), effects, details, tables.paragraphs(paragraphs))
 
 
-def _about(scope: Scope, notes: list[str]) -> dict[str, Any]:
-    return {"provenance": spots_report.source(scope), "simulated": scope.simulated, "notes": notes}
+def _about(scope: Scope, notes: list[str], of_screen: bool = False) -> dict[str, Any]:
+    return {"provenance": spots_report.source(scope, of_screen), "simulated": scope.simulated, "notes": notes}
 
 
 def _change(change: Change) -> dict[str, Any]:

@@ -19,6 +19,7 @@ BY_IDENTITY: dict[str | type, Callable[[Any], Any]] = {City: lambda city: city.f
 
 # Not Streamlit's cache: background jobs fill this one, and pages ask what it holds without computing anything.
 _outcomes: OrderedDict[tuple[str, Request], Any] = OrderedDict()
+_fingerprints: dict[str, str] = {}
 _lock = threading.Lock()
 
 
@@ -44,7 +45,12 @@ def city(name: str) -> City:
 
 @st.cache_resource(max_entries=8, show_spinner=False)
 def _city(name: str, revision: int) -> City:
-    return catalog.load_city(name)
+    loaded = catalog.load_city(name)
+    with _lock:
+        earlier, _fingerprints[name] = _fingerprints.get(name), loaded.fingerprint
+        for key in [key for key in _outcomes if key[0] == earlier != loaded.fingerprint]:
+            del _outcomes[key]
+    return loaded
 
 
 @st.cache_resource(max_entries=16, show_spinner=False, hash_funcs=BY_IDENTITY)

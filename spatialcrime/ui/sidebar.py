@@ -26,6 +26,7 @@ def current(needs_crime: bool = False) -> tuple[City, Question]:
         st.stop()
     city, question = st.session_state["asked"]
     if needs_crime and not question.crimes:
+        crimes.name_crimes(city, ())  # Explains a city that has none yet.
         raise InputError("Choose a crime in the sidebar.")
     return city, question
 
@@ -40,11 +41,16 @@ def ask(for_trends: bool) -> None:
         wanted = link.get("city", names)[0]
         state["city"] = next((name for name in names if name.casefold() == wanted.casefold()), wanted)
         state["links"] = {state["city"]: link}
+    state["city"] = state.pop("next-city", state.get("city"))
     if state.get("city") not in names:
         text.paragraph(f'"{state.get("city")}" is not stored on this computer, so {names[0]} is shown.', "notice")
         state["city"] = names[0]
     name = st.sidebar.selectbox("City", names, key="city")
     city = cache.city(name)
+    if not city.crime_types:
+        st.query_params.from_dict({"city": name})
+        state["asked"] = city, Question(name)
+        return
     if control_key(city, "crime") not in state:
         state["opening"] = _opening_question(city, state["links"].get(name, {}))
     opening = state["opening"]
@@ -58,6 +64,11 @@ def ask(for_trends: bool) -> None:
     if parameters != _url_parameters():
         st.query_params.from_dict(parameters)
     st.session_state["asked"] = city, question
+
+
+def switch_to(name: str) -> None:
+    """From the next run."""
+    st.session_state["next-city"] = name
 
 
 def _url_parameters() -> dict[str, list[str]]:
@@ -162,7 +173,7 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     )
     if ties is None:
         st.caption(
-            "This city has no commuting data, so there is no cutoff to move. The Cities page shows how to add it."
+            "This city has no commuting data, so there is no cutoff to move. It can be added on the Cities page."
         )
         return Neighbors(rule)
     cutoff = st.select_slider(

@@ -1,8 +1,9 @@
 """Text on the page. It goes through HTML escaping, never Markdown, so names from data stay as written."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -85,16 +86,13 @@ def chart_grid(figures: Sequence[go.Figure], key: str, per_row: int = 3) -> None
 
 
 def download(table: pd.DataFrame, name: str, source: str) -> None:
-    st.download_button(
-        f"Download {name} (CSV)",
-        lambda: to_csv(table, source),
-        f"{name.replace(' ', '-')}.csv",
-        "text/csv",
-        key=f"download {name}",
-        on_click="ignore",
-        type="tertiary",
-        icon=":material/download:",
-    )
+    download_file(f"{name} (CSV)", f"{name.replace(' ', '-')}.csv", lambda: to_csv(table, source))
+
+
+def download_file(label: str, file_name: str, content: Callable[[], bytes]) -> None:
+    """The content is made when it is asked for."""
+    options: dict[str, Any] = {"on_click": "ignore", "type": "tertiary", "icon": ":material/download:"}
+    st.download_button(f"Download {label}", content, file_name, key=f"download {label}", **options)
 
 
 @contextmanager

@@ -72,7 +72,7 @@ def screen(city: City, question: Question) -> None:
         text.paragraph(" ".join([f"{spots_report.provenance(report.scope)}.", *report.notes()]), "detail")
         text.chart(charts.forest_plot(report.table.head(screen_report.MOST_PLOTTED), 24), "screen")
         st.caption(screen_report.ABOUT)
-        text.table_with_download(report.shown, "screen", spots_report.source(report.scope), decimals=3)
+        text.table_with_download(report.shown, "screen", spots_report.source(report.scope, of_screen=True), decimals=3)
 
 
 def details(city: City, question: Question, spots: Spots, against: str) -> None:

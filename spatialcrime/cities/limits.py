@@ -1,0 +1,28 @@
+"""What a file may be, checked before any work is spent on it."""
+
+from pathlib import Path
+from zipfile import ZipFile, is_zipfile
+
+from spatialcrime.errors import InputError
+
+LARGEST_FILE_BYTES = 2 * 2**30
+# Real tables shrink to about a tenth. Far beyond that, a packed file is not data.
+MOST_SHRINKAGE, ALWAYS_ALLOWED_BYTES = 200, 2**26
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path.name} is empty.")
+    check_unpacked(path, path.stat().st_size)
+    if path.suffix.lower() != ".gz" and is_zipfile(path):
+        with ZipFile(path) as archive:
+            check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > LARGEST_FILE_BYTES:
+        raise InputError(f"{path.name} holds more than the limit of 2 GB. Split it, for example by year.")
+    if size > max(MOST_SHRINKAGE * path.stat().st_size, ALWAYS_ALLOWED_BYTES):
+        raise InputError(f"{path.name} unpacks to over {MOST_SHRINKAGE} times its size, which is the limit.")

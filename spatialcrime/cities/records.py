@@ -1,0 +1,154 @@
+"""A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
+
+from dataclasses import dataclass, replace
+from zoneinfo import ZoneInfo
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from tzfpy import get_tz
+
+from spatialcrime.cities.city import COUNTED, UNPLACED, City, CrimeType, Span
+from spatialcrime.cities.counting import DROPPED, NO_LOCATION, OUTCOMES, OUTSIDE, PILE, REPEATED, count_incidents
+from spatialcrime.cities.incidents import Reading, constant, read_incidents, stack, unify_spellings
+from spatialcrime.cities.locating import METERS_PER_DEGREE
+from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.placing import Placer
+from spatialcrime.cities.repeats import superseded
+from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
+from spatialcrime.errors import InputError
+
+STORED_COLUMNS = [
+    "type",
+    "time",
+    "area",
+    "weight",
+    "flagged",
+    "report",
+    "longitude",
+    "latitude",
+    "source",
+    "line",
+    "outcome",
+]
+EXCLUDED_METERS = 3
+
+
+@dataclass(frozen=True)
+class Added:
+    city: City
+    readings: list[Reading]
+    neighborhoods: pd.DataFrame
+    """area and neighborhood, of each row."""
+
+
+def add_incidents(city: City, sources: Sources, placer: Placer) -> Added:
+    """With no files, the stored rows are counted anew."""
+    if sources.count not in (None, OFFENSES, REPORTS):
+        raise InputError(f'--count must be {OFFENSES} or {REPORTS}, and not "{sources.count}".')
+    frames, readings, notes, mapping = [], [], [], city.mapping
+    spans: list[list[Span]] = []
+    if city.incidents is not None:
+        stored, spans = _stored_rows(city, placer)
+        frames.append(stored)
+    if sources.incidents:
+        new = read_incidents(sources, placer, _timezone(sources.timezone, city.areas), mapping.get("usual_order"))
+        if frames and any(spans) != any(new.spans):
+            raise InputError("Incidents with dates and incidents without any cannot be in one city.")
+        new.rows["file"] += np.int16(len(spans))
+        new.rows["excluded"] = False
+        new.rows["type"] = unify_spellings(new.rows["type"], [])
+        frames, spans, readings = [*frames, new.rows], [*spans, *new.spans], new.readings
+        notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
+        mapping = mapping | {"usual_order": new.date_order}
+    stored_count = len(frames[0]) if len(frames) == 2 else 0
+    rows = stack(frames) if stored_count else frames[-1]
+    rows["type"] = unify_spellings(rows["type"], list(city.crime_types))
+    rows["excluded"] |= _at_points(rows, sources)
+    if stored_count:
+        # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
+        rows = without_private_points(rows, city.crime_types)
+        replaced = superseded(rows[:stored_count], rows[stored_count:])
+        notes.append(f"Stored records replaced by newer versions: {replaced.sum():,}.")
+        rows = rows.drop(np.flatnonzero(replaced)).reset_index(drop=True)
+        rows["type"] = rows["type"].cat.remove_unused_categories()
+
+    counted = count_incidents(rows, spans, sources.count == REPORTS)
+    shares = np.bincount(rows["type"].cat.codes, rows["flagged"]) / np.bincount(rows["type"].cat.codes)
+    types = {
+        name: replace(city.crime_types.get(name) or new_type(name, share > 0.5), spans=counted.spans[name])
+        for name, share in zip(rows["type"].cat.categories, shares, strict=True)
+    }
+    ready_made = [] if city.counts is None else list(city.counts)
+    if clashes := [name for name in ready_made if name in types]:
+        raise InputError(f'"{clashes[0]}" is both a column of counts and a type of incident. Rename the column.')
+    is_dropped = rows["outcome"].isin(DROPPED)
+    city = replace(
+        city,
+        crime_types=types | {name: city.crime_types[name] for name in ready_made},
+        tally=counted.tally | {name: city.tally[name] for name in ready_made},
+        incidents=rows.loc[~is_dropped, STORED_COLUMNS] if is_dropped.any() else rows[STORED_COLUMNS],
+        dropped=rows.loc[is_dropped, STORED_COLUMNS] if is_dropped.any() else None,
+        notes=[*city.notes, *notes, *counted.notes],
+        mapping=mapping,
+    )
+    return Added(city, readings, rows[["area", "neighborhood"]])
+
+
+def new_type(name: str, mostly_flagged: bool = False) -> CrimeType:
+    return CrimeType(suggest_groups(name), bool(mostly_flagged) or is_sensitive(name))
+
+
+def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, CrimeType]) -> pd.DataFrame:
+    """Sensitive offenses are never drawn as points, so their coordinates are not kept."""
+    private = incidents["flagged"] | incidents["type"].isin([n for n, kind in crime_types.items() if kind.sensitive])
+    return incidents.assign(**{axis: incidents[axis].mask(private) for axis in ("longitude", "latitude")})
+
+
+def every_row(city: City) -> pd.DataFrame:
+    """Format version 1 and the simulated city have no source, line or outcome, so theirs are made up here."""
+    assert city.incidents is not None
+    rows = pd.concat([city.incidents, city.dropped], ignore_index=True)
+    if "outcome" not in rows:
+        outcomes = np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
+        rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes)
+    return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})
+
+
+def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Span]]]:
+    """As if they had just been read, from one file for each set of covered dates."""
+    rows = every_row(city)
+    rows = rows[rows["outcome"] != REPEATED].reset_index(drop=True)
+    series = list(dict.fromkeys(city.crime_types[name].spans for name in rows["type"].cat.categories))
+    files = np.array([series.index(city.crime_types[name].spans) for name in rows["type"].cat.categories], "int16")
+    # A row whose coordinates are kept is judged anew, so that an exclusion can be taken back.
+    freed = (rows["outcome"] == PILE) & rows["longitude"].notna()
+    rows.loc[freed, "area"] = placer.locate(rows["longitude"][freed].to_numpy(), rows["latitude"][freed].to_numpy())
+    outcomes = rows.pop("outcome")
+    rows = rows.assign(
+        file=files[rows["type"].cat.codes],
+        has_location=outcomes != NO_LOCATION,
+        excluded=(outcomes == PILE) & ~freed,
+        neighborhood=constant("", len(rows)),
+    )
+    return rows, list(map(list, series))
+
+
+def _at_points(rows: pd.DataFrame, sources: Sources) -> np.ndarray:
+    found = np.zeros(len(rows), bool)
+    for point in sources.exclude:
+        try:
+            latitude, longitude = map(float, point.split(","))
+        except ValueError as error:
+            raise InputError(f'"{point}" is not a point (--exclude). Write it like 38.9072,-77.0369.') from error
+        gaps = np.maximum((rows["latitude"] - latitude).abs(), (rows["longitude"] - longitude).abs())
+        found |= (gaps * METERS_PER_DEGREE < EXCLUDED_METERS).to_numpy()
+    return found
+
+
+def _timezone(given: str | None, areas: gpd.GeoDataFrame) -> str:
+    point = areas.geometry.iloc[len(areas) // 2].representative_point()
+    try:
+        return ZoneInfo(given or get_tz(point.x, point.y)).key
+    except (KeyError, ValueError, OSError) as error:
+        raise InputError(f'"{given}" is not a known time zone (--timezone). Write it like America/Chicago.') from error

@@ -1,0 +1,118 @@
+"""Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
+
+from dataclasses import asdict, replace
+from datetime import date, timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from spatialcrime.cities import catalog
+from spatialcrime.cities.archive import read_archive, write_archive
+from spatialcrime.cities.boundaries import read_boundaries
+from spatialcrime.cities.build import Draft, boundaries_of, draft_city, draft_update
+from spatialcrime.cities.city import City
+from spatialcrime.cities.coordinates import parse_crs
+from spatialcrime.cities.groups import with_sensitive
+from spatialcrime.cities.hexagons import hexagons
+from spatialcrime.cities.sources import File, Sources, parse_date
+from spatialcrime.downloads import portals
+from spatialcrime.downloads.census import CensusOrder
+from spatialcrime.downloads.recipes import recipe_named
+from spatialcrime.downloads.web import Report
+from spatialcrime.errors import InputError
+
+# Enough for a trend by year.
+YEARS_FETCHED = 3
+# Reports are filed late and reclassified, so an update fetches this far back.
+DAYS_REFETCHED = 90
+
+
+def import_city(name: str, sources: Sources, report: Report = lambda _: None) -> City:
+    """Build a city and store it. It replaces any of that name, keeping that one's groups and sensitive types."""
+    return catalog.save_city(draft_import(name, sources, report).city)
+
+
+def update_city(name: str, sources: Sources | None = None, report: Report = lambda _: None) -> City:
+    """Add newer files to a stored city. Given none, it fetches from the city's feed."""
+    return catalog.save_city(draft_changes(catalog.load_city(name), sources or Sources(), report).city)
+
+
+def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
+    city, partial = catalog.load_city(name), Path(f"{path}.partial")
+    try:
+        with partial.open("wb") as file:
+            write_archive(city, file, with_sensitive)
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} could not be written: {error.strerror}.") from error
+
+
+def draft_import(name: str, sources: Sources, report: Report) -> Draft:
+    catalog.own_folder(name := name.strip())  # Refuses a bad name before the slow part.
+    if sources.archive:
+        return Draft(replace(read_archive(Path(sources.archive)), name=name, fingerprint=""), [])
+    recipe = recipe_named(sources.recipe) if sources.recipe else None
+    sources = sources.over(recipe.options) if recipe else sources
+    feed = portals.Feed(**recipe.feed) if recipe and recipe.feed and not sources.incidents else None
+    feed = portals.Feed(sources.feed, sources.date) if sources.feed else feed
+    if not (sources.areas or sources.census or sources.hexagons is not None):
+        raise InputError(
+            "A city needs areas: give --areas, --census and its name, or --hexagons. "
+            "To add files to a stored city, use update."
+        )
+    if not (sources.incidents or sources.counts or feed or sources.census):
+        raise InputError("A city needs crime data: give --incidents, --feed, or --table with --counts.")
+    order, notes = CensusOrder.of(sources) if sources.census else None, [recipe.note] if recipe else []
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if order and not sources.areas and sources.hexagons is None:
+            sources = replace(sources, areas=order.write_areas(folder, report))
+        sources = _with_feed(sources, feed, date(date.today().year - YEARS_FETCHED, 1, 1), folder, report)
+        if not sources.areas:
+            hexagons(sources).to_file(grid := folder / "Hexagons.gpkg")
+            sources = replace(sources, areas=grid)
+        if order:
+            boundaries = read_boundaries(Path(sources.areas or ""), list(sources.id), parse_crs(sources.crs))
+            sources, more = order.add_data(sources, boundaries, folder, report)
+            notes += more
+        report("Reading the files")
+        draft = _finished(draft_city(name, sources), feed, notes)
+    if earlier := catalog.stored_city(name):
+        marked = {n for city in (draft.city, earlier) for n, kind in city.crime_types.items() if kind.sensitive}
+        return replace(draft, city=with_sensitive(replace(draft.city, groups=earlier.groups), marked))
+    return draft
+
+
+def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
+    catalog.own_folder(city.name)  # Refuses a built-in city.
+    if sources.areas or sources.hexagons is not None or sources.recipe or sources.archive:
+        raise InputError("An update keeps the city's areas. To change them, import the city again.")
+    feed = portals.Feed(sources.feed, sources.date) if sources.feed else None
+    if sources.given().keys() <= {"since"}:
+        if "portal" not in city.mapping:
+            raise InputError(f"{city.name} has no feed to fetch from. Give its newer files, such as --incidents FILE.")
+        feed = portals.Feed(**city.mapping["portal"])
+    ends = [kind.spans[-1][1] for kind in city.crime_types.values() if kind.spans]
+    since = max(ends) - timedelta(DAYS_REFETCHED) if ends else date(date.today().year - YEARS_FETCHED, 1, 1)
+    with TemporaryDirectory() as temporary:
+        sources, notes = _with_feed(sources, feed, since, Path(temporary), report), list[str]()
+        if sources.census:
+            sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), Path(temporary), report)
+        report("Reading the files")
+        return _finished(draft_update(city, sources), feed, notes)
+
+
+def with_exclusions(city: City, points: list[str]) -> City:
+    """Counted again, with exactly these points left out."""
+    return draft_update(replace(city, mapping=city.mapping | {"exclude": []}), Sources(exclude=points)).city
+
+
+def _with_feed(sources: Sources, feed: portals.Feed | None, usual_since: date, folder: Path, report: Report) -> Sources:
+    if feed is None:
+        return sources
+    since = parse_date(sources.since) if sources.since else usual_since
+    return replace(sources, incidents=[*sources.incidents, portals.download(feed, since, folder, report)])
+
+
+def _finished(draft: Draft, feed: portals.Feed | None, notes: list[str]) -> Draft:
+    mapping = draft.city.mapping | ({"portal": asdict(feed)} if feed else {})
+    return replace(draft, city=replace(draft.city, mapping=mapping, notes=[*draft.city.notes, *notes]))

@@ -1,0 +1,83 @@
+"""The data check in words, tables, a chart and a map."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from spatialcrime.cities import checks
+from spatialcrime.cities.city import COUNTED, UNPLACED, City
+from spatialcrime.cities.counting import NO_LOCATION, OUTSIDE, PILE
+from spatialcrime.cities.sheet import listed
+from spatialcrime.present.charts import INK, MORE, figure
+from spatialcrime.present.formats import period, plural
+from spatialcrime.present.layers import Layer
+from spatialcrime.present.maps import paint_state
+from spatialcrime.present.masking import publish_tally
+
+MOSTLY, FEWEST_TO_WARN, MOST_DOTS = 0.5, 10, 3000
+ABOUT_PILES = (
+    "Many incidents share each of these points. That can be a busy store, or else headquarters or a geocoder’s "
+    "fallback, which would make a false hot spot."
+)
+
+
+@lru_cache(maxsize=4)
+def piles(city: City) -> pd.DataFrame:
+    found, excluded = checks.piles(city), city.mapping.get("exclude", [])
+    labels = [city.areas["label"][area] if area != UNPLACED else "Excluded" for area in found["area"]]
+    rows = {"Point": found["point"], "Area": labels, "Incidents": found["incidents"], "Share, %": 100 * found["share"]}
+    others = pd.DataFrame(
+        {"Point": [point for point in excluded if point not in set(found["point"])], "Area": "Excluded"}
+    )
+    return pd.concat([pd.DataFrame(rows), others], ignore_index=True).astype({"Incidents": "Int64", "Share, %": float})
+
+
+def findings(city: City) -> list[str]:
+    found, unmapped = list(city.warnings), {}
+    for name, outcomes in publish_tally(city).by_type.items():
+        lost = sum(outcomes.get(reason) or 0 for reason in (NO_LOCATION, OUTSIDE, PILE))
+        if lost >= FEWEST_TO_WARN and lost > MOSTLY * (lost + (outcomes[COUNTED] or 0)):
+            unmapped[name] = lost
+    if unmapped:
+        names = listed((f"{name} ({unmapped[name]:,})" for name in sorted(unmapped, key=lambda n: -unmapped[n])), 5)
+        found.append(f"These have no location inside the city, in most or all of their records: {names}.")
+    if gaps := checks.gaps(city):
+        found.append(f"There is no data for {period(gaps[:8])}. Counts there are unknown, not zero.")
+    if count := int((piles(city)["Area"] != "Excluded").sum()):
+        largest = piles(city).query("Area != 'Excluded'").iloc[0]
+        found.append(
+            f"Incidents pile up on {plural(count, 'point')}. The largest, at {largest['Point']} in {largest['Area']}, "
+            f"has {largest['Incidents']:,}."
+        )
+    return found
+
+
+def monthly_chart(city: City) -> go.Figure | None:
+    if (counts := checks.by_month(city)).empty:
+        return None
+    empty = counts[counts <= 0]
+    traces = [
+        go.Bar(x=counts.index, y=counts, marker_color=INK, hovertemplate="%{x|%b %Y}: %{y:,}<extra></extra>"),
+        go.Scatter(x=empty.index, y=empty, mode="markers", marker={"color": MORE, "symbol": "x"}, hoverinfo="x"),
+    ]
+    return figure(traces, 190, {"showgrid": False}, {"tickformat": ",~r"}, "Incidents by month, without sensitive ones")
+
+
+def preview(city: City) -> dict[str, Any]:
+    """The areas, and a sample of the incidents. Sensitive ones have no coordinates, so they are never drawn."""
+    size = len(city.areas)
+    state = paint_state(Layer("Preview", ["#fbfbf8"], [plural(size, "area")], np.zeros(size, int), [""] * size))
+    if city.incidents is None:
+        return state
+    rows = city.incidents[["latitude", "longitude", "area"]].dropna()
+    rows = rows[np.isfinite(rows["latitude"])]
+    rows = rows.sample(min(len(rows), MOST_DOTS), random_state=0).round(5)
+    sides = (("Incidents (a sample)", INK, rows["area"] != UNPLACED), ("Left out", MORE, rows["area"] == UNPLACED))
+    places = [
+        {"label": label, "color": color, "points": rows[side].to_numpy()[:, :2].tolist()}
+        for label, color, side in sides
+    ]
+    return state | {"places": [layer for layer in places if layer["points"]]}

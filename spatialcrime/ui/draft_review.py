@@ -1,0 +1,203 @@
+"""Reading a form's files into a draft, asking what is unclear, and showing it for confirmation before it is stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any
+from uuid import uuid4
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from spatialcrime.cities.build import Draft
+from spatialcrime.cities.catalog import city_names
+from spatialcrime.cities.incidents import Reading
+from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
+from spatialcrime.downloads.web import Report
+from spatialcrime.errors import AmbiguityError, SpatialCrimeError
+from spatialcrime.present import city_report, data_check
+from spatialcrime.ui import check_panel, city_actions, text
+from spatialcrime.ui.map_widget import show_map
+
+Drafting = Callable[[Sources, Report], Draft]
+# With this share of rows repeating a report number, offenses and reports give different totals.
+SHARED_NUMBERS = 0.002
+_QUESTIONS = {
+    "date_order": "Which comes first in these dates?",
+    "date": "Which column is the date?",
+    "type": "Which column is the crime type?",
+    "id": "Which column identifies an area?",
+    "report": "Which column is the report number?",
+    "crs": "Which coordinate system are they in?",
+}
+_TYPED = {
+    "type_name": ("Or one crime type for every row", "Shooting"),
+    "crs": ("Coordinate system", "EPSG:2263"),
+    "timezone": ("Time zone for UTC times", "America/Chicago"),
+    "x": ("Longitude or X column", ""),
+    "y": ("Latitude or Y column", ""),
+    "period": ("A table’s period column", "year"),
+}
+_COUNTS = {OFFENSES: "Offenses: every row", REPORTS: "Reports: each once, by its most serious offense"}
+
+
+@dataclass
+class _Review:
+    """One form's, for as long as its files and fields stay the same."""
+
+    subject: object
+    answers: dict[str, Any] = field(default_factory=dict)
+    outcome: Draft | SpatialCrimeError | None = None
+    due: bool = False
+    reading_id: str = ""
+
+    def answer(self, **answers: Any) -> None:
+        self.answers, self.due = self.answers | answers, True
+
+
+def unused_name(name: str) -> str:
+    """So that one click never replaces a city."""
+    taken = {other.casefold() for other in city_names()}
+    return next(option for n in count(1) if (option := name if n == 1 else f"{name} {n}").casefold() not in taken)
+
+
+def show(form: str, name: str, options: dict[str, Any], drafting: Drafting) -> None:
+    subject = (form, name, repr(options))
+    review: _Review | None = st.session_state.get("review")
+    if review is None or review.subject != subject:
+        review = st.session_state["review"] = _Review(subject)
+    if st.button("Read the files", type="secondary" if review.outcome else "primary") or review.due:
+        review.due, review.outcome, review.reading_id = False, None, uuid4().hex
+        review.outcome = _read(options | review.answers, drafting)
+    if isinstance(review.outcome, Draft):
+        _confirm(review, review.outcome, is_new=form == "new")
+    elif review.outcome:
+        _ask(review, review.outcome)
+
+
+def _read(options: dict[str, Any], drafting: Drafting) -> Draft | SpatialCrimeError:
+    """Uploads touch the disk only while they are read."""
+    with TemporaryDirectory() as folder, city_actions.working() as report:
+
+        def saved(value: Any) -> Any:
+            if not isinstance(value, UploadedFile):
+                return list(map(saved, value)) if isinstance(value, list) else value
+            (own := Path(folder, uuid4().hex)).mkdir()
+            (path := own / (PureWindowsPath(value.name).name.strip(". ")[-120:] or "upload")).write_bytes(
+                value.getbuffer()
+            )
+            return path
+
+        try:
+            return drafting(Sources(**{name: saved(value) for name, value in options.items()}), report)
+        except SpatialCrimeError as error:
+            return error.with_traceback(None)
+
+
+def _ask(review: _Review, error: SpatialCrimeError) -> None:
+    is_question = isinstance(error, AmbiguityError) and bool(error.choices)
+    text.paragraph(
+        str(error).partition(" Give --")[0].partition(" Name their")[0] if is_question else str(error), "notice"
+    )
+    if isinstance(error, AmbiguityError) and is_question:
+        key, option = f"answer-{review.reading_id}", error.option
+
+        def reply() -> None:
+            value = st.session_state[key]
+            review.answer(**{option: [*review.answers.get("id", []), value] if option == "id" else value})
+
+        st.selectbox(
+            _QUESTIONS[option], list(error.choices), None, error.choices.__getitem__, key, on_change=reply, width=600
+        )
+    _typed_answers(review, expanded=(not is_question and "--" in str(error)) or getattr(error, "option", "") == "type")
+
+
+def _typed_answers(review: _Review, expanded: bool = False) -> None:
+    with st.expander("Say more about the files", expanded), st.form(f"typed-{review.reading_id}", border=False):
+        columns = st.columns(3)
+        typed = {
+            option: columns[number % 3].text_input(label, review.answers.get(option), placeholder=example) or None
+            for number, (option, (label, example)) in enumerate(_TYPED.items())
+        }
+        ids = columns[0].text_input("Area id column", ", ".join(review.answers.get("id", [])))
+        tip = "Otherwise a file’s own area column wins, where it matches the boundaries."
+        by_point = st.checkbox(
+            "Place incidents by their coordinates alone", bool(review.answers.get("place")), help=tip
+        )
+        if st.form_submit_button("Read them again"):
+            names = [part.strip() for part in ids.split(",") if part.strip()]
+            review.answer(**typed, id=names, place="coordinates" if by_point else None)
+            st.rerun()
+
+
+def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
+    # The map keeps its boundaries by fingerprint, and a draft has none of its own.
+    city = draft.city
+    st.divider()
+    text.paragraph(city_report.tally_sentence(city), "verdict")
+    map_column, columns_column = st.columns(2, gap="large")
+    with map_column:
+        show_map(replace(city, fingerprint=review.reading_id), "preview", data_check.preview(city), 420)
+    with columns_column:
+        if draft.readings:
+            _columns(review, draft.readings[0], city.mapping)
+        replaces = is_new and unused_name(city.name) != city.name
+        text.notices([f"A city called {city.name} is stored already, and will be replaced."] * replaces)
+        if st.button("Replace it" if replaces else "Save the city" if is_new else "Save the update", type="primary"):
+            with text.plain_errors():
+                city_actions.save(city, f"Stored {city.name}. Open the Risk map to see it.", show_check=True)
+    _typed_answers(review)
+
+    def exclude(points: list[str]) -> None:
+        review.answer(exclude=points)
+        st.rerun()
+
+    st.subheader("Data check", anchor=False)
+    check_panel.show(city, exclude)
+
+
+def _columns(review: _Review, reading: Reading, mapping: dict[str, Any]) -> None:
+    found = reading.found
+
+    def control(widget: Callable[..., Any], label: str, option: str, *arguments: Any, **options: Any) -> None:
+        key = f"{option}-{review.reading_id}"
+        widget(
+            label, *arguments, key=key, on_change=lambda: review.answer(**{option: st.session_state[key]}), **options
+        )
+
+    def column(label: str, option: str, guess: str | None, tip: str, first: list[str], absent: str = "None") -> None:
+        choices = list(dict.fromkeys([*filter(None, [guess]), *first, *reading.columns]))
+        control(st.selectbox, label, option, choices, 0 if guess else None, help=tip, placeholder=absent)
+
+    text.paragraph(f"Check the columns of {reading.name}. Changing one reads the files again.", "label")
+    left, right = st.columns(2)
+    with left:
+        tip = "The date occurred is the default. Choose the date reported to match totals that are kept by it."
+        column(
+            "Date", "date", next(iter(found.dates), None), tip, found.other_dates, ", ".join(found.date_parts) or "None"
+        )
+        column("Report number", "report", found.report_id, "It tells a repeat in another file from a new record.", [])
+    with right:
+        column(
+            "Crime type",
+            "type",
+            None if mapping.get("type_name") else found.type,
+            "The offense’s name.",
+            [],
+            mapping.get("type_name") or "None",
+        )
+        tip = "Yes-or-no columns such as Domestic. Flagged incidents are sensitive."
+        control(st.multiselect, "Sensitive flags", "flag", reading.columns, found.flags, help=tip, placeholder="None")
+    if reading.shared_numbers >= SHARED_NUMBERS or mapping.get("count") == REPORTS:
+        position = int(mapping.get("count") == REPORTS)
+        control(
+            st.radio,
+            "Some rows share a report number. Which do your totals count?",
+            "count",
+            list(_COUNTS),
+            position,
+            _COUNTS.__getitem__,
+        )
+    text.bullets([note for note in reading.notes if note.startswith(("Coordinates", "Areas", "Dates"))], "detail")

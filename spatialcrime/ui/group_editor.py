@@ -1,0 +1,77 @@
+"""Editing a city's crime groups and sensitive types."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from spatialcrime.cities import groups
+from spatialcrime.cities.city import ALSO, ONLY, City, Group
+from spatialcrime.present import city_report
+from spatialcrime.ui import city_actions, text
+from spatialcrime.ui.controls import control_key
+
+_FLAGGED = {
+    "": "Count them like any other",
+    ONLY: "Only flagged incidents of these types",
+    ALSO: "Add flagged incidents of every type",
+}
+
+
+def show(city: City, editable: bool) -> None:
+    table_column, form_column = st.columns([55, 45], gap="large")
+    with table_column:
+        text.table(city_report.group_table(city))
+    with form_column:
+        if not editable:
+            st.caption("A built-in city cannot be changed.")
+            return
+        with st.container(border=True), text.plain_errors():
+            _group_form(city)
+        with st.container(border=True), text.plain_errors():
+            _sensitive_form(city)
+
+
+def _group_form(city: City) -> None:
+    suggested = groups.suggested_groups(city)
+    names = ["", *dict.fromkeys([*city.groups, *suggested])]
+    editing = st.selectbox(
+        "Group to edit", names, format_func=lambda name: name or "A new group", key=control_key(city, "group")
+    )
+    group = city.groups.get(editing) or Group(tuple(sorted(suggested.get(editing, ()))))
+
+    def key(field: str) -> str:
+        return control_key(city, f"group-{field}-{editing}")
+
+    name = editing or st.text_input("Its name", key=key("name"), placeholder="Violent crime")
+    tip = "Types that later exports add to these groups join yours too."
+    kinds = st.multiselect(
+        "Whole groups in it", list(suggested), [k for k in group.kinds if k in suggested], key=key("kinds"), help=tip
+    )
+    types = st.multiselect(
+        "Single types in it",
+        list(city.crime_types),
+        [t for t in group.types if t in city.crime_types],
+        key=key("types"),
+    )
+    flagged = ""
+    if city.incidents is not None and city.incidents["flagged"].any():
+        tip = "Those marked in a column such as Domestic. A group that singles them out is sensitive."
+        position = list(_FLAGGED).index(group.flagged)
+        flagged = st.radio("Flagged incidents", list(_FLAGGED), position, _FLAGGED.__getitem__, key("flagged"), tip)
+    with st.container(horizontal=True):
+        if st.button("Save the group", type="primary"):
+            city_actions.save(
+                groups.with_group(city, name, Group(tuple(types), tuple(kinds), flagged)), f"Saved {name}."
+            )
+        if editing in city.groups and st.button("Restore the suggested group" if editing in suggested else "Delete it"):
+            city_actions.save(groups.with_group(city, editing, None), f"Your version of {editing} is deleted.")
+
+
+def _sensitive_form(city: City) -> None:
+    current = [name for name, kind in city.crime_types.items() if kind.sensitive]
+    tip = "Their counts of 1 to 4 are hidden, and their coordinates are deleted until the files are imported again."
+    key = control_key(city, "sensitive")
+    chosen = st.multiselect("Sensitive types", list(city.crime_types), current, key=key, help=tip, placeholder="None")
+    if st.button("Save the sensitive types", disabled=set(chosen) == set(current)):
+        mapping = {name: value for name, value in city.mapping.items() if name != "sensitive"}
+        city_actions.save(groups.with_sensitive(replace(city, mapping=mapping), chosen), "Saved the sensitive types.")

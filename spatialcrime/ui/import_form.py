@@ -1,0 +1,139 @@
+"""Adding or updating a city: what to read. `draft_review` takes it from there."""
+
+from typing import Any
+
+import streamlit as st
+
+from spatialcrime.cities.archive import SUFFIX
+from spatialcrime.cities.city import City
+from spatialcrime.cities.sources import Sources
+from spatialcrime.downloads import geography
+from spatialcrime.downloads.importing import draft_changes, draft_import
+from spatialcrime.downloads.recipes import recipes
+from spatialcrime.ui import city_actions, draft_review, text
+from spatialcrime.ui.controls import control_key
+
+_TABLES, _SHAPES = ["csv", "gz", "zip", "txt", "tsv", "xlsx", "parquet"], ["geojson", "json", "zip", "gpkg", "kml"]
+_FILE, _CENSUS, _GRID, _PORTAL = "A file", "The Census", "A hexagon grid", "A police portal"
+_EXTRAS = {
+    "table": ("Area tables", "A row per area, or per area and period: population, income, or counts of crime."),
+    "commuting": ("Commuting", "LODES origin-destination files, or home, work and commuters columns."),
+    "points": ("Places", "Points such as liquor licenses or vacant buildings. Each file becomes a count per area."),
+}
+
+
+def add() -> None:
+    _ready_made()
+    st.subheader("Your own city", anchor=False)
+    name = st.columns(2, gap="large")[0].text_input("Name", placeholder="Springfield", key="new-name")
+    areas_column, incidents_column = st.columns(2, gap="large")
+    with areas_column, st.container(border=True):
+        options = _areas()
+    with incidents_column, st.container(border=True):
+        options |= _incidents("new")
+    options |= _extras("new")
+    with st.expander("Or a city exported from another computer"):
+        archive = st.file_uploader("Exported city", [SUFFIX], key="new-archive")
+    options = {"archive": archive} if archive else options
+    draft_review.show("new", name, options, lambda sources, report: draft_import(name, sources, report))
+
+
+def update(city: City) -> None:
+    if "portal" in city.mapping and st.button("Fetch the latest incidents", type="primary", icon=":material/sync:"):
+        with city_actions.working() as report:
+            updated = draft_changes(city, Sources(), report).city
+        city_actions.save(updated, f"{city.name} is up to date.", show_check=True)
+    st.caption("Columns are read as last time. Records that are already here are replaced, not doubled.")
+    form = control_key(city, "update")
+    incidents_column, census_column = st.columns(2, gap="large")
+    with incidents_column, st.container(border=True):
+        options = _incidents(form)
+    with census_column, st.container(border=True):
+        options |= _census(form, "Add Census measures and commuting", with_level=False)
+    options |= _extras(form)
+    draft_review.show(form, city.name, options, lambda sources, report: draft_changes(city, sources, report))
+
+
+def _ready_made() -> None:
+    st.subheader("Ready in one click", anchor=False)
+    with st.container(horizontal=True):
+        clicked = {
+            key: recipe
+            for key, recipe in recipes().items()
+            if st.button(recipe.name, help=recipe.note, icon=":material/download:" if recipe.feed else None)
+        }
+    st.caption(
+        "These download from the Census and the city’s portal. Arlington and Paterson then await your incident file."
+    )
+    for key, recipe in clicked.items():
+        with text.plain_errors():
+            name = draft_review.unused_name(recipe.name)
+            with city_actions.working() as report:
+                city = draft_import(name, Sources(recipe=key), report).city
+            city_actions.save(city, f"Added {name}.", show_check=True)
+
+
+def _areas() -> dict[str, Any]:
+    source = st.radio("Areas come from", [_FILE, _CENSUS, _GRID], horizontal=True, key="new-areas")
+    if source == _CENSUS:
+        return _census("new", "US place or county", with_level=True)
+    options: dict[str, Any]
+    if source == _FILE:
+        tip = "Census areas or your own beats: GeoJSON, a zipped shapefile, GeoPackage or KML."
+        options = {"areas": st.file_uploader("Boundaries", _SHAPES, help=tip, key="new-boundaries")}
+    else:
+        tip = "For when there are no boundaries. The grid covers wherever the incidents are."
+        options = {
+            "hexagons": st.number_input("Width, in meters", 50, 100_000, None, 50, placeholder="Automatic", help=tip)
+            or 0
+        }
+    return options | _census("new-extra", "Add Census measures and commuting (optional)", with_level=False)
+
+
+def _census(form: str, label: str, with_level: bool) -> dict[str, Any]:
+    tip = (
+        "Downloads income, poverty and the like, and commuting. They are shared out by land area to areas of your own."
+    )
+    place = st.text_input(label, placeholder="Detroit, MI", help=tip, key=f"{form}-place")
+    if not (place or with_level):
+        return {}
+    with st.container(horizontal=True):
+        tip = (
+            "The last of the survey’s five years. Up to 2019 it is on the 2010 areas. Before 2021 it needs an API key."
+        )
+        options = {
+            "census": place,
+            "year": st.number_input(
+                "Year", geography.FIRST_YEAR, 2100, geography.USUAL_YEAR, help=tip, key=f"{form}-year"
+            ),
+        }
+        if with_level:
+            options["level"] = st.selectbox("Level", list(geography.LEVELS), format_func=geography.LEVELS.__getitem__)
+    return options
+
+
+def _incidents(form: str) -> dict[str, Any]:
+    if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source") == _FILE:
+        tip = "A row per offense, with a date, a type and a place. Names and addresses are never stored."
+        return {"incidents": st.file_uploader("Incident files", _TABLES, True, f"{form}-incidents", tip)}
+    tip = "The address of a Socrata dataset, or of an ArcGIS layer such as .../FeatureServer/0."
+    feed = st.text_input("Feed address", placeholder="https://", help=tip, key=f"{form}-feed").strip()
+    since = st.date_input(
+        "Since", None, "2000-01-01", "today", f"{form}-since", "By default, three full years back.", format="MM/DD/YYYY"
+    )
+    return {"feed": feed, "since": since and str(since)}
+
+
+def _extras(form: str) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    with st.expander("More files: area tables, commuting, places, districts"):
+        columns = st.columns(2, gap="large")
+        for number, (option, (label, tip)) in enumerate(_EXTRAS.items()):
+            options[option] = columns[number % 2].file_uploader(label, _TABLES, True, f"{form}-{option}", tip)
+        tip = "Boundaries with names, such as precincts. Areas are named after them."
+        options["districts"] = columns[1].file_uploader("Districts", _SHAPES, key=f"{form}-districts", help=tip)
+        tip = "If a table holds ready-made counts of crime, type each such column’s name and press Enter."
+        options["counts"] = st.multiselect(
+            "Columns of crime counts", [], key=f"{form}-counts", help=tip, accept_new_options=True, placeholder="None"
+        )
+    return options
