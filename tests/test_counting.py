@@ -127,7 +127,11 @@ def test_unknown_columns_name_the_candidates_and_the_flag(town):
 def test_only_what_analyses_need_is_kept(town):
     rows = pd.concat([offenses([1, 2]), offenses([3], "Rape")]).assign(Victim="A name", Domestic=["N", "Y", "N"])
     incidents = town.build(rows).incidents
-    assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"} | {"source", "line", "outcome"}
+    assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"} | {
+        "source",
+        "line",
+        "outcome",
+    }
     assert incidents["longitude"].notna().tolist() == [True, False, False]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime import Question, fit
+from spatialcrime import Question, Sources, fit, import_city
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
 from spatialcrime.cities.build import build_city
 from spatialcrime.cities.coverage import covered_spans
@@ -71,3 +71,76 @@ def test_new_yorks_islands_and_pieces(real_city, model):
     result = fit(Question("New York", "Shooting", model=model))
     assert (result.graph.pieces.max() + 1, result.graph.islands.sum()) == (7, 3)
     assert result.areas["fitted"].sum() == pytest.approx(result.total, rel=0.01)
+
+
+def test_chicago(real_city):
+    city = real_city("Chicago")
+    read = {name: sum(outcomes.values()) for name, outcomes in city.tally.items()}
+    assert (sum(read.values()), read["THEFT"], read["HOMICIDE"]) == (741_100, 391_820, 3316)
+    incidents = summary(city)["incidents"]
+    assert incidents["left_out"]["no location"] == 2552
+    assert incidents["counted"] >= 0.9938 * 741_100
+    assert city.values["Pop2014"].count() == 791
+
+
+def test_new_yorks_tables_join_through_borough_codes():
+    files = {"table": [DATA / "new_york/acs_2015.csv"], "commuting": [DATA / "new_york/lodes_within_borough.csv.gz"]}
+    shootings = [DATA / "new_york/incidents_shootings.csv.gz"]
+    city = build_city("New York", replace(REAL_CITIES["New York"], incidents=shootings, count="reports", **files))
+    assert city.values["TotalPop"].count() == 2165
+    assert "matches 1,404 of 2,166" in " ".join(city.notes)
+    assert city.tally["Shooting"] == {"counted": 17_031, "further offense in a report": 21_626 - 17_031}
+    assert city.warnings == []
+
+
+def test_st_louis_needs_no_coordinate_system_named(real_city):
+    assert build_city("St. Louis", replace(REAL_CITIES["St. Louis"], crs=None)).tally == real_city("St. Louis").tally
+
+
+def test_detroits_tracts():
+    folder = DATA / "detroit"
+    sources = Sources(
+        folder / "areas.geojson",
+        incidents=[folder / "incidents_rms_sample.csv"],
+        table=[
+            folder / "acs_tracts_2015.csv",
+            folder / "acs_tracts_2017_partial.csv",
+            folder / "incidents_counts_tracts.csv",
+        ],
+        counts=["crime_freq"],
+        commuting=[folder / "lodes_tracts_2018.csv.gz"],
+        districts=folder / "police_precincts.geojson",
+        points=[folder / "liquor_licenses.csv"],
+    )
+    city = build_city("Detroit", sources)
+    assert (city.tally["crime_freq"], len(city.borders), len(city.districts)) == ({"counted": 510_824}, 899, 11)
+    assert summary(city)["incidents"]["read"] == 510_824 + 2000
+    assert (city.incidents["area"] >= 0).mean() >= 0.994
+    assert city.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("name", "crs", "unlocated", "first_time", "place"),
+    [
+        ("san_francisco_socrata.csv", None, 11, "2018-12-01 00:25", (37.77, -122.42)),
+        ("toronto_arcgis_hub.csv", None, 0, "2017-10-03 14:00", (43.65, -79.5)),
+        ("st_louis_state_plane.csv", "ESRI:102696", 6, "2018-01-01 00:01", (38.64, -90.24)),
+        ("vancouver_utm.csv", "EPSG:32610", 20, "2020-06-19 03:40", (49.27, -123.11)),
+        ("police_uk_city_of_london.csv", None, 6, "2018-01-01", (51.51, -0.09)),
+        ("los_angeles.xlsx", None, None, None, (34.06, -118.32)),
+    ],
+)
+def test_other_agencies_exports(name, crs, unlocated, first_time, place):
+    path = DATA / "exports" / name
+    city = import_city(name, Sources(incidents=[path], hexagons=0, crs=crs))
+    rows = city.incidents
+    assert len(rows) == 200 == summary(city)["incidents"]["read"]
+    assert rows[["latitude", "longitude"]].median().tolist() == pytest.approx(place, abs=0.05)
+    if first_time:
+        assert (rows["outcome"] == "no location").sum() == unlocated
+        assert rows["time"].iloc[0] == pd.Timestamp(first_time)
+    else:
+        raw = pd.read_excel(path)
+        clock = pd.to_timedelta(raw["TIME OCC"] // 100 * 60 + raw["TIME OCC"] % 100, "min")
+        assert rows["time"].tolist() == (raw["DATE OCC"] + clock).tolist()
+        assert set(city.crime_types) == {" ".join(name.split()) for name in raw["Crm Cd Desc"]}

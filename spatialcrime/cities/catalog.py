@@ -6,7 +6,7 @@ from pathlib import Path
 
 from spatialcrime import __version__
 from spatialcrime.cities import store
-from spatialcrime.cities.city import City
+from spatialcrime.cities.city import City, Group
 from spatialcrime.errors import InputError
 from spatialcrime.paths import home
 
@@ -37,12 +37,9 @@ def save_city(city: City) -> City:
         raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error
 
 
-def stored_city(name: str) -> City | None:
-    """The analyst's own city of that name, if there is one that opens."""
-    try:
-        return store.read(folder) if ((folder := own_folder(name)) / store.MANIFEST).exists() else None
-    except InputError:
-        return None
+def earlier_choices(name: str) -> tuple[dict[str, Group], set[str]]:
+    """The groups and sensitive types of the stored city of that name, if there is one that opens."""
+    return store.read_choices(own_folder(name))
 
 
 def remove_city(name: str) -> None:

@@ -1,6 +1,7 @@
 """Dates and times as records systems write them -> local clock time."""
 
 import calendar
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -40,11 +41,11 @@ class Stamps:
 
     def __init__(self, sheet: Sheet, column: str) -> None:
         self.sheet, self.column = sheet, column
-        self._codes, distinct = pd.factorize(sheet[column])
-        text = pc.utf8_upper(pa.array(distinct, pa.string()))
-        text = pc.replace_substring_regex(text, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(\.0$|$|[T ])", r"\1-\2-\3 ")
-        self._text = pc.utf8_rtrim_whitespace(text)
-        self._parts = pc.extract_regex(self._text, _STAMP)
+        days, clocks = _halves(sheet[column])
+        self._codes, self._text, self._parts = _take_apart(days)
+        self._clock_codes, _, self._clock = (
+            (self._codes, None, self._parts) if clocks is None else _take_apart(clocks, "2000-01-01")
+        )
         self._a, self._b, self._c = (_number(self._parts, name) for name in "abc")
         self._named_a, self._named_b = (_month_by_name(self._parts, name) for name in "ab")
         self._either_order = (self._a <= 31) & (self._b <= 31) & np.isfinite(self._c)
@@ -71,28 +72,51 @@ class Stamps:
         year = np.where(year < 100, year + np.where(year > 68, 1900, 2000), year)
         month = np.where(year_first | (day_leads & ~month_only), b, a)
         day = np.where(month_only, 1, np.where(year_first, c, np.where(day_leads, a, b)))
-        clock = _seconds(self._parts)
-        times = from_parts(year, month, day) + clock
-
-        sign = _text_of(self._parts, "sign")
-        offset = np.nan_to_num(_number(self._parts, "zone_hour")) * 60 + np.nan_to_num(
-            _number(self._parts, "zone_minute")
-        )
-        offset = (offset * np.where(sign == "-", -60, 60)).astype("timedelta64[s]")
-        zoned = (sign != "") | (_text_of(self._parts, "utc") != "")
-        times -= offset
-
+        times = from_parts(year, month, day)
         plain = _to_float(pc.if_else(pc.match_substring_regex(self._text, r"^\d{5,13}(\.\d+)?$"), self._text, ""))
         is_serial, is_epoch = (plain > 20_000) & (plain < 80_000), plain > 1e8
         times[is_serial] = _EXCEL_EPOCH + np.rint(plain[is_serial] * 86_400).astype("timedelta64[s]")
         times[is_epoch] = (plain[is_epoch] / (1000 if (plain > 1e11).any() else 1)).astype("datetime64[s]")
-        zoned = (zoned | is_epoch) & ~np.isnat(times)
+
+        sign = _text_of(self._clock, "sign")
+        hours, minutes = (np.nan_to_num(_number(self._clock, name)) for name in ("zone_hour", "zone_minute"))
+        clock = _seconds(self._clock) - ((hours * 60 + minutes) * np.where(sign == "-", -60, 60)).astype(
+            "timedelta64[s]"
+        )
+        if self._clock is not self._parts:
+            clock[self._clock.is_null().to_numpy(zero_copy_only=False)] = np.timedelta64("NaT")
+        times = times[self._codes] + clock[self._clock_codes]
+        zoned = (
+            np.asarray((sign != "") | (_text_of(self._clock, "utc") != ""))[self._clock_codes] | is_epoch[self._codes]
+        )
+        zoned &= ~np.isnat(times)
 
         # A column of nothing but midnights UTC holds dates, which would slip back a day if converted.
         converted = bool((times[zoned] != times[zoned].astype("datetime64[D]")).any())
         if converted:
             times[zoned] = pd.DatetimeIndex(times[zoned], tz="UTC").tz_convert(timezone).tz_localize(None).to_numpy()
-        return times[self._codes], converted
+        return times, converted
+
+
+def _halves(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    """Days and clock times, where every cell has them in the same places. Each half then has few distinct values."""
+    first = re.fullmatch(r"(\d[\d/.-]{8}\d)[ T]\d\d:\d\d.*", text.iloc[0]) if len(text) else None
+    if (
+        first is None
+        or not text.str.slice(10, 11).isin([" ", "T", ""]).all()
+        or not text.str.len().isin([0, len(first[0])]).all()
+    ):
+        return text, None
+    return text.str.slice(0, 10), text.str.slice(10)
+
+
+def _take_apart(cells: pd.Series, prefix: str = "") -> tuple[np.ndarray, pa.Array, pa.Array]:
+    """Each cell's place among the distinct ones, and their text and parts."""
+    codes, distinct = pd.factorize(cells)
+    text = pc.utf8_upper(pa.array(prefix + distinct, pa.string()))
+    text = pc.replace_substring_regex(text, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(\.0$|$|[T ])", r"\1-\2-\3 ")
+    text = pc.utf8_rtrim_whitespace(text)
+    return codes, text, pc.extract_regex(text, _STAMP)
 
 
 def settle_order(columns: Iterable[DateOrder], usual: str | None = None) -> str | None:

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from spatialcrime.cities.city import UNPLACED
 from spatialcrime.cities.sheet import Sheet
@@ -27,10 +29,9 @@ def clean_ids(text: pd.Series) -> pd.Series:
 
 def id_keys(text: pd.Series) -> pd.Series:
     """Equal for ids that differ in case, spaces, leading zeros or number format."""
-    keys = text.str.lower()
-    if not keys.str.fullmatch(r"[a-tv-z0-9-]*").all():
-        keys = clean_ids(text).str.replace(" ", "").str.lower()
-    if keys.str.contains("[.,]").any():
+    is_plain = text.str.isdecimal().all()
+    keys = text if is_plain else clean_ids(text).str.replace(" ", "").str.lower()
+    if not is_plain and keys.str.contains("[.,]").any():
         keys = keys.mask(keys.str.fullmatch(r"\d{1,3}([.,]\d{3}){2,}"), keys.str.replace("[.,]", "", regex=True))
         in_full = keys.str.fullmatch(r"\d\.\d{6,}e\+?\d\d?")
         keys[in_full] = [f"{Decimal(key):.0f}" for key in keys[in_full]]
@@ -43,7 +44,7 @@ def areas_reached(areas: np.ndarray) -> int:
 
 def check_not_rounded(sheet: Sheet, column: str) -> None:
     """Excel saves a long id as 2.95101E+10, which no longer says which area it was."""
-    rounded = sheet[column].str.fullmatch(r"(?i)\d([.,]\d{1,5})?E\+?1\d")
+    rounded = sheet[column].str.fullmatch(r"\d([.,]\d{1,5})?[eE]\+?1\d")
     if rounded.any():
         raise sheet.fault(column, rounded, "is an id that a spreadsheet has rounded. Save that column as text.")
 
@@ -52,13 +53,13 @@ class AreaIds:
     def __init__(self, ids: pd.Series, column: str = "") -> None:
         """`column` is the ids' own name."""
         self.ids = ids
-        self._keys = id_keys(ids)
         if re.fullmatch(r"(?i)boro_?(code|ct\d*)", column) and ids.str.fullmatch(r"[1-5]\d{6}").all():
             ids = ids.str[0].map(_BOROUGH_COUNTIES) + ids.str[1:]
-        self.census_ids, self._census_keys = ids, id_keys(ids)
+        self.census_ids, self._own, self._census = ids, _Lookup(self.ids), _Lookup(ids)
         longest = int(ids.str.len().max())
         is_census = ids.str.isdigit().all()
         self._length = next((n for n in CENSUS_LENGTHS if is_census and longest in (n - 1, n)), None)
+        self._local = _Lookup(ids.str[5 - self._length :]) if self._length and self._length > 5 else None
 
     def exact(self, text: pd.Series) -> np.ndarray:
         """UNPLACED where there is no such area."""
@@ -73,11 +74,10 @@ class AreaIds:
         if self._length:
             lengths = keys.str.len()
             for finer in (length for length in CENSUS_LENGTHS if length > self._length):
-                inside = _look_up(self._census_keys, id_keys(keys.str.zfill(finer).str[: self._length]))
-                found = np.where((found == UNPLACED) & lengths.between(finer - 1, finer), inside, found)
-            if self._length > 5:
-                local = _look_up(id_keys(self.census_ids.str[5 - self._length :]), keys)
-                found = np.where(found == UNPLACED, local, found)
+                if (fitting := (found == UNPLACED) & lengths.between(finer - 1, finer).to_numpy()).any():
+                    found[fitting] = self._census(id_keys(keys[fitting].str.zfill(finer).str[: self._length]))
+        if self._local:
+            found = np.where(found == UNPLACED, self._local(keys), found)
         return found[codes]
 
     def vintage_warning(self, name: str, text: pd.Series, found: np.ndarray) -> list[str]:
@@ -88,7 +88,7 @@ class AreaIds:
         others = id_keys(pd.Series(text[found == UNPLACED].unique()))
         others = others[others.str.len() >= self._length - 1]
         others = pd.Series(
-            [key.zfill(next((n for n in CENSUS_LENGTHS if n >= len(key)), 0)) for key in others], dtype=str
+            [key.zfill(next((n for n in CENSUS_LENGTHS if n >= max(len(key), self._length)), 0)) for key in others], dtype=str
         )
         others = others[others.str[:5].isin(self.census_ids.str.zfill(self._length).str[:5])].str[: self._length]
         # A tract that is split keeps its first four digits.
@@ -101,11 +101,16 @@ class AreaIds:
         ]
 
     def _either(self, keys: pd.Series) -> np.ndarray:
-        found = _look_up(self._keys, keys)
-        return np.where(found == UNPLACED, _look_up(self._census_keys, keys), found)
+        found = self._own(keys)
+        return found if self.census_ids is self.ids else np.where(found == UNPLACED, self._census(keys), found)
 
 
-def _look_up(known: pd.Series, wanted: pd.Series) -> np.ndarray:
+class _Lookup:
     """A key that several areas share matches none."""
-    single = np.flatnonzero(~known.duplicated(keep=False))
-    return np.append(single, UNPLACED)[pd.Index(known.iloc[single]).get_indexer(wanted)]
+
+    def __init__(self, ids: pd.Series) -> None:
+        keys = id_keys(ids).reset_index(drop=True).drop_duplicates(keep=False)
+        self._keys, self._areas = pa.array(keys, pa.large_string()), np.append(keys.index, UNPLACED)
+
+    def __call__(self, wanted: pd.Series) -> np.ndarray:
+        return self._areas[pc.index_in(pa.array(wanted, pa.large_string()), self._keys).fill_null(-1).to_numpy()]

@@ -97,7 +97,7 @@ def report_number(sheet: Sheet) -> str | None:
 def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     if given:
         return [sheet.require(given, "--date")]
-    dated = [column for column in sheet.columns if (sheet.cells[column] != "").any()]
+    dated = [c for c, cells in sheet.cells.items() if cells.iloc[0] != "" or (cells != "").any()]
     occurred = _only(sheet, dated, _OCCURRED, "the date", "date")
     reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
     found = [column for column in (occurred, reported) if column]
@@ -121,12 +121,14 @@ def _type(sheet: Sheet, sources: Sources) -> str | None:
     if sources.type and (sheet.named(sources.type) or not sources.type_name):
         column: str | None = sheet.require(sources.type, "--type")
     else:
-        worded = [c for c in sheet.columns if sheet.cells[c].head(500).str.contains("[A-Za-z]{3}|[^ -~]{2}").any()]
+        opening = sheet.cells.head(500)
+        worded = [c for c in sheet.columns if re.search("[A-Za-z]{3}|[^ -~]{2}", " ".join(opening[c].tolist()))]
         column = _only(sheet, worded, _TYPE, "the crime type", "type")
         if column is None and not sources.type_name:
             otherwise = " If every row is of one type, name it with --type-name."
             raise sheet.which("is the crime type", "type", worded or sheet.columns, otherwise)
-    if column and (sheet[column].nunique() > MOST_TYPES or sheet[column].str.len().max() > LONGEST_TYPE):
+    types = sheet[column].unique() if column else []
+    if len(types) > MOST_TYPES or max(map(len, types), default=0) > LONGEST_TYPE:
         raise InputError(
             f"{column} in {sheet.name} reads like narratives, which are never stored. "
             "Give --type with the column of crime types, or --type-name."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialcrime.cities.boundaries import ID_NAMES, Boundaries
 from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
+from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded, id_keys
 from spatialcrime.cities.sheet import Sheet, squash
 from spatialcrime.cities.table_periods import period_columns, read_periods
 from spatialcrime.errors import InputError
@@ -66,16 +66,18 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
 def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
     """Each column read as area ids."""
     ids, own = boundaries.ids, boundaries.attributes
+    shortest = id_keys(ids.ids).str.len().min()
     matches = {
         column: ids.exact(sheet[column])
         for column in sheet.columns
         if squash(column) not in _ROW_NUMBERS or squash(column) == squash(boundaries.id_column)
+        if sheet.cells[column].str.len().max() >= shortest
     }
     # Boundaries may number their areas in two ways, and the table's column name says which it uses.
     for other in own.matching(*ID_NAMES):
         if (column := sheet.named(other)) and other != boundaries.id_column and own[other].is_unique:
             by_other = AreaIds(own[other].reset_index(drop=True)).exact(sheet[column])
-            if areas_reached(by_other) >= areas_reached(matches[column]):
+            if column not in matches or areas_reached(by_other) >= areas_reached(matches[column]):
                 matches[column] = by_other
     parts = [sheet[column].str.zfill(width) for name, width in _CENSUS_PARTS.items() if (column := sheet.first(name))]
     if len(parts) > 1:

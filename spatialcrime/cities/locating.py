@@ -15,17 +15,18 @@ METERS_PER_DEGREE = 111_200
 
 class Locator:
     def __init__(self, areas: gpd.GeoDataFrame) -> None:
-        self._shapes, self._bounds = areas.geometry.to_numpy(), areas.bounds.to_numpy()
+        shapes, self._bounds = areas.geometry.to_numpy(), areas.bounds.to_numpy()
+        self._outlines = shapely.to_wkb(shapes)
         self.box = areas.total_bounds
         self._scale = METERS_PER_DEGREE * np.array([np.cos(np.radians(self.box[[1, 3]].mean())), 1])
+        self._in_meters = shapely.STRtree(shapely.transform(shapes, lambda points: points * self._scale))
         self._own = threading.local()
 
     def __call__(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
         """One area per point, or UNPLACED. A point on a border goes to the area with the lowest id."""
         # A prepared shape cannot be shared between threads.
         if not hasattr(self._own, "shapes"):
-            self._own.shapes = shapely.transform(self._shapes, lambda points: points)
-            self._own.in_meters = shapely.STRtree(shapely.transform(self._shapes, lambda points: points * self._scale))
+            self._own.shapes = shapely.from_wkb(self._outlines)
             shapely.prepare(self._own.shapes)
 
         order = np.argsort(longitude)
@@ -44,7 +45,7 @@ class Locator:
 
         near = np.flatnonzero((found == nowhere) & self.in_reach(x, y))
         strays = shapely.points(np.column_stack([x[near], y[near]]) * self._scale)
-        point, area = self._own.in_meters.query_nearest(strays, max_distance=NEAR_METERS)
+        point, area = self._in_meters.query_nearest(strays, max_distance=NEAR_METERS)
         np.minimum.at(found, near[point], area)
 
         result = np.empty(len(order), "int32")

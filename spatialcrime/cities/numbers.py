@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from spatialcrime.cities.sheet import Sheet
 
@@ -17,15 +19,23 @@ _EITHER_WAY = r"[+-]?[1-9]\d{0,2}[.,]\d{3}"
 
 def read_numbers(sheet: Sheet, column: str) -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where there is none, and a mask of the cells that hold something other than a number."""
-    text, unreadable = sheet[column], np.zeros(len(sheet.cells), bool)
-    is_number = text != ""
-    if sheet.separator != "," or not text.str.fullmatch(f"(?:{_NUMBER})?").all():
+    unreadable = np.zeros(len(sheet.cells), bool)
+    values = _plain(sheet.cells[column]) if sheet.separator == "," else None
+    if values is None or np.isinf(values).any():
         text = _standardize(sheet, column)
         is_number = text.str.fullmatch(_NUMBER)
-        unreadable = (~is_number & ~text.str.fullmatch(BLANKS)).to_numpy()
-    values = text.where(is_number).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan, copy=True)
-    values[np.isin(values, SENTINELS) | np.isinf(values)] = np.nan
-    return values, unreadable
+        values, unreadable = _plain(text.where(is_number, "")), (~is_number & ~text.str.fullmatch(BLANKS)).to_numpy()
+    assert values is not None
+    return np.where(np.isin(values, SENTINELS) | np.isinf(values), np.nan, values), unreadable
+
+
+def _plain(text: pd.Series) -> np.ndarray | None:
+    """None unless every cell is blank or a number as a program writes it."""
+    cells = pa.array(text, pa.large_string())
+    try:
+        return pc.if_else(pc.equal(cells, ""), None, cells).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
 
 
 def read_whole_numbers(sheet: Sheet, column: str, signed: bool = False) -> np.ndarray:

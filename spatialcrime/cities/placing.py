@@ -77,6 +77,9 @@ class Placer:
         names, ids = [*self.sources.id, self.boundaries.id_column], self.boundaries.ids
         given, scores = [re.escape(squash(name)) for name in names if squash(name) != "id"], {}
         for column in sheet.matching(*given, _AREA_NAMES):
+            spread = sheet.cells[column].iloc[:: max(len(located) // SAMPLE_ROWS, 1)]
+            if (spread != "").mean() > 0.5 and (ids.containing(spread) == UNPLACED).all():
+                continue
             codes, distinct = pd.factorize(sheet.cells[column])
             # Sampled by value, so that the order of the rows cannot change the choice.
             sampled = distinct.argsort()[:: max(len(distinct) // SAMPLE_ROWS, 1)]

@@ -1,10 +1,8 @@
 """Any tabular file -> Sheets. A large text file comes in pieces, so that it never has to fit in memory."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +17,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from bs4 import UnicodeDammit
+from isal import igzip
+from isal.igzip_lib import IsalError
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
@@ -31,6 +31,7 @@ OPENING_ROWS = 60
 OPENING_CHARACTERS = 2**19
 PIECE_BYTES, PIECE_ROWS = 2**25, 200_000
 MOST_CELLS = 2**29
+_TOTALS = [f"{kind}total{end}" for kind in ("", "grand ", "sub") for end in ("", "s", ":", "s:")]
 
 Piece = Callable[[], Sheet]
 """Does the slow part of reading, on any thread."""
@@ -71,7 +72,7 @@ def _plain_failure(name: str) -> Iterator[None]:
         RuntimeError,
         BadZipFile,
         csv.Error,
-        zlib.error,
+        IsalError,
         pa.ArrowException,
     ) as error:
         raise InputError(f"{name} cannot be read; it may be cut short or damaged ({error}).") from error
@@ -99,9 +100,9 @@ def _read_workbook(path: Path) -> Sheet:
     return Sheet(path.name, _tidy(path.name, cells.iloc[header + 1 :], cells.iloc[header].tolist()))
 
 
-def _open(path: Path) -> IO[bytes] | gzip.GzipFile:
+def _open(path: Path) -> IO[bytes]:
     if path.suffix.lower() != ".zip":
-        return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+        return igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
     with ZipFile(path) as archive:
         tables = [n for n in archive.namelist() if n.lower().endswith((".csv", ".txt", ".tsv")) and "__MACOSX" not in n]
         if len(tables) != 1:
@@ -231,11 +232,12 @@ def _tidy(name: str, cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame
 
     bare = cells
     for column in cells.columns[1:]:
-        bare = bare[bare[column].str.strip().isin(["", column])] if len(bare) else bare
+        is_bare = bare[column].str.strip().isin(["", column]).to_numpy() if len(bare) else []
+        bare = bare if np.all(is_bare) else bare.iloc[np.flatnonzero(is_bare)]
     opening = bare.iloc[:, 0].str.strip().str.lstrip("\ufeff")
     is_remark = (bare.index > cells.index[~cells.index.isin(bare.index)].max()) & opening.str.contains(" ")
     junk = bare.index[opening.isin(["", cells.columns[0]]) | is_remark]
-    junk = junk.union(cells.index[cells.iloc[:, 0].str.fullmatch(r"(?i)\s*(grand |sub)?totals?:?\s*")])
+    junk = junk.union(cells.index[cells.iloc[:, 0].str.strip().str.lower().isin(_TOTALS)])
     if len(junk) == len(cells):
         raise InputError(f"{name} has a header and no rows.")
     return cells.drop(junk) if len(junk) else cells

@@ -102,6 +102,8 @@ def new_type(name: str, mostly_flagged: bool = False) -> CrimeType:
 def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, CrimeType]) -> pd.DataFrame:
     """Sensitive offenses are never drawn as points, so their coordinates are not kept."""
     private = incidents["flagged"] | incidents["type"].isin([n for n, kind in crime_types.items() if kind.sensitive])
+    if not (private & incidents["longitude"].notna()).any():
+        return incidents
     return incidents.assign(**{axis: incidents[axis].mask(private) for axis in ("longitude", "latitude")})
 
 

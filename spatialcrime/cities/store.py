@@ -95,18 +95,26 @@ def read(folder: Path) -> City:
 def deserialize(read_file: Callable[[str], bytes]) -> City:
     text = read_file(MANIFEST)
     # Version 1 had no groups, warnings or mapping.
-    manifest = {"groups": {}, "warnings": [], "mapping": {}} | json.loads(text)
+    manifest = {"warnings": [], "mapping": {}} | json.loads(text)
     if manifest["format_version"] > FORMAT_VERSION:
         raise InputError(f"{manifest['name']} was stored by a newer spatialcrime. Upgrade to open it.")
     return City(
         name=manifest["name"],
         measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
         crime_types={name: _crime_type(fields) for name, fields in manifest["crime_types"].items()},
-        groups={n: Group(tuple(g["types"]), tuple(g["kinds"]), g["flagged"]) for n, g in manifest["groups"].items()},
+        groups=_groups(manifest),
         fingerprint=_digest(text),
         **{name: manifest[name] for name in ("tally", "notes", "warnings", "mapping", "simulated")},
         **{table: _from_parquet(table, file, read_file(file)) for table, file in manifest["files"].items()},
     )
+
+
+def read_choices(folder: Path) -> tuple[dict[str, Group], set[str]]:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return _groups(manifest), {name for name, fields in manifest["crime_types"].items() if fields["sensitive"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}, set()
 
 
 def stored_name(folder: Path) -> str:
@@ -154,6 +162,10 @@ def _from_parquet(table: str, name: str, content: bytes) -> Any:
     if name != f"{table}-{_digest(content)}.parquet":
         raise ValueError(f"{name} is not as it was written")
     return (gpd if table in GEO_TABLES else pd).read_parquet(io.BytesIO(content))
+
+
+def _groups(manifest: dict[str, Any]) -> dict[str, Group]:
+    return {n: Group(tuple(g["types"]), tuple(g["kinds"]), g["flagged"]) for n, g in manifest.get("groups", {}).items()}
 
 
 def _crime_type(fields: dict[str, Any]) -> CrimeType:

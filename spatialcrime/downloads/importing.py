@@ -76,10 +76,9 @@ def draft_import(name: str, sources: Sources, report: Report) -> Draft:
             notes += more
         report("Reading the files")
         draft = _finished(draft_city(name, sources), feed, notes)
-    if earlier := catalog.stored_city(name):
-        marked = {n for city in (draft.city, earlier) for n, kind in city.crime_types.items() if kind.sensitive}
-        return replace(draft, city=with_sensitive(replace(draft.city, groups=earlier.groups), marked))
-    return draft
+    groups, marked = catalog.earlier_choices(name)
+    marked |= {kind for kind, about in draft.city.crime_types.items() if about.sensitive}
+    return replace(draft, city=with_sensitive(replace(draft.city, groups=groups), marked))
 
 
 def draft_changes(city: City, sources: Sources, report: Report) -> Draft:

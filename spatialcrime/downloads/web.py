@@ -3,10 +3,10 @@
 import logging
 import os
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import sleep
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -68,7 +68,7 @@ def ask(
         except (requests.RequestException, ValueError, EOFError):
             problem = "its reply was cut short or damaged"
         if wait is not None:
-            time.sleep(wait)
+            sleep(wait)
     raise DownloadError(f"{host} failed {len(WAITS) + 1} times: {problem}. Check the connection, or try again later.")
 
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 
 import streamlit as st
 
@@ -36,13 +37,13 @@ def show_outcome() -> None:
 def working() -> Iterator[Report]:
     """Any click stops the work at its next report. What was downloaded in full is kept."""
     place = st.empty()
-    with place.container(horizontal=True, vertical_alignment="center"), st.spinner("Working", show_time=True):
-        line = st.empty()
-        st.button("Cancel", key="cancel-work")
-        try:
-            yield line.text
-        finally:
-            place.empty()
+    try:
+        with place.container(horizontal=True, vertical_alignment="center"):
+            line = st.empty()
+            st.button("Cancel", key="cancel-work")
+        yield lambda doing: line.html(f'<p class="sc-working" role="status">{escape(doing)}</p>')
+    finally:
+        place.empty()
 
 
 def export_and_remove(city: City, editable: bool) -> None:

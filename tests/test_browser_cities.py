@@ -1,0 +1,101 @@
+"""The Cities page in headless Chromium."""
+
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from spatialcrime import city_names, load_city
+from tests.dashboard import needs_chromium
+from tests.shared import DATA, needs_shared
+from tests.town import offenses
+
+pytestmark = needs_chromium
+
+
+def view(dashboard, name):
+    dashboard.page.get_by_role("radio", name=name).click()
+    dashboard.settle()
+
+
+def upload(dashboard, label, paths):
+    dashboard.page.get_by_label(label, exact=True).locator("input[type=file]").set_input_files(paths)
+    expect(dashboard.page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
+    dashboard.settle()
+
+
+def press(dashboard, name):
+    dashboard.page.get_by_role("button", name=name).click()
+    dashboard.settle()
+
+
+def start(dashboard, name, areas, incidents):
+    page = dashboard.open("cities", city="Demo City").page
+    view(dashboard, "Add a city")
+    page.get_by_label("Name", exact=True).fill(name)
+    upload(dashboard, "Boundaries", areas)
+    upload(dashboard, "Incident files", incidents)
+    return page
+
+
+@needs_shared
+def test_st_louis_goes_in_and_is_mapped(dashboard):
+    page = start(dashboard, "Uploaded", DATA / "st_louis/areas.zip", DATA / "st_louis/incidents_2018.csv.gz")
+    page.get_by_text("More files").click()
+    upload(dashboard, "Area tables", sorted(DATA.glob("st_louis/acs_ACS*")))
+    press(dashboard, "Read the files")
+    expect(page.locator(".sc-verdict")).to_contain_text("of 46,742 offenses counted")
+    expect(page.get_by_role("alert").first).to_contain_text("RAPE -- FORCIBLE")
+    expect(dashboard.map.locator(".legend")).to_contain_text("Incidents (a sample)")
+    assert "Uploaded" not in city_names()
+    press(dashboard, "Save the city")
+    expect(page.locator(".sc-headline")).to_have_text("Uploaded")
+    with page.expect_download() as download:
+        press(dashboard, "Download the rows left out")
+    assert set(pd.read_csv(download.value.path())["File"]) == {"incidents_2018.csv.gz"}
+    page.get_by_role("link", name="Risk map").click()
+    expect(page.locator(".sc-headline")).to_contain_text(re.compile("Assault.* well above"))
+
+
+def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, town):
+    name = "<b>{{ 1+1 }}</b> ../Świerczów"
+    rows = offenses([*range(36)] * 2, last="2024-01-12")
+    page = start(dashboard, name, town.areas, town.write(rows, "a.csv", date_format="%m/%d/%Y %H:%M"))
+    press(dashboard, "Read the files")
+    expect(page.get_by_role("alert")).to_contain_text("could be month or day first")
+    dashboard.choose(r"Which comes first in these dates\?", "Month first: 01/02 is January 2")
+    press(dashboard, "Save the city")
+    expect(page.locator(".sc-headline")).to_have_text(name)
+
+    view(dashboard, "Update")
+    more = pd.concat([rows[60:], offenses([1] * 8, first="2024-01-12", last="2024-01-12 09:00", prefix="x")])
+    upload(dashboard, "Incident files", town.write(more, "b.csv", date_format="%m/%d/%Y %H:%M"))
+    press(dashboard, "Read the files")
+    press(dashboard, "Save the update")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("80 of 80 offenses counted")
+
+    view(dashboard, "Crime groups")
+    page.get_by_label("Its name").fill("Property")
+    dashboard.choose("Single types in it", "Burglary")
+    page.keyboard.press("Escape")
+    press(dashboard, "Save the group")
+    expect(page.get_by_text("Saved Property.")).to_be_visible()
+    assert load_city(name).groups["Property"].types == ("Burglary",)
+
+    view(dashboard, "Export or remove")
+    with page.expect_download() as download:
+        press(dashboard, "Download the city")
+    download.value.save_as(archive := town.folder / download.value.suggested_filename)
+    press(dashboard, "Remove this city")
+    assert name in city_names()
+    press(dashboard, "Remove it")
+    expect(page.get_by_text(f"Removed {name}.")).to_be_visible()
+    assert name not in city_names()
+
+    view(dashboard, "Add a city")
+    page.get_by_label("Name", exact=True).fill("Carried over")
+    page.get_by_text("Or a city exported").click()
+    upload(dashboard, "Exported city", archive)
+    press(dashboard, "Read the files")
+    press(dashboard, "Save the city")
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("80 of 80 offenses counted")

@@ -1,0 +1,275 @@
+"""Updating, grouping, checking, exporting and limiting a city."""
+
+import gzip
+import subprocess
+import sys
+import time
+import zipfile
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spatialcrime import Question, Sources, export_city, fit, import_city, load_city, update_city
+from spatialcrime.analyses.crimes import count_crimes, crime_choices
+from spatialcrime.cities import catalog, checks, groups, limits, readers
+from spatialcrime.cities.city import ALSO, ONLY, Group
+from spatialcrime.downloads.importing import with_exclusions
+from spatialcrime.errors import AmbiguityError, InputError
+from spatialcrime.present import data_check
+from tests.test_period_tables import panel
+from tests.town import IDS, center, offenses, per_area
+
+pytestmark = pytest.mark.usefixtures("empty_home")
+
+
+def update(town, rows, name="new.csv", **options):
+    return update_city("Town", Sources(incidents=[town.write(rows, name, **options)]))
+
+
+def mixed():
+    """Ten types, of which the next week's export has just two."""
+    kinds = ["Theft"] * 30 + ["Assault"] * 20 + [f"Rare {n}" for n in range(7)] + ["Rape"]
+    return offenses(np.arange(3660) % 36, last="2024-12-31 23:00").assign(Offense=np.resize(kinds, 3660))
+
+
+@pytest.mark.parametrize("numbered", [True, False])
+def test_an_overlapping_export_updates_and_does_not_double(town, numbered):
+    rows = mixed() if numbered else mixed().drop(columns="Case Number")
+    import_city("Town", town.sources(rows[:3000]))
+    for _ in range(2):
+        city = update(town, rows[2500:])
+        assert per_area(city) == per_area(town.build(rows))
+    assert city.crime_types == town.build(rows).crime_types
+    assert city.incidents["longitude"][city.incidents["type"] == "Rape"].isna().all()
+
+
+def test_a_reclassified_and_moved_report_replaces_its_record(town):
+    rows = mixed()
+    import_city("Town", town.sources(rows))
+    rows.loc[3650, ["Offense", "Longitude"]] = "Homicide", center(0)[0]
+    city = update(town, rows[3600:])
+    assert (city.tally["Homicide"], sum(per_area(city))) == ({"counted": 1}, 3660)
+
+
+def test_a_small_export_extends_every_type_and_is_read_as_before(town):
+    import_city("Town", town.sources(town.write(mixed(), "old.csv", date_format="%d/%m/%Y %H:%M")))
+    week = offenses(np.arange(70) % 36, first="2025-01-01", last="2025-01-07 22:00", prefix="25")
+    city = update(town, week.assign(Offense=["THEFT", "Assault"] * 35), date_format="%d/%m/%Y %H:%M")
+    assert {kind.spans for kind in city.crime_types.values()} == {((date(2024, 1, 1), date(2025, 1, 7)),)}
+    assert "THEFT" not in city.crime_types
+    only_thefts = update(town, offenses([1] * 70, "Theft", "2025-01-08", "2025-01-14 22:00", "26")).crime_types
+    assert (only_thefts["Theft"].spans[-1][1].day, only_thefts["Assault"].spans[-1][1].day) == (14, 7)
+
+
+def test_a_signed_export_withdraws_once_however_often_it_is_sent(town):
+    first = offenses(range(30), last="2024-01-31").assign(Count=1)
+    second = pd.concat(
+        [
+            offenses(range(30), first="2024-02-01", last="2024-02-29", prefix="25").assign(Count=1),
+            first[:1].assign(Count=-1, Latitude=0, Longitude=0),
+        ]
+    )
+    import_city("Town", town.sources(first))
+    for _ in range(2):
+        city = update(town, second)
+        assert (city.tally["Burglary"], per_area(city)[0]) == ({"counted": 59, "withdrawn": 2}, 1)
+
+
+def test_a_table_gains_its_next_year(town):
+    import_city("Town", town.sources(table=[panel()[:108]], counts=["thefts"]))
+    city = update_city("Town", Sources(table=[town.write(panel()[108:], "next.csv")]))
+    whole = town.build(table=[panel()], counts=["thefts"])
+    for name in ("count_history", "measure_history", "counts", "values"):
+        pd.testing.assert_frame_equal(getattr(city, name), getattr(whole, name), check_dtype=False)
+
+
+def test_a_format_version_1_city_can_be_updated(town, empty_home):
+    with zipfile.ZipFile(__file__.replace("test_updates.py", "stored/version-1.zip")) as archive:
+        archive.extractall(empty_home)
+    city = update(
+        town, pd.concat([town.incidents[300:], offenses([0] * 9, first="2025-01-01", last="2025-01-09", prefix="25")])
+    )
+    assert (city.tally["Burglary"]["counted"], city.tally["calls"]["counted"]) == (351, 450)
+
+
+def test_a_racing_update_loses_nothing(town):
+    loaded = import_city("Town", town.sources())
+    newer = update(town, offenses([0] * 9, first="2025-01-01", last="2025-01-09", prefix="25"))
+    with pytest.raises(InputError, match="changed by someone else"):
+        catalog.save_city(groups.with_group(loaded, "Mine", Group(("Burglary",))))
+    assert load_city("Town").fingerprint == newer.fingerprint
+
+
+def test_imports_that_race_or_are_killed_leave_a_whole_city(town):
+    small = town.write(town.incidents[:99], "small.csv")
+    import_city("Town", town.sources())
+    script = (
+        "import sys; from spatialcrime import *; from spatialcrime.cities import build, catalog\n"
+        "city = build.build_city('Town', Sources(sys.argv[1], incidents=[sys.argv[2]])); print(flush=True)\n"
+        "while True: catalog.save_city(city)"
+    )
+    files = (small, town.sources().incidents[0])
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, town.areas, file], stdout=subprocess.PIPE) for file in files
+    ]
+    for writer in writers:
+        writer.stdout.readline()
+    time.sleep(0.3)
+    for writer in writers:
+        writer.kill()
+        writer.communicate()
+    assert len(load_city("Town").incidents) in (99, len(town.incidents))
+
+
+def test_reports_count_once_under_their_most_serious_offense(town):
+    rows = offenses(range(30), "Theft")
+    rows = pd.concat([rows, rows[:4].assign(Offense="Robbery"), rows[4:5]]).assign(ID=range(35))
+    assert town.build(rows, count="reports").tally == {
+        "Robbery": {"counted": 4},
+        "Theft": {"counted": 26, "further offense in a report": 5},
+    }
+
+
+def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
+    rows, random = mixed(), np.random.default_rng(0)
+    rows[["Latitude", "Longitude"]] += random.uniform(-0.003, 0.003, (len(rows), 2))
+    rows.loc[::10, ["Longitude", "Latitude"]] = center(8)
+    city = import_city("Town", town.sources(rows))
+    (point,) = data_check.piles(city)["Point"]
+    assert "pile up on 1 point" in data_check.findings(city)[0]
+    assert sum(per_area(town.build(rows, exclude=[point]))) == 3660 - 366
+    excluded = with_exclusions(city, [point])
+    assert excluded.tally["Theft"]["at an excluded point"] == (rows["Offense"][::10] == "Theft").sum()
+    assert data_check.findings(excluded) == []
+    assert with_exclusions(excluded, []).tally == city.tally
+
+
+def test_rows_left_out_are_listed_by_file_and_line(town):
+    rows = offenses(range(30))
+    rows.loc[3, "Latitude"], rows.loc[7, "Date Occurred"] = np.nan, pd.NaT
+    found = checks.left_out(town.build(town.write(rows, "a.csv"), town.write(rows[20:21], "b.csv")))
+    assert found.to_numpy().tolist() == [
+        ["a.csv", 5, "no location"],
+        ["a.csv", 9, "no readable date"],
+        ["a.csv", 22, "repeated in another file"],
+    ]
+
+
+def test_the_check_names_gaps_unmapped_types_and_other_census_years(town):
+    rows = mixed()
+    rows.loc[rows["Offense"] == "Rape", ["Latitude", "Longitude"]] = 0
+    rows = rows[rows["Date Occurred"].dt.month != 6]
+    split = town.table.assign(GEOID=[id[:9] + "011" if n < 5 else id for n, id in enumerate(IDS)])
+    vintage, unmapped, gap = data_check.findings(town.build(rows, table=[split]))[:3]
+    assert "lacks 5 of the areas" in vintage
+    assert "another census year" in vintage
+    assert "Rape (58)" in unmapped
+    assert "no data for Jun 2024" in gap
+    assert town.build(table=[town.table[5:]]).warnings == []
+
+
+def test_groups_of_ones_own(town):
+    rows = mixed().assign(DV_Case=np.where(np.arange(3660) % 4 == 0, "Y", "N"))
+    city = import_city("Town", town.sources(rows, flag=["dv case"]))
+    flagged, kind = rows["DV_Case"] == "Y", rows["Offense"]
+    wanted = {
+        "Violent": (groups.group_of(city, ["assault", "RAPE"]), kind.isin(["Assault", "Rape"])),
+        "Domestic assault": (Group(("Assault",), flagged=ONLY), flagged & (kind == "Assault")),
+        "Domestic and sexual": (Group(kinds=("Sexual offenses",), flagged=ALSO), flagged | (kind == "Rape")),
+        "Other": (Group(("Rare 1",)), kind == "Rare 1"),
+    }
+    for name, (group, _) in wanted.items():
+        city = groups.with_group(city, name, group)
+    catalog.save_city(groups.with_sensitive(city, ["Rape", "Rare 2"]))
+    for city in (
+        load_city("Town"),
+        update(town, rows[3000:]),
+        import_city("Town", town.sources(rows, flag=["dv case"])),
+    ):
+        for name, (_, members) in wanted.items():
+            counts = count_crimes(city, (name,), None, None)
+            assert (counts.per_area.sum(), counts.sensitive) == (members.sum(), name != "Other")
+        assert city.incidents["longitude"][city.incidents["type"] == "Rare 2"].isna().all()
+    assert "Other" not in crime_choices(groups.with_group(city, "other", Group()))
+    assert len(crime_choices(groups.with_group(city, "Other", None))["Other"].types) == 7
+
+
+def test_a_city_travels_as_one_file(town, tmp_path):
+    rows = mixed().assign(Domestic=np.arange(3660) % 10 == 0)
+    city = import_city("Town", town.sources(rows))
+    export_city("Town", tmp_path / "all.spatialcrime", with_sensitive=True)
+    export_city("Town", tmp_path / "public.spatialcrime")
+    whole = import_city("Whole", Sources(archive=tmp_path / "all.spatialcrime"))
+    pd.testing.assert_frame_equal(whole.incidents, load_city(city.name).incidents)
+    public = import_city("Public", Sources(archive=tmp_path / "public.spatialcrime"))
+    assert len(public.incidents) == (~rows["Domestic"] & (rows["Offense"] != "Rape")).sum()
+    assert not any(
+        b"Rape" in zipfile.ZipFile(tmp_path / "public.spatialcrime").read(name)
+        for name in zipfile.ZipFile(tmp_path / "public.spatialcrime").namelist()
+    )
+    assert "were not exported" in fit(Question("Public", "Theft")).cautions[0]
+
+
+def test_an_archive_cannot_write_or_read_elsewhere(town, tmp_path, empty_home):
+    import_city("Town", town.sources())
+    export_city("Town", path := tmp_path / "city.spatialcrime")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("../../escaped.txt", "x")
+        manifest = archive.read("city.json").replace(b'"borders-', b'"../borders-')
+    assert len(import_city("Copy", Sources(archive=path)).areas) == 36
+    assert not list(tmp_path.parent.rglob("escaped.txt"))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("city.json", manifest)
+    with pytest.raises(InputError, match="not a whole spatialcrime export"):
+        import_city("Copy", Sources(archive=path))
+
+
+@pytest.mark.parametrize("name", ["big.csv.gz", "big.zip", "big.xlsx"])
+def test_a_file_that_unpacks_too_far_is_refused(town, monkeypatch, name):
+    monkeypatch.setattr(limits, "ALWAYS_ALLOWED_BYTES", 2**16)
+    content, path = b"a,b\n" + b"1,2\n" * 10**6, town.folder / name
+    if name.endswith(".gz"):
+        path.write_bytes(gzip.compress(content))
+    else:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("rows.csv", content)
+    with pytest.raises(InputError, match="over 200 times its size"):
+        town.build(path)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "zip", "parquet"])
+def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
+    rows = mixed().assign(Notes='He said "stop",\nand left')
+    rows.loc[3000:, ["Latitude", "Longitude"]] = np.nan
+    path = town.folder / f"rows.{suffix}"
+    rows.to_parquet(path) if suffix == "parquet" else rows.to_csv(
+        path,
+        index=False,
+        date_format="%d/%m/%Y %H:%M",
+        compression={"method": "zip", "archive_name": "a.csv"} if suffix == "zip" else None,
+    )
+    whole = town.build(path).incidents.drop(columns="line")
+    monkeypatch.setattr(readers, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(readers, "PIECE_ROWS", 300)
+    assert len(list(readers.pieces(path))) > 10
+    pd.testing.assert_frame_equal(town.build(path).incidents.drop(columns="line"), whole)
+    assert whole["time"].tolist() == rows["Date Occurred"].tolist()
+
+
+def test_hexagons_cover_the_incidents_but_not_a_stray(town):
+    rows = mixed()
+    rows[["Latitude", "Longitude"]] += np.random.default_rng(0).uniform(-0.0039, 0.0039, (len(rows), 2))
+    rows.loc[0, "Latitude"] = 36.6
+    city = import_city("Grid", replace(town.sources(rows, table=[]), areas=None, hexagons=500))
+    assert city.tally["Theft"]["outside the boundaries"] == 1 == 3660 - sum(per_area(city))
+    np.testing.assert_allclose(city.values["land_km2"], 0.25 * np.sqrt(3) / 2, rtol=0.005)
+    assert np.bincount(city.borders.to_numpy().ravel()).max() == 6
+
+
+def test_an_ambiguity_comes_with_its_choices(town):
+    with pytest.raises(AmbiguityError) as caught:
+        town.build(town.write(offenses(range(9), last="2024-01-09"), "short.csv", date_format="%m/%d/%Y"))
+    assert (caught.value.option, list(caught.value.choices)) == ("date_order", ["month-first", "day-first"])
