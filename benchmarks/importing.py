@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import geopandas as gpd
@@ -19,7 +20,7 @@ import pandas as pd
 from spatialcrime import import_city
 from tests.shared import REAL_CITIES
 
-CHICAGO = REAL_CITIES["Chicago"]
+CHICAGO = replace(REAL_CITIES["Chicago"], table=())
 
 
 def seconds(work, *arguments, **options):

@@ -45,6 +45,7 @@ def test_st_louis_goes_in_and_is_mapped(dashboard):
     upload(dashboard, "Area tables", sorted(DATA.glob("st_louis/acs_ACS*")))
     press(dashboard, "Read the files")
     expect(page.locator(".sc-verdict")).to_contain_text("of 46,742 offenses counted")
+    expect(page.get_by_role("button", name="Save the city")).to_be_in_viewport()
     expect(page.get_by_role("alert").first).to_contain_text("RAPE -- FORCIBLE")
     expect(dashboard.map.locator(".legend")).to_contain_text("Incidents (a sample)")
     assert "Uploaded" not in city_names()

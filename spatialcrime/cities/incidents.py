@@ -118,7 +118,7 @@ class _Reader:
         self._columns: list[Future[IncidentColumns]] = [Future() for _ in sources.incidents]
 
     def read(self) -> list[_Extract]:
-        with ThreadPoolExecutor(count := min((os.cpu_count() or 1) + 1, MOST_THREADS)) as threads:
+        with ThreadPoolExecutor(count := min(os.cpu_count() or 1, MOST_THREADS)) as threads:
             try:
                 shares = [threads.submit(self._work) for _ in range(count)]
                 extracts = dict(item for share in shares for item in share.result().items())

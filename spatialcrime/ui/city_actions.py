@@ -14,7 +14,7 @@ from spatialcrime.cities.store import folder_name
 from spatialcrime.downloads.web import Report
 from spatialcrime.ui import sidebar, text
 
-VIEW, CHECK = "cities-view", "Data check"
+VIEW, REVIEW, CHECK = "cities-view", "cities-review", "Data check"
 _MESSAGE = "cities-message"
 
 
@@ -22,6 +22,7 @@ def save(city: City, message: str, show_check: bool = False) -> None:
     """Then it is the chosen city, and the page starts over."""
     sidebar.switch_to(catalog.save_city(city).name)
     st.session_state[_MESSAGE] = (message, show_check)
+    st.session_state.pop(REVIEW, None)
     st.rerun()
 
 

@@ -40,6 +40,10 @@ _TYPED = {
     "y": ("Latitude or Y column", ""),
     "period": ("A table’s period column", "year"),
 }
+# The result would otherwise be off the bottom of a laptop's screen.
+_SCROLL = """<script data-reading="ID">
+setTimeout(() => document.querySelector(".st-key-read").scrollIntoView({ behavior: "smooth" }), 400)
+</script>"""
 _COUNTS = {OFFENSES: "Offenses: every row", REPORTS: "Reports: each once, by its most serious offense"}
 
 
@@ -65,12 +69,16 @@ def unused_name(name: str) -> str:
 
 def show(form: str, name: str, options: dict[str, Any], drafting: Drafting) -> None:
     subject = (form, name, repr(options))
-    review: _Review | None = st.session_state.get("review")
+    review: _Review | None = st.session_state.get(city_actions.REVIEW)
     if review is None or review.subject != subject:
-        review = st.session_state["review"] = _Review(subject)
-    if st.button("Read the files", type="secondary" if review.outcome else "primary") or review.due:
-        review.due, review.outcome, review.reading_id = False, None, uuid4().hex
-        review.outcome = _read(options | review.answers, drafting)
+        review = st.session_state[city_actions.REVIEW] = _Review(subject)
+    clicked = st.button("Read the files", type="secondary" if review.outcome else "primary", key="read")
+    with st.container():
+        if clicked or review.due:
+            review.due, review.outcome, review.reading_id = False, None, uuid4().hex
+            review.outcome = _read(options | review.answers, drafting)
+        if clicked:
+            st.html(_SCROLL.replace("ID", review.reading_id), unsafe_allow_javascript=True)
     if isinstance(review.outcome, Draft):
         _confirm(review, review.outcome, is_new=form == "new")
     elif review.outcome:
@@ -135,7 +143,6 @@ def _typed_answers(review: _Review, expanded: bool = False) -> None:
 def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
     # The map keeps its boundaries by fingerprint, and a draft has none of its own.
     city = draft.city
-    st.divider()
     text.paragraph(city_report.tally_sentence(city), "verdict")
     map_column, columns_column = st.columns(2, gap="large")
     with map_column:
