@@ -1,4 +1,4 @@
-"""Intervals and verdicts against planted truth, in simulated cities of 600 areas. A hundred take about 20 minutes.
+"""Intervals and verdicts against planted truth, in simulated cities of 600 areas. A hundred take about 15 minutes.
 
 python -m benchmarks.simulation [CITIES]
 """

@@ -88,7 +88,8 @@ class AreaIds:
         others = id_keys(pd.Series(text[found == UNPLACED].unique()))
         others = others[others.str.len() >= self._length - 1]
         others = pd.Series(
-            [key.zfill(next((n for n in CENSUS_LENGTHS if n >= max(len(key), self._length)), 0)) for key in others], dtype=str
+            [key.zfill(next((n for n in CENSUS_LENGTHS if n >= max(len(key), self._length)), 0)) for key in others],
+            dtype=str,
         )
         others = others[others.str[:5].isin(self.census_ids.str.zfill(self._length).str[:5])].str[: self._length]
         # A tract that is split keeps its first four digits.
