@@ -75,7 +75,8 @@ def test_pick_slide_and_click(dashboard):
         page.get_by_text(control, exact=True).first.click()
         dashboard.settle()
         seen.add(dashboard.pixels()[0])
-    assert len(seen) == 7
+    dashboard.choose("Outline", "Well above / below")
+    assert len(seen | {dashboard.pixels()[0]}) == 7
 
     for _ in range(2):
         click_map(dashboard)

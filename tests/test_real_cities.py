@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime import Question, Sources, fit, import_city
+from spatialcrime import Question, Sources, fit, import_city, update_city
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
 from spatialcrime.cities.build import build_city
 from spatialcrime.cities.coverage import covered_spans
@@ -95,6 +95,17 @@ def test_new_yorks_tables_join_through_borough_codes():
 
 def test_st_louis_needs_no_coordinate_system_named(real_city):
     assert build_city("St. Louis", replace(REAL_CITIES["St. Louis"], crs=None)).tally == real_city("St. Louis").tally
+
+
+def test_overlapping_st_louis_exports_net_the_same(real_city, tmp_path):
+    rows, whole = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz", dtype=str), real_city("St. Louis")
+    paths = []
+    for first, last in (("01", "09"), ("07", "12"), ("03", "03")):
+        paths.append(tmp_path / f"from-{first}.csv")
+        rows[rows["CodedMonth"].str[-2:].between(first, last)].to_csv(paths[-1], index=False)
+    import_city("Stepwise", replace(REAL_CITIES["St. Louis"], incidents=paths[:1]))
+    for path in paths[1:]:
+        assert summary(update_city("Stepwise", Sources(incidents=[path])))["crimes"] == summary(whole)["crimes"]
 
 
 def test_detroits_tracts():

@@ -15,6 +15,7 @@ import pytest
 from spatialcrime import Question, Sources, export_city, fit, import_city, load_city, update_city
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
 from spatialcrime.cities import catalog, checks, groups, limits, readers
+from spatialcrime.cities.archive import without_sensitive
 from spatialcrime.cities.city import ALSO, ONLY, Group
 from spatialcrime.downloads.importing import with_exclusions
 from spatialcrime.errors import AmbiguityError, InputError
@@ -76,6 +77,57 @@ def test_a_signed_export_withdraws_once_however_often_it_is_sent(town):
     for _ in range(2):
         city = update(town, second)
         assert (city.tally["Burglary"], per_area(city)[0]) == ({"counted": 59, "withdrawn": 2}, 1)
+
+
+@pytest.mark.parametrize("change", [{"Offense": "Robbery"}, {"Longitude": center(5)[0]}])
+def test_a_file_of_corrections_adds_nothing(town, change):
+    import_city("Town", town.sources(mixed()))
+    assert sum(per_area(update(town, mixed()[:3600:360].assign(**change)))) == 3660
+
+
+def test_other_kinds_of_crime_and_placeholder_numbers_replace_nothing(town):
+    rows = offenses(np.arange(300) % 36, "Assault")
+    rows.loc[::5, "Case Number"] = ["N/A", "PENDING", "0"] * 20
+    import_city("Town", town.sources(rows))
+    assert update(town, rows[280:]).tally["Assault"]["counted"] == 300
+    others = pd.concat([offenses(np.arange(200) % 36, "Theft"), rows[1:31].assign(Offense="Vandalism")])
+    assert sum(per_area(update(town, others))) == 530
+
+
+def test_late_reports_and_one_type_cover_no_other_dates(town):
+    rows = offenses(np.arange(1000) % 36, "Theft")
+    before = import_city("Town", town.sources(rows.assign(Offense=np.where(rows.index % 12, "Theft", "Burglary"))))
+    late = offenses([1, 2, 3], "Theft", "2022-03-15", "2023-06-15", "22")
+    assert update(town, late).crime_types == before.crime_types
+    thefts = offenses(np.arange(400) % 36, "Theft", "2025-01-01", "2025-06-30", "25")
+    assert update(town, thefts).crime_types["Burglary"] == before.crime_types["Burglary"]
+
+
+def test_no_option_or_missing_column_exposes_a_sensitive_row(town):
+    import_city("Town", town.sources(town.incidents.drop(columns="Offense"), type_name="Burglary"))
+    rapes = offenses(range(20), "Rape")
+    assert update(town, rapes).crime_types["Rape"].sensitive
+    assert town.build(rapes, type_name="Calls").incidents["longitude"].isna().all()
+
+    rows = offenses(range(30)).assign(Domestic=["-1", "DV", "No", "", "Non-domestic", "0"] * 5)
+    import_city("Town", town.sources(rows))
+    assert update(town, rows.drop(columns="Domestic")).incidents["longitude"].isna().sum() == 10
+    with pytest.raises(InputError, match='no column "Famly"'):
+        town.build(rows, flag=["Famly"])
+
+    both = town.build(pd.concat([offenses(range(30)), offenses(range(3)).assign(Offense="Rape")]), count="reports")
+    assert without_sensitive(both).tally == {"Burglary": {"counted": 27}}
+
+
+def test_no_row_of_a_workbook_or_after_a_stray_quote_is_lost(town):
+    with pd.ExcelWriter(path := town.folder / "years.xlsx") as book:
+        pd.DataFrame({"About": ["Printed by records"]}).to_excel(book, sheet_name="Notes", index=False)
+        town.incidents[:100].to_excel(book, sheet_name="First", index=False)
+        town.incidents[100:].to_excel(book, sheet_name="Second", index=False, startrow=2)
+    assert per_area(town.build(path)) == town.counts.tolist()
+    text = town.incidents.assign(Place="bar").to_csv(index=False).replace(",bar\n", ',"Big Joe\n', 1)
+    with pytest.raises(InputError, match="line 2: a quotation mark"):
+        town.build(town.write(text, "quote.csv"))
 
 
 def test_a_table_gains_its_next_year(town):
@@ -143,8 +195,9 @@ def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
     assert sum(per_area(town.build(rows, exclude=[point]))) == 3660 - 366
     excluded = with_exclusions(city, [point])
     assert excluded.tally["Theft"]["at an excluded point"] == (rows["Offense"][::10] == "Theft").sum()
-    assert data_check.findings(excluded) == []
-    assert with_exclusions(excluded, []).tally == city.tally
+    assert [text[:26] for text in data_check.findings(excluded)] == ["Stored sensitive incidents"]
+    restored = with_exclusions(excluded, [])
+    assert (restored.tally, restored.warnings) == (city.tally, [])
 
 
 def test_rows_left_out_are_listed_by_file_and_line(town):

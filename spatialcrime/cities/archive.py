@@ -9,7 +9,7 @@ import pandas as pd
 
 from spatialcrime.cities import store
 from spatialcrime.cities.city import COUNTED, UNPLACED, WITHHELD, City
-from spatialcrime.cities.counting import tally_of
+from spatialcrime.cities.counting import FURTHER, tally_of
 from spatialcrime.cities.limits import check_file
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.cities.records import every_row
@@ -52,14 +52,15 @@ def without_sensitive(city: City) -> City:
             rows = rows[rows[column].isin(types) & ~rows.get("flagged", pd.Series(False, rows.index))]
             tables[name] = rows.assign(**{column: rows[column].cat.remove_unused_categories()}) if len(rows) else None
     counts = None if city.counts is None else city.counts.filter(list(types))
-    notes = [*city.notes, "Exported without its sensitive records."] if types != city.crime_types else city.notes
+    if tables.get("dropped") is not None:
+        # A further offense whose main one is missing would point to it.
+        tables["dropped"] = tables["dropped"][tables["dropped"]["outcome"] != FURTHER]
     public = replace(city, crime_types=types, counts=None if counts is None or counts.empty else counts, **tables)
-    if public.incidents is not None and city.incidents is not None and city.incidents["flagged"].any():
-        notes = [*city.notes, "Exported without its sensitive records."]
+    if public.incidents is not None and city.incidents is not None:
         for name, outcomes in tally_of(every_row(public)).items():
             withheld = tally[name][COUNTED] - outcomes[COUNTED]
             tally[name] = outcomes | ({WITHHELD: withheld} if withheld >= HIDDEN.stop else {})
-    return replace(public, tally=tally, notes=notes)
+    return replace(public, tally=tally, notes=[*city.notes, "Exported without any sensitive records."])
 
 
 def _check_consistent(city: City) -> None:

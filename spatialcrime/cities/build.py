@@ -32,6 +32,10 @@ from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
 MOST_NOTES = 80
+_STILL_COUNTED = (
+    "Stored sensitive incidents have no coordinates, so any at an excluded point are still counted. To leave them out "
+    "too, import the city again and exclude the point then."
+)
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,16 @@ def draft_city(name: str, sources: Sources) -> Draft:
 
 
 def draft_update(city: City, given: Sources) -> Draft:
-    """The options of earlier imports hold unless they are given anew. Excluded points add up."""
-    exclude = list(dict.fromkeys([*city.mapping.get("exclude", []), *given.exclude]))
-    return _extend(city, boundaries_of(city), replace(given.over(city.mapping), exclude=exclude), given)
+    """The options of earlier imports hold unless they are given anew. Flags and excluded points add up."""
+    exclude, flag = (list(dict.fromkeys([*city.mapping.get(n, []), *getattr(given, n)])) for n in ("exclude", "flag"))
+    city = city if exclude else replace(city, warnings=[text for text in city.warnings if text != _STILL_COUNTED])
+    if (
+        given.exclude
+        and city.incidents is not None
+        and (city.incidents["longitude"].isna() & (city.incidents["area"] != UNPLACED)).any()
+    ):
+        city = replace(city, warnings=[*city.warnings, _STILL_COUNTED])
+    return _extend(city, boundaries_of(city), replace(given.over(city.mapping), exclude=exclude, flag=flag), given)
 
 
 def boundaries_of(city: City) -> Boundaries:
@@ -97,7 +108,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
 
     readings, neighborhoods = [], None
     if sources.incidents or (city.incidents is not None and not is_new):
-        added = add_incidents(city, sources, placer)
+        added = add_incidents(city, sources, placer, bool(given.type_name))
         city, readings, neighborhoods = added.city, added.readings, added.neighborhoods
     if is_new or sources.districts or (city.areas["district"] == "").all():
         city = _with_names(city, boundaries, sources, neighborhoods)

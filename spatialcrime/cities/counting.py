@@ -22,6 +22,8 @@ DROPPED = (REPEATED, ZERO, NO_DATE, FURTHER)
 """The other rows stay even without an area, so that a map can say how many it lacks."""
 # A file is the next export of a series if its types make up this much of the series.
 SERIES_SHARE = 0.8
+# It then had none of a type that it lacks, unless more than this many were due.
+MOST_DUE = 7
 _UNMATCHED = (
     "Withdrawals of reports that are not in these files: {:,}. They are subtracted, as in the department’s own "
     "totals, which can take a figure in the tally below zero."
@@ -110,11 +112,10 @@ def _spans_by_type(in_files: np.ndarray, file_spans: list[list[Span]]) -> list[t
     """
     present = (in_files > 0).astype(int)
     shared, kinds = present.T @ present, present.sum(axis=0)
-    alike = (shared > np.maximum(kinds, kinds[:, None]) / 2) | (
-        in_files.T @ present >= SERIES_SHARE * in_files.sum(axis=0)[:, None]
-    )
-    alike &= kinds[:, None] > 0
+    alike = shared > np.maximum(kinds, kinds[:, None]) / 2
+    continues = (in_files.T @ present >= SERIES_SHARE * in_files.sum(axis=0)[:, None]) & (kinds[:, None] > 0)
+    due = np.outer(in_files.sum(axis=1) / in_files.sum(), in_files.sum(axis=0))
     return [
         bridged(union(span for file in np.flatnonzero(series) for span in file_spans[file]), in_files[:, series].sum())
-        for series in present @ alike > 0
+        for series in (present @ alike > 0) | ((present @ continues > 0) & (due <= MOST_DUE))
     ]

@@ -18,15 +18,17 @@ from spatialcrime.cities.dates import DAY_FIRST, DateOrder, Stamps, from_parts, 
 from spatialcrime.cities.ids import id_keys
 from spatialcrime.cities.incident_columns import IncidentColumns, recognize, report_number
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
+from spatialcrime.cities.offenses import is_sensitive
 from spatialcrime.cities.placing import Placer, check_placed
 from spatialcrime.cities.readers import Piece, pieces
-from spatialcrime.cities.sheet import Sheet, listed
+from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
 
 NO_TYPE = "Unspecified"
 MOST_THREADS, SAMPLE_ROWS = 4, 5000
-_YES = ["true", "t", "yes", "y", "1", "1.0", "x"]
+# Anything else in a flag column marks the row, since a wrong "no" would expose it.
+_NO = r"|false|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class IncidentFiles:
     """By file, as are the readings."""
     readings: list[Reading]
     date_order: str | None
+    relabeled: bool
+    """Whether a name given for the type took the place of the files' own."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,20 @@ class _Extract:
     says_where: bool
 
 
-def read_incidents(sources: Sources, placer: Placer, timezone: str, usual_order: str | None) -> IncidentFiles:
+def read_incidents(
+    sources: Sources, placer: Placer, timezone: str, usual_order: str | None, may_relabel: bool
+) -> IncidentFiles:
     extracts = _Reader(sources, placer, timezone).read()
+    # A name given for the type applies to every file, unless it is needed for just some of them.
+    relabeled = may_relabel and not sources.type and all(part.reading.found.type for part in extracts)
+    for part in extracts if relabeled else []:
+        part.rows["flagged"] |= part.rows["type"].isin(list(filter(is_sensitive, part.rows["type"].cat.categories)))
+        part.rows["type"] = constant(str(sources.type_name), len(part.rows))
+        part.reading.notes[:] = [note for note in part.reading.notes if not note.startswith("Crime types")]
+    for flag in sources.flag:
+        if not any(squash(flag) in map(squash, part.reading.found.flags) for part in extracts):
+            first = extracts[0].reading
+            raise InputError(f'{first.name} has no column "{flag}" (--flag). It has: {listed(first.columns, 30)}.')
     order = sources.date_order or settle_order((order for part in extracts for order in part.orders), usual_order)
     readings, spans = [], []
     for part in extracts:
@@ -80,7 +96,7 @@ def read_incidents(sources: Sources, placer: Placer, timezone: str, usual_order:
     if any(spans) and not all(spans):
         undated = readings[spans.index([])].name
         raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
-    return IncidentFiles(stack([part.rows for part in extracts]), spans, readings, order)
+    return IncidentFiles(stack([part.rows for part in extracts]), spans, readings, order, relabeled)
 
 
 def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -124,14 +140,7 @@ class _Reader:
                 extracts = dict(item for share in shares for item in share.result().items())
             finally:
                 self._failed = True
-        extracts_in_order = [extracts[key] for key in sorted(extracts)]
-        # A name given for the type applies to every file, unless it is needed for just some of them.
-        named = self.sources.type_name
-        if named and not self.sources.type and all(columns.result().type for columns in self._columns):
-            for part in extracts_in_order:
-                part.rows["type"] = constant(named, len(part.rows))
-                part.reading.notes[:] = [note for note in part.reading.notes if not note.startswith("Crime types")]
-        return extracts_in_order
+        return [extracts[key] for key in sorted(extracts)]
 
     def _cut(self) -> Iterator[tuple[int, int, Piece]]:
         for file, path in enumerate(self.sources.incidents):
@@ -166,7 +175,7 @@ class _Reader:
         day_first = (self.sources.date_order or settle_order(orders, "unsettled")) == DAY_FIRST
         times, notes = _times(sheet, found, stamps, day_first, self.timezone)
         placed = self.placer.place(sheet, self.sources.place == "coordinates")
-        flagged = [sheet[flag].str.lower().isin(_YES).to_numpy() for flag in found.flags]
+        flagged = [_marked(sheet[flag]) for flag in found.flags]
         rows = {
             "file": np.int16(file),
             "source": constant(sheet.name, size),
@@ -196,6 +205,11 @@ class _Reader:
             numbers = sheet.cells[column].head(SAMPLE_ROWS)
             reading = replace(reading, shared_numbers=float((numbers.duplicated() & (numbers != "")).mean()))
         return _Extract(file, frame, orders, reading, bool(placed.notes))
+
+
+def _marked(text: pd.Series) -> np.ndarray:
+    codes, distinct = pd.factorize(text)
+    return ~np.asarray(distinct.str.lower().str.fullmatch(_NO))[codes]
 
 
 def _categories(text: pd.Series) -> pd.Categorical:
@@ -241,4 +255,6 @@ def _report_numbers(sheet: Sheet, column: str | None) -> np.ndarray:
     if column is None:
         return np.zeros(len(sheet.cells), "uint64")
     keys = id_keys(sheet[column])
-    return np.where(keys == "", 0, pd.util.hash_array(keys.to_numpy(object), categorize=False))
+    # Such as N/A, PENDING, 0 or 999999.
+    placeholder = keys.str.fullmatch(r"[^1-9]*|9{4,}")
+    return np.where(placeholder, 0, pd.util.hash_array(keys.to_numpy(object), categorize=False))

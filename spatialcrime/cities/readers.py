@@ -16,14 +16,14 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from bs4 import UnicodeDammit
-from isal import igzip
-from isal.igzip_lib import IsalError
+from isal import igzip, isal_zlib
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
 from spatialcrime.cities.limits import LARGEST_FILE_BYTES, check_file, check_unpacked
-from spatialcrime.cities.sheet import Sheet, as_sheet, listed
+from spatialcrime.cities.sheet import Sheet, as_sheet, listed, squash
 from spatialcrime.errors import InputError
 
 SEPARATORS = ",;\t|"
@@ -31,6 +31,7 @@ OPENING_ROWS = 60
 OPENING_CHARACTERS = 2**19
 PIECE_BYTES, PIECE_ROWS = 2**25, 200_000
 MOST_CELLS = 2**29
+_DAMAGED_GZIP: Any = isal_zlib.error
 _TOTALS = [f"{kind}total{end}" for kind in ("", "grand ", "sub") for end in ("", "s", ":", "s:")]
 
 Piece = Callable[[], Sheet]
@@ -72,7 +73,7 @@ def _plain_failure(name: str) -> Iterator[None]:
         RuntimeError,
         BadZipFile,
         csv.Error,
-        IsalError,
+        _DAMAGED_GZIP,
         pa.ArrowException,
     ) as error:
         raise InputError(f"{name} cannot be read; it may be cut short or damaged ({error}).") from error
@@ -92,12 +93,24 @@ def _parquet_pieces(path: Path) -> Iterator[Piece]:
 
 
 def _read_workbook(path: Path) -> Sheet:
-    """The sheet with the most cells is the data; the others are notes."""
+    """The sheet with the most cells is the data, and so is any with the same header. The others are notes."""
     with _plain_failure(path.name):
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, keep_default_na=False, engine="openpyxl")
-    cells = as_sheet(path.name, max(sheets.values(), key=lambda frame: frame.size)).cells
-    header = _header_row(path.name, cells.head(OPENING_ROWS).to_numpy().tolist())
-    return Sheet(path.name, _tidy(path.name, cells.iloc[header + 1 :], cells.iloc[header].tolist()))
+    largest = as_sheet(path.name, max(sheets.values(), key=lambda frame: frame.size)).cells
+    names = largest.iloc[_header_row(path.name, largest.head(OPENING_ROWS).to_numpy().tolist())].tolist()
+    parts: list[pd.DataFrame] = []
+    wanted = set(map(squash, names)) - {""}
+    for frame in sheets.values():
+        # Lines are numbered on through the sheets.
+        cells = as_sheet(path.name, frame, 1 + (parts[-1].index[-1] if parts else 0)).cells
+        for row, header in enumerate(cells.head(OPENING_ROWS).to_numpy().tolist()):
+            if set(map(squash, header)) - {""} == wanted and (row + 1 < len(cells) or len(sheets) == 1):
+                spelled = [next((name for name in names if squash(name) == squash(own)), "") for own in header]
+                parts.append(_tidy(path.name, cells.iloc[row + 1 :], header if header == names else spelled))
+                break
+    if not parts:
+        raise InputError(f"{path.name} has a header and no rows.")
+    return Sheet(path.name, pd.concat(parts))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -193,9 +206,20 @@ def _parse(name: str, content: bytes, layout: _Layout, first_line: int) -> Sheet
             if line == lines[-1] and len(row) < len(names) and not content.endswith((b"\n", b"\r")):
                 raise InputError(f"{name} is cut short: its last line, {line}, stops partway. Export it again.")
             mended[line] = [*row, *[""] * len(names)][: len(names)]
+    _check_quotes_close(name, cells, layout)
     if mended:
         cells = pd.concat([cells, pd.DataFrame.from_dict(mended, "index", str, positions)]).sort_index()
     return Sheet(name, _tidy(name, cells.loc[layout.header_line + 1 :], names), separator)
+
+
+def _check_quotes_close(name: str, cells: pd.DataFrame, layout: _Layout) -> None:
+    """A quotation mark that opens a cell by mistake swallows the rows after it."""
+    swallowed = rf"\n([^\n]*{re.escape(layout.separator)}){{{max(len(layout.names) - 1, 2)}}}"
+    for _, column in cells.items():
+        if (pc.max(pc.binary_length(pa.array(column))).as_py() or 0) > 100:
+            rows = column.str.count(swallowed)
+            if (found := (rows > 0) & (rows >= column.str.count("\n") - 1) & (column.str.count("\n") > 1)).any():
+                raise InputError(f"{name}, line {found.idxmax()}: a quotation mark is never closed.")
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

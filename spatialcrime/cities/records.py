@@ -1,6 +1,7 @@
 """A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from zoneinfo import ZoneInfo
 
 import geopandas as gpd
@@ -10,7 +11,9 @@ from tzfpy import get_tz
 
 from spatialcrime.cities.city import COUNTED, UNPLACED, City, CrimeType, Span
 from spatialcrime.cities.counting import DROPPED, NO_LOCATION, OUTCOMES, OUTSIDE, PILE, REPEATED, count_incidents
-from spatialcrime.cities.incidents import Reading, constant, read_incidents, stack, unify_spellings
+from spatialcrime.cities.coverage import GAP_INCIDENTS, union
+from spatialcrime.cities.dates import DAY
+from spatialcrime.cities.incidents import IncidentFiles, Reading, constant, read_incidents, stack, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
 from spatialcrime.cities.offenses import is_sensitive, suggest_groups
 from spatialcrime.cities.placing import Placer
@@ -32,6 +35,8 @@ STORED_COLUMNS = [
     "outcome",
 ]
 EXCLUDED_METERS = 3
+# Dates with under this share of the usual incidents hold only late reports.
+LATE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,9 @@ class Added:
     """area and neighborhood, of each row."""
 
 
-def add_incidents(city: City, sources: Sources, placer: Placer) -> Added:
-    """With no files, the stored rows are counted anew."""
+def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool) -> Added:
+    """With no files, the stored rows are counted anew. `names_type` is whether a type's name was given just now."""
+    timezone = _timezone(sources.timezone, city.areas)
     if sources.count not in (None, OFFENSES, REPORTS):
         raise InputError(f'--count must be {OFFENSES} or {REPORTS}, and not "{sources.count}".')
     frames, readings, notes, mapping = [], [], [], city.mapping
@@ -52,20 +58,30 @@ def add_incidents(city: City, sources: Sources, placer: Placer) -> Added:
         stored, spans = _stored_rows(city, placer)
         frames.append(stored)
     if sources.incidents:
-        new = read_incidents(sources, placer, _timezone(sources.timezone, city.areas), mapping.get("usual_order"))
+        new = read_incidents(
+            sources, placer, timezone, mapping.get("usual_order"), names_type or mapping.get("relabeled", False)
+        )
         if frames and any(spans) != any(new.spans):
             raise InputError("Incidents with dates and incidents without any cannot be in one city.")
         new.rows["file"] += np.int16(len(spans))
         new.rows["excluded"] = False
         new.rows["type"] = unify_spellings(new.rows["type"], [])
-        frames, spans, readings = [*frames, new.rows], [*spans, *new.spans], new.readings
+        frames, spans, readings = (
+            [*frames, new.rows],
+            [*spans, *(_without_trickles(new, frames[0], spans) if frames else new.spans)],
+            new.readings,
+        )
         notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
-        mapping = mapping | {"usual_order": new.date_order}
+        mapping = mapping | {"usual_order": new.date_order, "relabeled": new.relabeled}
     stored_count = len(frames[0]) if len(frames) == 2 else 0
     rows = stack(frames) if stored_count else frames[-1]
     rows["type"] = unify_spellings(rows["type"], list(city.crime_types))
     rows["excluded"] |= _at_points(rows, sources)
     if stored_count:
+        # An export that lacks the flag column must not expose the records that it repeats.
+        private = rows[:stored_count].query("flagged and report != 0")["report"]
+        if not any(reading.found.flags for reading in readings):
+            rows["flagged"] |= rows["report"].isin(private) & (rows.index >= stored_count)
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
         rows = without_private_points(rows, city.crime_types)
         replaced = superseded(rows[:stored_count], rows[stored_count:])
@@ -134,6 +150,19 @@ def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Sp
         neighborhood=constant("", len(rows)),
     )
     return rows, list(map(list, series))
+
+
+def _without_trickles(new: IncidentFiles, stored: pd.DataFrame, stored_spans: list[list[Span]]) -> list[list[Span]]:
+    """A few late reports look like a whole record until they are set beside the stored rate of their types."""
+    days = sum((last - first).days + 1 for first, last in union(span for spans in stored_spans for span in spans))
+    kept = []
+    for file, spans in enumerate(new.spans, len(stored_spans)):
+        rows = new.rows.loc[new.rows["file"] == file, ["type", "time"]]
+        rate = stored["type"].isin(rows["type"].unique()).sum() / max(days, 1)
+        due = np.array([rate * ((last - first).days + 1) for first, last in spans])
+        found = [rows["time"].between(pd.Timestamp(a), pd.Timestamp(b) + DAY, "left").sum() for a, b in spans]
+        kept.append(list(compress(spans, (due < GAP_INCIDENTS) | (found >= LATE_SHARE * due))))
+    return kept
 
 
 def _at_points(rows: pd.DataFrame, sources: Sources) -> np.ndarray:

@@ -5,8 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.offenses import suggest_groups
-
+NEARLY_ALL, STRETCH_ROWS = 0.9, 41
 Test = Callable[[pd.DataFrame, pd.DataFrame], bool]
 """From all the rows, and the matches between two files, to whether those matches are real."""
 
@@ -37,20 +36,30 @@ def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
     """The stored rows that a newer export has again under their report number, perhaps reclassified or moved."""
     known = (stored["report"] != 0) & stored["report"].isin(new["report"])
     old, fresh = stored[known], new[new["report"].isin(stored["report"][known])]
-    claims = [side.groupby("report")[["time", "area"]].min() for side in (old, fresh)]
     replaced = np.zeros(len(stored), bool)
-    if not known.any() or not _share_numbering(stored, claims[0].join(claims[1], rsuffix="_later")):
+    same_type = _hash(old[["report", "type"]]).isin(_hash(fresh[["report", "type"]]))
+    kept_a_type = same_type.groupby(old["report"]).transform("any")
+    if not known.any() or not _same_reports(old, fresh, kept_a_type.mean()):
         return replaced
-    # An export of one kind of crime says nothing about a report's other offenses.
-    kinds = {suggest_groups(name)[0] for name in new["type"].unique()}
-    covered = old["type"].isin(new["type"].unique()) | (len(kinds) > 1)
-    # In a signed record, a later export adds steps to a report. Only a file that is sent again repeats them.
-    signed = old["report"].isin(np.concatenate([side["report"][side["weight"] < 0] for side in (stored, new)]))
-    resent = known.groupby(stored["source"], observed=True).transform("mean")[known] > 0.5
-    steps = ["report", "type", "weight"]
-    again = _hash(old[steps]).isin(_hash(fresh[steps]))
-    replaced[known] = np.where(signed, resent & again, covered)
+    if (stored["weight"] < 0).any() or (new["weight"] < 0).any():
+        # In a signed record, a later export adds steps to a report. Only a stretch that is sent again repeats them.
+        resent = known & (known.rolling(STRETCH_ROWS, 1, center=True).mean() > 0.5)
+        steps, again = (_hash(side[["report", "type", "weight"]]) for side in (stored[resent], fresh))
+        replaced[resent] = steps.groupby(steps).cumcount() < steps.map(again.value_counts()).fillna(0)
+    else:
+        # Other offenses under a known number are a reclassification, unless the export is of other kinds of crime.
+        is_revision = kept_a_type.mean() > 0.5 or len(fresh) > NEARLY_ALL * len(new)
+        replaced[known] = same_type | (is_revision & (old["type"].isin(new["type"].unique()) | ~kept_a_type))
     return replaced
+
+
+def _same_reports(old: pd.DataFrame, fresh: pd.DataFrame, same_type: float) -> bool:
+    """A correction changes the place or the time. Exports that number their own rows differ in both."""
+    before, after = (side.groupby("report")[["time", "area"]].min() for side in (old, fresh))
+    same_time, same_area = (before == after).mean()
+    return _share_numbering(old, before.join(after.add_suffix("_later"))) or (
+        max(same_time, same_area) > NEARLY_ALL and same_type > NEARLY_ALL
+    )
 
 
 def _among_repeats(values: pd.Series) -> np.ndarray:
