@@ -3,6 +3,7 @@ import sys
 from functools import cache
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from spatialcrime import import_city
 from spatialcrime.cities.demo import SEED, simulate
@@ -17,6 +18,13 @@ def home(tmp_path_factory):
     """No test touches the user's own cities."""
     os.environ["SPATIALCRIME_HOME"] = str(folder := tmp_path_factory.mktemp("home"))
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Tests run side by side, and BLAS threads that wait for a core take many times as long."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture

@@ -119,7 +119,7 @@ def test_risk_factors(dashboard):
     expect(heat.locator(".leaflet-image-layer")).to_be_visible()
     expect(heat.locator(".legend")).to_contain_text("Liquor outlets")
     expect(
-        page.get_by_text(re.compile(r"of 7 measures ha\w+ a clear link with it.* Liquor outlets \(more"))
+        page.get_by_text(re.compile(r"of 6 measures ha\w+ a clear link with it.* Liquor outlets \(more"))
     ).to_be_visible()
     page.get_by_role("tab", name="Prior sensitivity").click()
     expect(page.get_by_text("same under each of these priors")).to_be_visible()

@@ -69,7 +69,6 @@ def with_learned_ties(graph):
     [
         ("glm", "negbin", 6),
         ("bym", "poisson", 1),
-        ("lag", "negbin", 6),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
@@ -79,6 +78,7 @@ def with_learned_ties(graph):
                 ("bym", "negbin", 6),
                 ("besag", "negbin", 6),
                 ("error", "negbin", 6),
+                ("lag", "negbin", 6),
                 ("sparse", "negbin", 6),
                 ("svc", "negbin", 6),
             ]
