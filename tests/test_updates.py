@@ -200,6 +200,14 @@ def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
     assert (restored.tally, restored.warnings) == (city.tally, [])
 
 
+def test_a_few_equally_busy_points_are_no_piles(town):
+    rows = mixed()
+    rows[["Longitude", "Latitude"]] = [center(n % 5) for n in range(len(rows))]
+    assert checks.piles(town.build(rows)).empty
+    rows.loc[::2, ["Longitude", "Latitude"]] = center(8)
+    assert len(checks.piles(town.build(rows))) == 1
+
+
 def test_rows_left_out_are_listed_by_file_and_line(town):
     rows = offenses(range(30))
     rows.loc[3, "Latitude"], rows.loc[7, "Date Occurred"] = np.nan, pd.NaT

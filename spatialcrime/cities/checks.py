@@ -29,9 +29,9 @@ def piles(city: City) -> pd.DataFrame:
         rows["latitude"].to_numpy(float).round(5) + 1j * rows["longitude"].to_numpy(float).round(5)
     )
     sizes = np.bincount(codes)
-    least = max(
-        PILE_INCIDENTS, PILE_SHARE * len(rows), PILE_TIMES * np.quantile(sizes, 0.99) if len(sizes) > 100 else 0
-    )
+    # Among few points the 99th percentile is the pile itself.
+    usual = np.quantile(sizes, 0.99 if len(sizes) > 100 else 0.5, method="lower") if len(sizes) > 1 else 0
+    least = max(PILE_INCIDENTS, PILE_SHARE * len(rows), PILE_TIMES * usual)
     found = {
         f"{points[n].real:.5f},{points[n].imag:.5f}": (rows["area"].iloc[np.argmax(codes == n)], sizes[n])
         for n in np.argsort(-sizes, kind="stable")[:MOST_PILES]
