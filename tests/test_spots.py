@@ -167,9 +167,10 @@ def test_too_many_cells_are_refused(demo, monkeypatch):
     ("key", "per_year", "by"),
     [
         ("both", 25, "year"),
+        (RISK, 1, "year"),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
-            for case in [(RISK, 25, "year"), (RISK, 1, "year"), ("both", 1, "year"), ("independent", 40, "quarter")]
+            for case in [(RISK, 25, "year"), ("both", 1, "year"), ("independent", 40, "quarter")]
         ),
     ],
 )

@@ -9,12 +9,15 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.special import softmax
 
+from spatialcrime.inference import lattice
+from spatialcrime.inference.fast import MOST_LATTICE_VARIANCES
 from spatialcrime.inference.fit import quantile_table
 from spatialcrime.inference.lattice import DEPTH, Evaluate, Mode, climb, forecast
 from spatialcrime.inference.likelihood import rough_sites
 from spatialcrime.inference.propagation import Conditional, Mixture, Propagation
 
 LONGEST_ARM, SAMPLES = 12, 4000
+HIGHER_MODE = 1.0
 
 
 def integrate(propagation: Propagation, near: Mode | None = None) -> tuple[Mixture, Mode]:
@@ -35,6 +38,10 @@ def integrate(propagation: Propagation, near: Mode | None = None) -> tuple[Mixtu
     for axis in range(len(mode.point)):
         line = _line(evaluate, mode, axis)
         places, heights = np.array(list(line)), np.array([cell.log_density for cell in line.values()])
+        # With few incidents BYM has two modes, and lines through the lower one miss much of the higher.
+        is_lower_mode = heights.max() > line[0].log_density + HIGHER_MODE
+        if is_lower_mode and not near and len(mode.point) <= MOST_LATTICE_VARIANCES:
+            return lattice.integrate(propagation), mode
         cells += [cell for place, cell in line.items() if place]
         weights += softmax(heights)[places != 0].tolist()
         fine = np.linspace(places[0] - 0.7, places[-1] + 0.7, 200)
