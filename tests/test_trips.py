@@ -123,6 +123,25 @@ def test_stations_place_the_trips_that_name_them(town, key):
         build(town, table, stations=town.write(moved, "stations.csv"))
 
 
+def test_divvys_numbered_headers_are_recognized(town):
+    trips, (x, y) = rides(), center(np.arange(36))
+    stations = town.write(pd.DataFrame({"id": range(100, 136), "latitude": y, "longitude": x}), "stations.csv")
+    columns = {
+        "01 - Rental Details Rental ID": trips.index,
+        "01 - Rental Details Local Start Time": trips["time"],
+        "01 - Rental Details Local End Time": trips["time"] + pd.Timedelta(hours=1),
+        "01 - Rental Details Bike ID": 7,
+        "01 - Rental Details Duration In Seconds Uncapped": "3,600.0",
+        "03 - Rental Start Station ID": trips["a"] + 100,
+        "03 - Rental Start Station Name": "Here",
+        "02 - Rental End Station ID": trips["b"] + 100,
+        "02 - Rental End Station Name": "There",
+        "User Type": "Subscriber",
+        "05 - Member Details Member Birthday Year": 1980,
+    }
+    assert stored(build(town, pd.DataFrame(columns), stations=stations)) == wanted(trips)
+
+
 def test_odd_columns_can_be_named(town):
     table = by_point(trips := rides()).rename(columns={"start_time": "unlocked"}).assign(people=2)
     city = build(town, table, trip_date="unlocked", trip_count="People")

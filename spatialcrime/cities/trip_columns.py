@@ -13,6 +13,8 @@ _STARTS = (
     r"started|starting|start|origin|orig|from|pickup|begin|checkout|departure|depart|source|board(?:ing)?|entry|pu|o"
 )
 _ENDS = r"ended|ending|end|destination|dest|dropoff|stop|return|arrival|target|alight(?:ing)?|exit|to|do|d"
+# As in "tpep_pickup_datetime", and Divvy's "01 - Rental Details Local Start Time".
+_LEADING = r"(?:trip|ride|[lt]pep|\d*rental(?:details)?(?:local)?)"
 STATION = r"(station|stop|kiosk|dock|venue|terminal|hub)"
 _AREA = r"(area|zone|location|taz)?(id|code)?"
 _LOCAL, UTC = r"(local|us[a-z]+|[ecmp][sd]?t)", r"(utc|gmt)"
@@ -72,7 +74,7 @@ def recognize(sheet: Sheet, sources: Sources) -> TripColumns:
 
 def _end(sheet: Sheet, words: str) -> End:
     columns: dict[str, str] = {}
-    for pattern in (rf"(?:trip|ride|[lt]pep)?(?:{words})(.*)", rf"(.+?)(?:{words.rsplit('|', 1)[0]})"):
+    for pattern in (rf"{_LEADING}?(?:{words})(.*)", rf"(.+?)(?:{words.rsplit('|', 1)[0]})"):
         for column in sheet.columns:
             if found := re.fullmatch(pattern, squash(column)):
                 name = re.sub(rf"^({STATION}|centroid|location)(?=l[aon]|[xy]$)", "", found[1])
@@ -94,6 +96,5 @@ def _timing(sheet: Sheet, choices: list[End], given: str | None) -> tuple[list[s
             return [date or clock or ""], (clock or sheet.first(*_CLOCKS)) if date else None
     raise InputError(
         f"{sheet.name} needs the date and time of each row, in a column such as start_time, or named by --trip-date. "
-        ""
         f"Its columns are: {listed(sheet.columns, 30)}."
     )
