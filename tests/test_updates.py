@@ -16,6 +16,7 @@ from spatialcrime import Question, Sources, export_city, fit, import_city, load_
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
 from spatialcrime.cities import catalog, checks, groups, limits, readers
 from spatialcrime.cities.archive import without_sensitive
+from spatialcrime.cities.build import draft_update
 from spatialcrime.cities.city import ALSO, ONLY, Group
 from spatialcrime.downloads.importing import with_exclusions
 from spatialcrime.errors import AmbiguityError, InputError
@@ -40,11 +41,20 @@ def mixed():
 def test_an_overlapping_export_updates_and_does_not_double(town, numbered):
     rows = mixed() if numbered else mixed().drop(columns="Case Number")
     import_city("Town", town.sources(rows[:3000]))
-    for _ in range(2):
+    for changes in ("added 660 records and replaced 500", "added 0 records and replaced 1,160"):
         city = update(town, rows[2500:])
+        assert [note for note in city.notes if "replaced" in note] == [f"The latest incident files {changes}."]
         assert per_area(city) == per_area(town.build(rows))
     assert city.crime_types == town.build(rows).crime_types
     assert city.incidents["longitude"][city.incidents["type"] == "Rape"].isna().all()
+
+
+@pytest.mark.parametrize(("kind", "added"), [("Theft", "3"), ("Rape", "1 to 4")])
+def test_an_update_does_not_report_a_small_sensitive_count(town, kind, added):
+    rows = offenses(range(33), kind)
+    city = import_city("Town", town.sources(rows[:30]))
+    draft = draft_update(city, Sources(incidents=[town.write(rows[20:], "new.csv")]))
+    assert draft.changes == f"The latest incident files added {added} records and replaced 10."
 
 
 def test_a_reclassified_and_moved_report_replaces_its_record(town):

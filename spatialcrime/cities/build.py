@@ -46,6 +46,8 @@ class Draft:
 
     city: City
     readings: list[Reading]
+    changes: str = ""
+    """How many records those files added to the stored ones, and how many they replaced."""
 
 
 def build_city(name: str, sources: Sources) -> City:
@@ -108,10 +110,10 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
         city = _with_places(city, Path(path), placer, tables)
     city = _with_counts(_with_measures(city, tables), tables, sources)
 
-    readings, neighborhoods = [], None
+    readings, neighborhoods, changes = [], None, ""
     if sources.incidents or (city.incidents is not None and not is_new):
         added = add_incidents(city, sources, placer, bool(given.type_name))
-        city, readings, neighborhoods = added.city, added.readings, added.neighborhoods
+        city, readings, neighborhoods, changes = added.city, added.readings, added.neighborhoods, added.changes
     for path in sources.districts:
         city = _with_districts(city, Path(path), sources)
     city = with_mobility(city, sources, placer)
@@ -124,7 +126,8 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
         name: value for name, value in (city.mapping | found | sources.mapping()).items() if name != "date_order"
     }
     notes, warnings = (list(dict.fromkeys(lines))[-MOST_NOTES:] for lines in (city.notes, city.warnings))
-    return Draft(with_sensitive(replace(city, mapping=mapping, notes=notes, warnings=warnings), marked), readings)
+    city = replace(city, mapping=mapping, notes=notes, warnings=warnings)
+    return Draft(with_sensitive(city, marked), readings, changes)
 
 
 def _with_measures(city: City, tables: AreaTables) -> City:

@@ -13,7 +13,7 @@ from spatialcrime.cities.coverage import GAP_INCIDENTS, days_in, intersection, u
 from spatialcrime.cities.dates import DAY
 from spatialcrime.cities.incidents import IncidentFiles, Reading, read_incidents, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
-from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.offenses import HIDDEN, is_sensitive, suggest_groups
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
 from spatialcrime.cities.repeats import superseded
@@ -37,6 +37,7 @@ STORED_COLUMNS = [
 EXCLUDED_METERS = 3
 # Dates with under this share of the usual incidents hold only late reports.
 LATE_SHARE = 0.1
+_LATEST = "The latest incident files"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Added:
     readings: list[Reading]
     neighborhoods: pd.DataFrame
     """area and neighborhood, of each row."""
+    changes: str
 
 
 def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool) -> Added:
@@ -85,7 +87,6 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
         rows = without_private_points(rows, city.crime_types)
         replaced = superseded(rows[:stored_count], rows[stored_count:])
-        notes.append(f"Stored records replaced by newer versions: {replaced.sum():,}.")
         rows = rows.drop(np.flatnonzero(replaced)).reset_index(drop=True)
         rows["type"] = rows["type"].cat.remove_unused_categories()
 
@@ -98,6 +99,11 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     ready_made = [] if city.counts is None else list(city.counts)
     if clashes := [name for name in ready_made if name in types]:
         raise InputError(f'"{clashes[0]}" is both a column of counts and a type of incident. Rename the column.')
+    changes, earlier = "", city.notes
+    if stored_count:
+        masked = bool(sources.sensitive) or any(kind.sensitive for kind in types.values())
+        changes = _changes(rows["outcome"] != REPEATED, stored_count, int(replaced.sum()), masked)
+        earlier, notes = [note for note in earlier if not note.startswith(_LATEST)], [*notes, changes]
     is_dropped = rows["outcome"].isin(DROPPED)
     city = replace(
         city,
@@ -105,10 +111,10 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
         tally=counted.tally | {name: city.tally[name] for name in ready_made},
         incidents=rows.loc[~is_dropped, STORED_COLUMNS] if is_dropped.any() else rows[STORED_COLUMNS],
         dropped=rows.loc[is_dropped, STORED_COLUMNS] if is_dropped.any() else None,
-        notes=[*city.notes, *notes, *counted.notes],
+        notes=[*earlier, *notes, *counted.notes],
         mapping=mapping,
     )
-    return Added(city, readings, rows[["area", "neighborhood"]])
+    return Added(city, readings, rows[["area", "neighborhood"]], changes)
 
 
 def new_type(name: str, mostly_flagged: bool = False) -> CrimeType:
@@ -131,6 +137,14 @@ def every_row(city: City) -> pd.DataFrame:
         outcomes = np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
         rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes)
     return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})
+
+
+def _changes(is_kept: pd.Series, stored_count: int, by_number: int, masked: bool) -> str:
+    """`is_kept` is of the stored rows that were not replaced by report number, and then of the new ones."""
+    replaced = stored_count - int(is_kept.iloc[: stored_count - by_number].sum())
+    added = max(int(is_kept.sum()) - stored_count, 0)
+    new, old = (f"{HIDDEN[0]} to {HIDDEN[-1]}" if masked and n in HIDDEN else f"{n:,}" for n in (added, replaced))
+    return f"{_LATEST} added {new} record{'s' * (new != '1')} and replaced {old}."
 
 
 def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Span]]]:
