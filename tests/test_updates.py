@@ -291,6 +291,15 @@ def test_a_city_travels_as_one_file(town, tmp_path):
     assert "were not exported" in fit(Question("Public", "Theft")).cautions[0]
 
 
+def test_an_archive_does_not_undo_sensitive_marks_or_groups(town, tmp_path):
+    city = import_city("Town", town.sources(mixed()))
+    export_city("Town", path := tmp_path / "city.spatialcrime")
+    catalog.save_city(groups.with_sensitive(groups.with_group(city, "Mine", Group(("Theft",))), ["Assault"]))
+    city = import_city("Town", Sources(archive=path, sensitive=["rare 1"]))
+    assert (set(city.sensitive_types), list(city.groups)) == ({"Assault", "Rare 1"}, ["Mine"])
+    assert city.incidents["longitude"][city.incidents["type"] == "Assault"].isna().all()
+
+
 def test_an_archive_cannot_write_or_read_elsewhere(town, tmp_path, empty_home):
     import_city("Town", town.sources())
     export_city("Town", path := tmp_path / "city.spatialcrime")

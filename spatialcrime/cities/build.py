@@ -119,8 +119,8 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = with_mobility(city, sources, placer)
     if is_new or sources.districts or (city.areas["district"] == "").all():
         city = _with_names(city, boundaries, neighborhoods)
-    marked = {name for name, kind in city.crime_types.items() if kind.sensitive}
-    marked |= named_types(city, given.sensitive, "--sensitive") | named_types(city, sources.sensitive)
+    marked = named_types(city, given.sensitive, "--sensitive") | named_types(city, sources.sensitive)
+    marked.update(city.sensitive_types)
     found = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
     mapping = {
         name: value for name, value in (city.mapping | found | sources.mapping()).items() if name != "date_order"

@@ -33,9 +33,9 @@ def revision(name: str) -> int:
 def save_city(city: City) -> City:
     """A city that was loaded and changed replaces only the version that was loaded."""
     folder, action = own_folder(city.name), "update" if city.fingerprint else "import"
-    sensitive = [name for name, kind in city.crime_types.items() if kind.sensitive]
+    replaced = (folder / store.MANIFEST).exists()
     try:
-        with audit.logged(action, city.name, replaced=(folder / store.MANIFEST).exists(), sensitive_types=sensitive):
+        with audit.logged(action, city.name, replaced=replaced, sensitive_types=city.sensitive_types):
             return replace(city, fingerprint=store.write(city, folder, city.fingerprint))
     except OSError as error:
         raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error

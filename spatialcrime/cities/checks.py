@@ -55,7 +55,7 @@ def by_month(city: City) -> pd.Series:
     if city.incidents is None or not spans:
         return pd.Series(dtype=int)
     rows, months = city.incidents, np.arange(np.datetime64(spans[0][0], "M"), np.datetime64(spans[-1][1], "M") + 2)
-    public = ~rows["flagged"] & ~rows["type"].isin([name for name, kind in city.crime_types.items() if kind.sensitive])
+    public = ~rows["flagged"] & ~rows["type"].isin(city.sensitive_types)
     slots = np.searchsorted(months.astype("datetime64[s]"), rows["time"][public].to_numpy(), "right")
     return pd.Series(
         np.bincount(slots, rows["weight"][public], len(months) + 1)[1:-1], months[:-1].astype("datetime64[s]")

@@ -124,6 +124,10 @@ class City:
         known = {name: self.values[name].count() for name, measure in self.measures.items() if measure.role == role}
         return next((name for name, count in known.items() if count >= 0.9 * max(known.values())), None)
 
+    @property
+    def sensitive_types(self) -> list[str]:
+        return [name for name, kind in self.crime_types.items() if kind.sensitive]
+
     @cached_property
     def centroids(self) -> np.ndarray:
         """East and north, in meters."""

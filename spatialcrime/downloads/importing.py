@@ -1,5 +1,6 @@
 """Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
 
+from collections.abc import Collection
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -12,7 +13,7 @@ from spatialcrime.cities.boundaries import read_boundaries
 from spatialcrime.cities.build import Draft, boundaries_of, draft_city, draft_update
 from spatialcrime.cities.city import City
 from spatialcrime.cities.coordinates import parse_crs
-from spatialcrime.cities.groups import with_sensitive
+from spatialcrime.cities.groups import named_types, with_sensitive
 from spatialcrime.cities.hexagons import hexagons
 from spatialcrime.cities.map_files import check_system
 from spatialcrime.cities.sources import File, Sources, parse_date
@@ -53,7 +54,8 @@ def draft_import(name: str, sources: Sources, report: Report) -> Draft:
     catalog.own_folder(name := name.strip())  # Refuses a bad name before the slow part.
     check_system(sources.crs)
     if sources.archive:
-        return Draft(replace(read_archive(Path(sources.archive)), name=name, fingerprint=""), [])
+        city = replace(read_archive(Path(sources.archive)), name=name, fingerprint="")
+        return Draft(_with_choices(city, named_types(city, sources.sensitive, "--sensitive")), [])
     recipe = recipe_named(sources.recipe) if sources.recipe else None
     sources = sources.over(recipe.options) if recipe else sources
     feed = portals.Feed(**recipe.feed) if recipe and recipe.feed and not sources.incidents else None
@@ -80,9 +82,7 @@ def draft_import(name: str, sources: Sources, report: Report) -> Draft:
             notes += more
         report("Reading the files")
         draft = _finished(draft_city(name, sources), feed, notes)
-    groups, marked = catalog.earlier_choices(name)
-    marked |= {kind for kind, about in draft.city.crime_types.items() if about.sensitive}
-    return replace(draft, city=with_sensitive(replace(draft.city, groups=groups), marked))
+    return replace(draft, city=_with_choices(draft.city))
 
 
 def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
@@ -108,6 +108,13 @@ def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
 def with_exclusions(city: City, points: list[str]) -> City:
     """Counted again, with exactly these points left out."""
     return draft_update(replace(city, mapping=city.mapping | {"exclude": []}), Sources(exclude=points)).city
+
+
+def _with_choices(city: City, sensitive: Collection[str] = ()) -> City:
+    """With the groups and sensitive types of the stored city that it replaces, as well as its own."""
+    groups, marked = catalog.earlier_choices(city.name)
+    city = replace(city, groups=city.groups | groups)
+    return with_sensitive(city, marked.union(city.sensitive_types, sensitive))
 
 
 def _with_feed(sources: Sources, feed: portals.Feed | None, usual_since: date, folder: Path, report: Report) -> Sources:
