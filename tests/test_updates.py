@@ -300,6 +300,14 @@ def test_an_archive_does_not_undo_sensitive_marks_or_groups(town, tmp_path):
     assert city.incidents["longitude"][city.incidents["type"] == "Assault"].isna().all()
 
 
+def test_a_failed_export_leaves_no_copy(town, tmp_path):
+    import_city("Town", town.sources())
+    (taken := tmp_path / "out" / "city.spatialcrime").mkdir(parents=True)
+    with pytest.raises(InputError, match="could not be written"):
+        export_city("Town", taken, with_sensitive=True)
+    assert list(taken.parent.iterdir()) == [taken]
+
+
 def test_an_archive_cannot_write_or_read_elsewhere(town, tmp_path, empty_home):
     import_city("Town", town.sources())
     export_city("Town", path := tmp_path / "city.spatialcrime")

@@ -1,6 +1,7 @@
 """Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 from pathlib import Path
@@ -48,6 +49,9 @@ def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
             partial.replace(path)
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def draft_import(name: str, sources: Sources, report: Report) -> Draft:
