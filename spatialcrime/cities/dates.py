@@ -24,6 +24,8 @@ _STAMP = (
 )
 # As in "Tue Apr 03 18:00:09 +0000 2012", which Foursquare and Java write.
 _YEAR_LAST = r"^([A-Z]{3} [A-Z]{3} \d\d) (\d\d:\d\d:\d\d \S+) (\d{4})$"
+# 20240315, with any time after it. Twelve such digits would otherwise pass for milliseconds since 1970.
+_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:\.0$|$|[T ]|(\d{4}|\d{6})$)"
 _MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
@@ -116,7 +118,7 @@ def _take_apart(cells: pd.Series, prefix: str = "") -> tuple[np.ndarray, pa.Arra
     """Each cell's place among the distinct ones, and their text and parts."""
     codes, distinct = pd.factorize(cells)
     text = pc.utf8_upper(pa.array(prefix + distinct, pa.string()))
-    text = pc.replace_substring_regex(text, r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(\.0$|$|[T ])", r"\1-\2-\3 ")
+    text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4")
     text = pc.replace_substring_regex(text, _YEAR_LAST, r"\1 \3 \2")
     text = pc.utf8_rtrim_whitespace(text)
     return codes, text, pc.extract_regex(text, _STAMP)
