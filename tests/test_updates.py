@@ -147,6 +147,12 @@ def test_no_row_of_a_workbook_or_after_a_stray_quote_is_lost(town):
         town.build(town.write(text, "quote.csv"))
 
 
+def test_files_of_places_keep_their_whole_names(town):
+    import_city("Town", town.sources(points=town.write(offenses([1, 1]), "St. Louis bars.csv.gz")))
+    city = update_city("Town", Sources(points=town.write(offenses([1]), "St. Louis parks.csv")))
+    assert city.values.loc[1, ["st_louis_bars", "st_louis_parks"]].tolist() == [2, 1]
+
+
 def test_a_table_gains_its_next_year(town):
     import_city("Town", town.sources(table=[panel()[:108]], counts=["thefts"]))
     city = update_city("Town", Sources(table=[town.write(panel()[108:], "next.csv")]))

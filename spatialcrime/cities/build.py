@@ -196,7 +196,7 @@ def _with_places(city: City, path: Path, placer: Placer, tables: AreaTables) -> 
     placed = placer.place(sheet, by_coordinates=True)
     check_placed(sheet.name, sheet.columns, bool(placed.notes), placed.area, placed.has_location)
     inside = placed.area != UNPLACED
-    layer = re.sub(r"\W+", "_", path.name.partition(".")[0]).lower()
+    layer = re.sub(r"\W+", "_", re.sub(r"(?i)\.(csv|tsv|txt)$", "", path.stem)).lower()
     count = np.bincount(placed.area[inside], minlength=len(city.areas)).astype(float)
     tables.add(layer, count, Measure(layer.replace("_", " ").capitalize(), skewed=True), "points")
     tables.notes.append(f"{path.name}: {inside.sum():,} of {len(inside):,} points lie in an area.")
