@@ -219,6 +219,7 @@ def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
     excluded = with_exclusions(city, [point])
     assert excluded.tally["Theft"]["at an excluded point"] == (rows["Offense"][::10] == "Theft").sum()
     assert [text[:26] for text in data_check.findings(excluded)] == ["Stored sensitive incidents"]
+    assert draft_update(excluded, Sources(table=town.write(town.table, "new.csv"))).city.warnings == excluded.warnings
     restored = with_exclusions(excluded, [])
     assert (restored.tally, restored.warnings) == (city.tally, [])
 
@@ -253,6 +254,14 @@ def test_the_check_names_gaps_unmapped_types_and_other_census_years(town):
     assert "Rape (58)" in unmapped
     assert "no data for Jun 2024" in gap
     assert town.build(table=[town.table[5:]]).warnings == []
+
+
+def test_a_warning_about_a_table_lasts_until_a_newer_table(town):
+    split = town.table.assign(GEOID=[id[:9] + "011" if n < 5 else id for n, id in enumerate(IDS)])
+    bars = town.write(offenses([1]), "pubs.csv")
+    import_city("Town", town.sources(table=[split], points=bars))
+    assert len(update_city("Town", Sources(points=bars)).warnings) == 1
+    assert update_city("Town", Sources(table=town.write(town.table, "right.csv"))).warnings == []
 
 
 def test_groups_of_ones_own(town):

@@ -106,6 +106,9 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
         tables.notes += commuting.notes
         tables.warnings += commuting.warnings
         city = replace(city, commuting=commuting.flows)
+    if tables.values.keys() & city.measures.keys():
+        # A warning about a table or commuting lasts until newer ones come in.
+        city = replace(city, warnings=[text for text in city.warnings if text == _STILL_COUNTED])
     for path in sources.points:
         city = _with_places(city, Path(path), placer, tables)
     city = _with_counts(_with_measures(city, tables), tables, sources)
@@ -136,17 +139,13 @@ def _with_measures(city: City, tables: AreaTables) -> City:
     if history is not None:
         dated = [] if tables.measure_history is None else tables.measure_history["name"].unique()
         history = history[~history["name"].isin(set(tables.values) - set(dated))]
-    # A warning about a file lasts until newer data of its kind come in.
-    warnings = (
-        [] if tables.notes and not city.simulated and tables.values.keys() & city.measures.keys() else city.warnings
-    )
     return replace(
         city,
         values=pd.DataFrame(dict(city.values) | tables.values),
         measures=city.measures | tables.measures,
         measure_history=_merged(history, tables.measure_history),
         notes=[*city.notes, *tables.notes],
-        warnings=[*warnings, *tables.warnings],
+        warnings=[*city.warnings, *tables.warnings],
     )
 
 
