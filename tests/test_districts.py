@@ -53,6 +53,13 @@ def test_layers_add_up_and_the_first_names_the_areas(town):
         districts(Question("Town"), "sectors")
 
 
+def test_a_layer_must_overlap_the_areas_if_only_a_little(town):
+    with pytest.raises(InputError, match="do not overlap"):
+        town.build(districts=strips(town, "next_door.geojson", ["A", "B"], [6, 7, 8]))
+    city = town.build(districts=strips(town, "edge.geojson", ["A", "B"], [5.6, 6, 8]))
+    np.testing.assert_allclose(land_shares(city, "Edge")[4:6], [[0, 0], [0.4, 0]])
+
+
 def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_sum(town):
     city = town.build(two_years(town), districts=strips(town, "wards.geojson", ["West", "East"], [0, 3, 6]))
     answer = attempt(city, Question("Town", covariates=()))

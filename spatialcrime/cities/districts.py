@@ -27,7 +27,9 @@ def layer_name(path: Path) -> str:
 
 def check_layer(name: str, districts: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> None:
     outlines, names = districts.geometry.to_numpy(), districts["name"]
-    if not _shares(areas.geometry.to_numpy(), districts).any():
+    # A point inside each, since a neighboring city's districts touch the areas too.
+    pairs = ((areas, districts), (districts, areas))
+    if not any(these.sindex.query(those.representative_point(), "intersects").size for these, those in pairs):
         raise InputError(f"The districts in {name} do not overlap the areas.")
     one, other = shapely.STRtree(outlines).query(outlines, "intersects")
     one, other = one[one != other], other[one != other]
