@@ -153,6 +153,12 @@ def test_files_of_places_keep_their_whole_names(town):
     assert city.values.loc[1, ["st_louis_bars", "st_louis_parks"]].tolist() == [2, 1]
 
 
+def test_a_column_of_counts_cannot_take_the_name_of_a_stored_type(town):
+    import_city("Town", town.sources())
+    with pytest.raises(InputError, match="both a column of counts and a type"):
+        update_city("Town", Sources(table=town.write(town.table.assign(Burglary=1), "new.csv"), counts=["Burglary"]))
+
+
 def test_a_table_gains_its_next_year(town):
     import_city("Town", town.sources(table=[panel()[:108]], counts=["thefts"]))
     city = update_city("Town", Sources(table=[town.write(panel()[108:], "next.csv")]))

@@ -14,7 +14,7 @@ from pyarrow import parquet
 from spatialcrime.cities import store
 from spatialcrime.cities.city import COUNTED, UNPLACED, WITHHELD, City
 from spatialcrime.cities.counting import FURTHER, tally_of
-from spatialcrime.cities.limits import check_file, check_unpacked
+from spatialcrime.cities.limits import check_file, check_parquet
 from spatialcrime.cities.map_files import check_system
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.cities.records import every_row
@@ -76,7 +76,7 @@ def _checked_member(path: Path, archive: ZipFile, name: str) -> bytes:
     content = archive.read(name)
     if name != store.MANIFEST:
         about = parquet.read_metadata(io.BytesIO(content))
-        check_unpacked(path, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        check_parquet(path, about)
         for key, value in (about.metadata or {}).items():
             if key == b"geo":
                 check_system(json.dumps(json.loads(value), ensure_ascii=False))

@@ -114,7 +114,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = _with_counts(_with_measures(city, tables), tables, sources)
 
     readings, neighborhoods, changes = [], None, ""
-    if sources.incidents or (city.incidents is not None and not is_new):
+    if sources.incidents or city.incidents is not None:
         added = add_incidents(city, sources, placer, bool(given.type_name))
         city, readings, neighborhoods, changes = added.city, added.readings, added.neighborhoods, added.changes
     for path in sources.districts:
@@ -157,8 +157,6 @@ def _with_counts(city: City, tables: AreaTables, sources: Sources) -> City:
     names = {column: column for column in columns}
     if sources.type_name and len(columns) == 1 and not sources.incidents and city.incidents is None:
         names = {columns[0]: sources.type_name}
-    if city.incidents is not None and (clashes := set(names.values()) & set(city.incidents["type"].unique())):
-        raise InputError(f'"{clashes.pop()}" is both a column of counts and a type of incident. Rename the column.')
     types = {name: city.crime_types.get(name) or new_type(name, is_sensitive(column)) for column, name in names.items()}
     counts = ({} if city.counts is None else dict(city.counts)) | {names[column]: new[column] for column in new}
 

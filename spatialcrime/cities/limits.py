@@ -3,6 +3,8 @@
 from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
+from pyarrow.parquet import FileMetaData
+
 from spatialcrime.errors import InputError
 
 LARGEST_FILE_BYTES = 2 * 2**30
@@ -19,6 +21,10 @@ def check_file(path: Path) -> None:
     if path.suffix.lower() != ".gz" and is_zipfile(path):
         with ZipFile(path) as archive:
             check_unpacked(path, sum(member.file_size for member in archive.infolist()))
+
+
+def check_parquet(path: Path, about: FileMetaData) -> None:
+    check_unpacked(path, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
 
 
 def check_unpacked(path: Path, size: int) -> None:

@@ -22,7 +22,7 @@ from isal import igzip, isal_zlib
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
 
-from spatialcrime.cities.limits import LARGEST_FILE_BYTES, check_file, check_unpacked
+from spatialcrime.cities.limits import LARGEST_FILE_BYTES, check_file, check_parquet, check_unpacked
 from spatialcrime.cities.sheet import Sheet, as_sheet, listed, squash
 from spatialcrime.errors import InputError
 
@@ -82,7 +82,7 @@ def _plain_failure(name: str) -> Iterator[None]:
 def _parquet_pieces(path: Path) -> Iterator[Piece]:
     with parquet.ParquetFile(path) as file:
         about, first_line = file.metadata, 1
-        check_unpacked(path, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        check_parquet(path, about)
         if not 0 < about.num_rows * about.num_columns <= MOST_CELLS:
             raise InputError(
                 f"{path.name} has {about.num_rows:,} rows. It needs some, and at most {MOST_CELLS:,} cells."
