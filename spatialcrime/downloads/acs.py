@@ -3,7 +3,6 @@
 import os
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -57,8 +56,10 @@ def _read(path: Path) -> pd.DataFrame:
 
 
 def _from_api(county: str, year: int, level: str, key: str, report: web.Report) -> Path:
-    if (path := web.cache_path(f"acs_{year}_{level}_{county}.parquet")).exists():
-        return web.used(path)
+    return web.kept(f"acs_{year}_{level}_{county}.parquet", partial(_ask_api, county, year, level, key, report))
+
+
+def _ask_api(county: str, year: int, level: str, key: str, report: web.Report, kept: Path) -> None:
     report(f"Asking the Census for county {county}")
     codes = [code for table in TABLES for code in _codes(table)]
     within = f"state:{county[:2]} county:{county[2:]}" + " tract:*" * (level == "block-group")
@@ -70,10 +71,7 @@ def _from_api(county: str, year: int, level: str, key: str, report: web.Report) 
     table = cells[codes].apply(pd.to_numeric, errors="coerce").assign(GEOID=cells.filter(_GEOGRAPHY).sum(axis=1))
     if table[POPULATION].isna().all():
         raise DownloadError(f"The Census API sent only blanks for county {county} in {year}.")
-    with TemporaryDirectory(dir=path.parent) as folder:
-        table.to_parquet(made := Path(folder, path.name))
-        made.replace(path)
-    return web.used(path)
+    table.to_parquet(kept)
 
 
 def _from_summary_file(table: str, state: State, year: int, level: str, report: web.Report) -> Path:

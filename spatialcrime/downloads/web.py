@@ -5,6 +5,7 @@ import logging
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
@@ -94,27 +95,22 @@ def ask_json(url: str, parameters: Mapping[str, Any], headers: Mapping[str, str]
 def cached(name: str, url: str, make: Callable[[Path, Path], None], report: Report) -> Path:
     """The file that `make` writes from the download, which it also checks. Only that is kept."""
 
-    def save(reply: requests.Response) -> None:
-        with download.open("wb") as file:
-            for block in _blocks(reply, f"Downloading {download.name}", report):
-                file.write(block)
-        make(download, made)
+    def save(made: Path, reply: requests.Response) -> None:
+        with TemporaryDirectory(dir=made.parent) as folder:
+            with (download := Path(folder, url.rpartition("/")[2])).open("wb") as file:
+                file.writelines(_blocks(reply, f"Downloading {download.name}", report))
+            make(download, made)
 
-    if not (path := cache_path(name)).exists():
+    return kept(name, lambda made: ask(url, partial(save, made)))
+
+
+def kept(name: str, write: Callable[[Path], None]) -> Path:
+    """A file of the cache, written whole or not at all if it is missing. Those used longest ago make room for it."""
+    if not (path := home() / "cache" / "downloads" / name).exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as folder:
-            download, made = Path(folder, url.rpartition("/")[2]), Path(folder, f"made-{name}")
-            ask(url, save)
+            write(made := Path(folder, name))
             made.replace(path)
-    return used(path)
-
-
-def cache_path(name: str) -> Path:
-    (folder := home() / "cache" / "downloads").mkdir(parents=True, exist_ok=True)
-    return folder / name
-
-
-def used(path: Path) -> Path:
-    """A file of the cache. Those used longest ago make room for it."""
     trim(path.parent, KEPT_BYTES, path)
     return path
 
