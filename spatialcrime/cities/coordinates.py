@@ -101,7 +101,7 @@ def find_system(name: str, points: Coordinates, locator: Locator) -> str:
 
 def _as_written(sheet: Sheet, sources: Sources) -> Coordinates | None:
     if bool(sources.x) != bool(sources.y):
-        raise InputError("Name both coordinates, with --x and --y.")
+        raise InputError("Name both the X and the Y column (--x and --y).")
     given = [(sheet.named(sources.x), sheet.named(sources.y))] if sources.x and sources.y else []
     for pair in [*given, *((sheet.first(x), sheet.first(y)) for x, y in _PAIRS)]:
         if len(columns := list(filter(None, pair))) == 2:

@@ -64,7 +64,10 @@ def with_group(city: City, name: str, group: Group | None) -> City:
     if group.flagged not in ("", ONLY, ALSO):
         raise InputError(f'Flagged rows can be "{ONLY}" or "{ALSO}" in a group, and not "{group.flagged}".')
     if group.flagged and (city.incidents is None or not city.incidents["flagged"].any()):
-        raise InputError(f"No incident of {city.name} is flagged. Import it with --flag and a column such as Domestic.")
+        raise InputError(
+            f"No incident of {city.name} is flagged. Import it with a column such as Domestic among the "
+            "sensitive flags (--flag)."
+        )
     members = members_of(city, group)
     if not members and group.flagged != ALSO and name not in suggested_groups(city):
         raise InputError("A group needs at least one crime type.")

@@ -59,7 +59,7 @@ def _places(sources: Sources) -> tuple[np.ndarray, int]:
             if points.projected and system is None:
                 raise InputError(
                     f"{' and '.join(points.columns)} in {path.name} are not latitude and longitude. Without "
-                    "boundaries to check against, their coordinate system has to be named with --crs."
+                    "boundaries to check against, their coordinate system has to be named (--crs)."
                 )
             found.append(
                 np.column_stack(points.in_degrees(system) if system and points.projected else (points.x, points.y))

@@ -127,7 +127,7 @@ def _type(sheet: Sheet, sources: Sources) -> str | None:
     if len(types) > MOST_TYPES or max(map(len, types), default=0) > LONGEST_TYPE:
         raise InputError(
             f"{column} in {sheet.name} reads like narratives, which are never stored. "
-            "Give --type with the column of crime types, or --type-name."
+            "Choose the column of crime types (--type), or give one crime type for every row (--type-name)."
         )
     return column
 

@@ -52,7 +52,7 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
         line = repeated.idxmax()
         raise InputError(
             f"{sheet.name}, line {line}: area {boundaries.areas['id'][cells['_area'][line]]} appears again with other "
-            "values. A table needs one row for each area, or for each area and period (--period names that column)."
+            "values. A table needs one row for each area, or for each area and period with a period column (--period)."
         )
     if stacked:
         lines = cells[list(keys)].drop_duplicates().sort_values(list(keys)).index
@@ -109,5 +109,5 @@ def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matc
             return found[0]
     raise InputError(
         f"No column of {sheet.name} holds the areas' ids, which look like {ids.iloc[0]}. Check that it is "
-        "for the same kind of area and census year, or choose the boundaries' id column with --id."
+        "for the same kind of area and census year, or name the boundaries' area id column (--id)."
     )

@@ -95,6 +95,6 @@ def _timing(sheet: Sheet, choices: list[End], given: str | None) -> tuple[list[s
         if date or (clock and sheet[clock].head(50).str.len().max() > len("11:59:59 PM") - 2):
             return [date or clock or ""], (clock or sheet.first(*_CLOCKS)) if date else None
     raise InputError(
-        f"{sheet.name} needs the date and time of each row, in a column such as start_time, or named by --trip-date. "
-        f"Its columns are: {listed(sheet.columns, 30)}."
+        f"{sheet.name} needs the date and time of each row, in a column such as start_time. Name the start time "
+        f"column (--trip-date). Its columns are: {listed(sheet.columns, 30)}."
     )

@@ -66,11 +66,14 @@ def draft_import(name: str, sources: Sources, report: Report) -> Draft:
     feed = portals.Feed(sources.feed, sources.date) if sources.feed else feed
     if not (sources.areas or sources.census or sources.hexagons is not None):
         raise InputError(
-            "A city needs areas: give --areas, --census and its name, or --hexagons. "
+            "A city needs areas: a file of boundaries (--areas), a US place (--census) or a hexagon grid (--hexagons). "
             "To add files to a stored city, use update."
         )
     if not (sources.incidents or sources.counts or feed or sources.census):
-        raise InputError("A city needs crime data: give --incidents, --feed, or --table with --counts.")
+        raise InputError(
+            "A city needs crime data: incident files (--incidents), a feed address (--feed), or an area table with "
+            "columns of crime counts (--table and --counts)."
+        )
     order, notes = CensusOrder.of(sources) if sources.census else None, [recipe.note] if recipe else []
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -97,7 +100,7 @@ def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
     feed = portals.Feed(sources.feed, sources.date) if sources.feed else None
     if sources.given().keys() <= {"since"}:
         if "portal" not in city.mapping:
-            raise InputError(f"{city.name} has no feed to fetch from. Give its newer files, such as --incidents FILE.")
+            raise InputError(f"{city.name} has no feed to fetch from. Give its newer incident files (--incidents).")
         feed = portals.Feed(**city.mapping["portal"])
     ends = [kind.spans[-1][1] for kind in city.crime_types.values() if kind.spans]
     since = max(ends) - timedelta(DAYS_REFETCHED) if ends else date(date.today().year - YEARS_FETCHED, 1, 1)
