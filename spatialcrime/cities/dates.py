@@ -25,7 +25,7 @@ _STAMP = (
 # As in "Tue Apr 03 18:00:09 +0000 2012", which Foursquare and Java write.
 _YEAR_LAST = r"^([A-Z]{3} [A-Z]{3} \d\d) (\d\d:\d\d:\d\d \S+) (\d{4})$"
 # 20240315, with any time after it. Twelve such digits would otherwise pass for milliseconds since 1970.
-_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:\.0$|$|[T ]|(\d{4}|\d{6})$)"
+_COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T ]|(\d{4}|\d{6})?(?:\.0)?$)"
 _MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
