@@ -145,7 +145,7 @@ def test_leave_one_out_agrees_with_real_refits(case, graph, key, family):
         # With almost no exposure and no count, the area's posterior is its prediction from the rest.
         counts, expected = model.counts.copy(), model.expected.copy()
         counts[area], expected[area] = 0, 1e-9
-        mixture = fast.integrate(replace(model, counts=counts, expected=expected))
+        _, mixture = fast.integrate(replace(model, counts=counts, expected=expected))
         chances = []
         for cell in mixture.cells:
             rates = model.expected[area] * np.exp(cell.mean[area] + np.sqrt(cell.variance[area]) * NODES)

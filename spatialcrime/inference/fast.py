@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 
 from spatialcrime.errors import FitError
-from spatialcrime.inference import lattice
+from spatialcrime.inference import lattice, thin_data
 from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
 from spatialcrime.inference.fit import INTERVAL, Fit, Local, Progress, Risks
 from spatialcrime.inference.hyperparameters import Hyperparameters
@@ -29,26 +29,28 @@ UNBOUNDED = (
 
 def fit_fast(model: Model, progress: Progress | None = None) -> Fit:
     with numerics():
-        return checked(_summarize(model, integrate(model, progress)))
+        return checked(_summarize(*integrate(model, progress)))
 
 
 def warm_up() -> None:
     """Load the numba kernels, compiling them the first time after installing."""
-    fit_fast(Model(np.array([3.0, 5.0]), np.full(2, 4.0), (), ()))
+    fit_fast(Model(np.arange(thin_data.ENOUGH_AREAS) + 20.0, np.full(thin_data.ENOUGH_AREAS, 30.0), (), ()))
 
 
-def integrate(model: Model, progress: Progress | None = None) -> Mixture:
+def integrate(model: Model, progress: Progress | None) -> tuple[Propagation, Mixture]:
     hyperparameters = Hyperparameters(model)
     if hyperparameters.dimension > MOST_LATTICE_VARIANCES and not hyperparameters.has_shapes:
         # scipy.stats would add half a second to every other model's start.
         from spatialcrime.inference import importance
 
-        return importance.integrate(Propagation(hyperparameters, progress, importance.USUAL_SWEEPS))
-    return lattice.integrate(Propagation(hyperparameters, progress, 2 * 5**hyperparameters.dimension))
+        propagation = Propagation(hyperparameters, progress, importance.USUAL_SWEEPS)
+        return propagation, importance.integrate(propagation)
+    propagation = Propagation(hyperparameters, progress, 2 * 5**hyperparameters.dimension)
+    return propagation, lattice.integrate(propagation)
 
 
-def _summarize(model: Model, mixture: Mixture) -> Fit:
-    kept = mixture.weights > NEGLIGIBLE_WEIGHT * mixture.weights.max()
+def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
+    model, kept = propagation.model, mixture.weights > NEGLIGIBLE_WEIGHT * mixture.weights.max()
     cells = [cell for cell, keep in zip(mixture.cells, kept, strict=True) if keep]
     weights = mixture.weights[kept] / mixture.weights[kept].sum()
     if not cells or not all(cell.converged for cell in cells):
@@ -56,14 +58,17 @@ def _summarize(model: Model, mixture: Mixture) -> Fit:
 
     # Without an outlier's count, a setting of no weight can carry much of it, so all that can be trusted are used.
     settled = [cell for cell in mixture.cells if cell.converged]
+    settled_weights = np.maximum(mixture.weights[[cell.converged for cell in mixture.cells]], np.finfo(float).tiny)
     held_out = hold_out(
-        np.maximum(mixture.weights[[cell.converged for cell in mixture.cells]], np.finfo(float).tiny),
+        settled_weights,
         np.array([cell.log_predictive for cell in settled]),
         np.array([cell.cavity_mean for cell in settled]),
         np.array([cell.cavity_variance for cell in settled]),
     )
 
     size = float(np.exp(weights @ np.log([cell.setting.size for cell in cells])))
+    if thin_data.is_thin(model):
+        cells, weights = thin_data.resample(propagation, settled, settled_weights)
     risks, pointwise = _areas(model, cells, weights)
     # Only Poisson's likelihood cuts off high rates sharply enough to keep every posterior mean finite.
     if model.family == "negbin" and (risks.mean > risks.interval()[1]).any():

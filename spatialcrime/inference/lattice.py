@@ -21,6 +21,9 @@ SPACING = 1.8
 WIDEST_STEP = 1.2
 # How far below the highest log density the lattice reaches.
 DEPTH = 5.0
+# Where the step in the log of the total variance is wider than this, the data hardly rule out a variance near zero.
+# The prior then holds a plateau or a mode there that is low, but broad enough to carry a sixth of the weight.
+VAGUE_STEP, VAGUE_DEPTH, NEAR_ZERO = 0.5, 8.0, np.log(0.01)
 LONGEST_JUMP = 2.5
 MOST_CLIMBS = 12
 MOST_CELLS = 6000
@@ -85,13 +88,18 @@ def explore(hyperparameters: Hyperparameters, condition: Callable[[Setting, np.n
         return condition(hyperparameters.setting(point), sites)
 
     rough = rough_sites(hyperparameters.model.y, hyperparameters.model.offset)
-    return flood(evaluate, [climb(evaluate, start, rough) for start in hyperparameters.starts()])
+    modes = [climb(evaluate, start, rough) for start in hyperparameters.starts()]
+    highest = max(modes, key=lambda mode: mode.conditional.log_density)
+    if not (highest.steps[:1] > VAGUE_STEP).any():
+        return flood(evaluate, modes)
+    smooth = climb(evaluate, np.array([NEAR_ZERO, *highest.point[1:]]), highest.conditional.sites)
+    return flood(evaluate, [*modes, smooth], VAGUE_DEPTH)
 
 
-def flood(evaluate: Evaluate, modes: list[Mode]) -> Lattice:
+def flood(evaluate: Evaluate, modes: list[Mode], depth: float = DEPTH) -> Lattice:
     modes = sorted(modes, key=lambda mode: -mode.conditional.log_density)
     best = modes[0].conditional.log_density
-    modes = [mode for mode in modes if mode.conditional.log_density >= best - DEPTH]
+    modes = [mode for mode in modes if mode.conditional.log_density >= best - depth]
     if not np.isfinite(best):
         raise np.linalg.LinAlgError("The posterior density is not finite.")
     origin, steps = modes[0].point, np.min([mode.steps for mode in modes], axis=0)
@@ -109,7 +117,7 @@ def flood(evaluate: Evaluate, modes: list[Mode]) -> Lattice:
     ]
     heapq.heapify(queue)
     pushed = 0
-    while queue and -queue[0][0] > best - DEPTH:
+    while queue and -queue[0][0] > best - depth:
         _, _, cell, sites = heapq.heappop(queue)
         if cell in cells:
             continue

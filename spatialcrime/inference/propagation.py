@@ -135,6 +135,12 @@ class Propagation:
         field = self._field(self._prior(given.setting)[0], given.sites[0])
         return given.mean + (self.design.matrix @ field.draw(count, random)).T
 
+    def coefficient_loadings(self, given: Conditional) -> np.ndarray:
+        """How the latent vector moves with the coefficients: a column for each independent normal score of theirs."""
+        field, width = self._field(self._prior(given.setting)[0], given.sites[0]), len(self.model.fixed)
+        covariances = np.array([field.solve(unit) for unit in self.readout.matrix[:width].toarray()])
+        return np.linalg.solve(np.linalg.cholesky(covariances[:, -width:]), covariances).T
+
     def _field(self, prior: np.ndarray, site_precision: np.ndarray) -> ConstrainedField:
         values = self.design.gram(site_precision)
         values += prior
@@ -164,8 +170,7 @@ class Propagation:
         inverse = field.factor.selected_inverse()
         mean, variance = self.design.matrix @ latent, self.design.variances(inverse, field.removed)
 
-        cavity_variance = 1 / np.maximum(1 / variance - precision, LEAST_PRECISION)
-        cavity_mean = mean + cavity_variance * (precision * mean - shift)
+        cavity_mean, cavity_variance, site_mass = without_sites(mean, variance, sites)
         y, offset = self.model.y, self.model.offset
         log_predictive, new_mean, new_variance = tilt(
             y, cavity_mean + offset, cavity_variance, setting.size, mean + offset
@@ -180,10 +185,6 @@ class Propagation:
         new_precision = np.maximum(1 / matched_variance - 1 / cavity_variance, LEAST_PRECISION)
         new_shift = new_precision * new_mean + (new_mean - cavity_mean) / cavity_variance
 
-        # Log of each site's integral against its cavity, which the true likelihood's replaces.
-        site_mass = (
-            np.log(variance / cavity_variance) - (mean - cavity_mean) ** 2 / cavity_variance - precision * mean**2
-        ) / 2 + shift * mean
         log_evidence = (shift @ mean - field.log_det) / 2 + (log_predictive - site_mass).sum()
 
         pull = self.design.transposed @ ((new_mean - mean) / variance)
@@ -242,6 +243,15 @@ class Propagation:
             self.layout.flatten([part + sparse.tril(part, -1) for part in s.parts], [corner] * len(s.parts)).T
             for s, corner in zip(self.hyperparameters.structures, self._corners, strict=False)
         ]
+
+
+def without_sites(mean: np.ndarray, variance: np.ndarray, sites: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The cavities' means and variances, and the log of each site's integral against its cavity."""
+    precision, shift = sites
+    cavity_variance = 1 / np.maximum(1 / variance - precision, LEAST_PRECISION)
+    cavity_mean = mean + cavity_variance * (precision * mean - shift)
+    spread = np.log(variance / cavity_variance) - (mean - cavity_mean) ** 2 / cavity_variance
+    return cavity_mean, cavity_variance, (spread - precision * mean**2) / 2 + shift * mean
 
 
 def _area_by_area(structures: list[Structure], corners: list[int], free: int) -> np.ndarray | None:
