@@ -38,6 +38,16 @@ def mixed():
 
 
 @pytest.mark.parametrize("numbered", [True, False])
+def test_an_export_without_the_flag_column_neither_doubles_nor_exposes_flagged_rows(town, numbered):
+    rows = mixed() if numbered else mixed().drop(columns="Case Number")
+    before = import_city("Town", town.sources(rows.assign(Domestic=np.where(rows.index % 7, "N", "Y"))))
+    after = update(town, rows[2500:])
+    assert per_area(after) == per_area(before)
+    assert after.incidents["flagged"].sum() == before.incidents["flagged"].sum()
+    assert after.incidents["longitude"].count() == before.incidents["longitude"].count()
+
+
+@pytest.mark.parametrize("numbered", [True, False])
 def test_an_overlapping_export_updates_and_does_not_double(town, numbered):
     rows = mixed() if numbered else mixed().drop(columns="Case Number")
     import_city("Town", town.sources(rows[:3000]))

@@ -16,7 +16,7 @@ from spatialcrime.cities.locating import METERS_PER_DEGREE
 from spatialcrime.cities.offenses import HIDDEN, is_sensitive, suggest_groups
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
-from spatialcrime.cities.repeats import superseded
+from spatialcrime.cities.repeats import flagged_before, superseded
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.cities.timing import timezone_of
 from spatialcrime.errors import InputError
@@ -81,9 +81,8 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     rows["excluded"] |= _at_points(rows, sources)
     if stored_count:
         # An export that lacks the flag column must not expose the records that it repeats.
-        private = rows[:stored_count].query("flagged and report != 0")["report"]
         if not any(reading.found.flags for reading in readings):
-            rows["flagged"] |= rows["report"].isin(private) & (rows.index >= stored_count)
+            rows.loc[stored_count:, "flagged"] |= flagged_before(rows[:stored_count], rows[stored_count:])
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
         rows = without_private_points(rows, city.crime_types)
         replaced = superseded(rows[:stored_count], rows[stored_count:])

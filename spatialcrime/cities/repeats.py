@@ -53,6 +53,15 @@ def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
     return replaced
 
 
+def flagged_before(stored: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
+    """The new rows that repeat a flagged one: by number or, since its point was not kept, by type, time and area."""
+    private, event, point = stored[stored["flagged"]], ["type", "time", "area"], ["longitude", "latitude"]
+    alike = new[_hash(new[event]).isin(_hash(private[event]))]
+    public = stored[~stored["flagged"] & stored["time"].isin(alike["time"])]
+    own, others = (_hash(side[[*event, *point]].round(dict.fromkeys(point, 4))) for side in (alike, public))
+    return ((new["report"] != 0) & new["report"].isin(private["report"])) | new.index.isin(own.index[~own.isin(others)])
+
+
 def _same_reports(old: pd.DataFrame, fresh: pd.DataFrame, same_type: float) -> bool:
     """A correction changes the place or the time. Exports that number their own rows differ in both."""
     before, after = (side.groupby("report")[["time", "area"]].min() for side in (old, fresh))
