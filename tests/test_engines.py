@@ -130,6 +130,8 @@ def test_engines_agree_on_the_tiniest_maps(key, family, counts):
     model = model_of(key, graph, np.array(counts, float), np.full(size, np.mean(counts)), x, family)
     fast, exact = fit_fast(model), nuts.fit_pymc(model)
     assert agreement(fast, exact).is_close
+    found, limits = np.log(fast.risks.interval()), np.log(exact.risks.interval())
+    assert (np.abs(found - limits) / (np.ptp(limits, axis=0) / 4)).max() < 0.25
     assert np.abs(fast.risks.chance_above(1.5) - exact.risks.chance_above(1.5)).max() < 0.05
 
 
