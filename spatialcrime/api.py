@@ -14,8 +14,8 @@ from spatialcrime.cities.catalog import load_city
 from spatialcrime.cities.city import City
 from spatialcrime.cities.districts import name_layer
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.inference import parallel
 from spatialcrime.inference.fit import Progress
-from spatialcrime.inference.running import part_of
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.neighbors.commuting import FINE_CUTOFFS
 from spatialcrime.present import reports, trend_reports, trends
@@ -164,8 +164,8 @@ class _Batch:
 
     def fit(self, questions: Sequence[Question]) -> dict[Question, Outcome]:
         fresh = [question for question in dict.fromkeys(questions) if question not in self.outcomes]
-        for done, question in enumerate(fresh):
-            report = part_of(self.progress, done, len(fresh), f"Fitting {done + 1} of {len(fresh)}")
-            engine = self.engine if MODELS[question.model].is_bayesian else "fast"
-            self.outcomes[question] = attempt(self.city, question, engine, report)
+        self.outcomes |= zip(fresh, parallel.each(self._attempt, fresh, self.progress, self.engine), strict=True)
         return self.outcomes
+
+    def _attempt(self, question: Question, progress: Progress | None) -> Outcome:
+        return attempt(self.city, question, self.engine if MODELS[question.model].is_bayesian else "fast", progress)

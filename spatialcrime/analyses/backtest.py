@@ -10,8 +10,8 @@ from spatialcrime.analyses.panel import Panel, prepare_panel
 from spatialcrime.analyses.periods import FEWEST_PERIODS
 from spatialcrime.analyses.spots import completed, fit_spots, risks_at
 from spatialcrime.errors import FitError
+from spatialcrime.inference import parallel
 from spatialcrime.inference.fit import Progress
-from spatialcrime.inference.running import part_of
 
 LAND_SHARES = (0.05, 0.1, 0.2)
 MODEL, LAST_COUNTS, ALL_COUNTS = "model", "last period’s counts", "all past counts"
@@ -46,15 +46,21 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
             f"The {periods.by}s to test on have under {FEWEST_INCIDENTS} incidents, too few for a back-test."
         )
     land = city.values[city.measure_for("land")].to_numpy().clip(min=1e-6)
-    rows, gains = [], {method: np.zeros(len(land)) for method in (LAST_COUNTS, ALL_COUNTS)}
-    for done, origin in enumerate(origins):
+
+    def forecast(origin: int, show: Progress | None) -> dict[str, np.ndarray] | None:
         try:
             past = prepare_panel(city, replace(panel.question, end=periods.spans[origin - 1][-1][1]))
-            forecasts = _forecasts(past, periods.times[origin], part_of(progress, done, len(origins)))
+            return _forecasts(past, periods.times[origin], show)
         except FitError:
             # An early past may be too thin to fit, when a later one is not.
             if origin == origins[-1]:
                 raise
+            return None
+
+    rows: list[tuple[object, ...]] = []
+    gains = {method: np.zeros(len(land)) for method in (LAST_COUNTS, ALL_COUNTS)}
+    for origin, forecasts in zip(origins, parallel.each(forecast, origins, progress), strict=True):
+        if forecasts is None:
             continue
         known = np.isfinite(panel.counts[origin])
         outcome, ground = panel.counts[origin, known], land[known]

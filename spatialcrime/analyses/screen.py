@@ -1,9 +1,11 @@
 """Every covariate in turn in the space-time model, with a correction for how many are tried."""
 
 from dataclasses import dataclass, replace
+from threading import Condition
 
 import numpy as np
 import pandas as pd
+from cachetools import cached
 from scipy.special import stdtr, stdtrit
 
 from spatialcrime.analyses.covariates import is_about_race
@@ -13,9 +15,9 @@ from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.periods import FEWEST_PERIODS
 from spatialcrime.analyses.risk import LARGEST_COEFFICIENT_SD
 from spatialcrime.errors import FitError
+from spatialcrime.inference import parallel
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.panel import PanelFit, fit_panel
-from spatialcrime.inference.running import part_of
 from spatialcrime.models.over_time import SCREEN
 
 FALSE_ALARM_CHANCE = 0.05
@@ -40,24 +42,32 @@ def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None)
     if not names:
         raise FitError(f"{city.name} has no measure to screen. Add a table of them on the Cities page.")
     values = values_during(city, panel.periods.spans, fill=False)
-    rows, skipped = {}, {}
-    starts: dict[bytes, PanelFit] = {}
-    for done, name in enumerate(names):
+
+    def within(dated: tuple[bool, ...]) -> Panel:
+        return replace(panel, counts=np.where(np.array(dated)[:, None], panel.counts, np.nan))
+
+    @cached({}, lambda dated, _: dated, condition=Condition())
+    def start(dated: tuple[bool, ...], show: Progress | None) -> PanelFit:
+        return fit_panel(within(dated).declared(SCREEN), progress=show and (lambda _, stage: show(0, stage)))
+
+    def effect(name: str, show: Progress | None) -> tuple[object, ...] | str:
+        """Its row, or why it has none."""
         known = (values[name].notna().to_numpy().reshape(panel.counts.shape) & panel.observed).sum(axis=1)
-        dated = (known > 0) & (known >= known.max() / 2)
+        dated = tuple((known > 0) & (known >= known.max() / 2))
+        if sum(dated) < FEWEST_PERIODS:
+            return f"It is known in fewer than {FEWEST_PERIODS} of these {panel.periods.by}s."
         try:
-            if dated.sum() < FEWEST_PERIODS:
-                raise FitError(f"It is known in fewer than {FEWEST_PERIODS} of these {panel.periods.by}s.")
-            part = replace(panel, counts=np.where(dated[:, None], panel.counts, np.nan))
-            if dated.tobytes() not in starts:
-                starts[dated.tobytes()] = fit_panel(part.declared(SCREEN))
-            covariates, show = part.covariates((name,), values), part_of(progress, done, len(names))
-            found = fit_panel(part.declared(SCREEN, covariates), engine, show, starts[dated.tobytes()]).coefficients
-            if found["sd"][name] > LARGEST_COEFFICIENT_SD:
-                raise FitError("There are too few incidents to measure its effect.")
-            rows[name] = (covariates.steps[name], int(dated.sum()), found["mean"][name], found["sd"][name])
+            covariates = (part := within(dated)).covariates((name,), values)
+            found = fit_panel(part.declared(SCREEN, covariates), engine, show, start(dated, show)).coefficients
         except FitError as error:
-            skipped[name] = str(error)
+            return str(error)
+        if found["sd"][name] > LARGEST_COEFFICIENT_SD:
+            return "There are too few incidents to measure its effect."
+        return covariates.steps[name], int(sum(dated)), found["mean"][name], found["sd"][name]
+
+    tried = dict(zip(names, parallel.each(effect, names, progress, engine), strict=True))
+    rows = {name: row for name, row in tried.items() if not isinstance(row, str)}
+    skipped = {name: reason for name, reason in tried.items() if isinstance(reason, str)}
     if not rows:
         raise FitError(f"No measure of {city.name} could be screened. {next(iter(skipped.values()))}")
 

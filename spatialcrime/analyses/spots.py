@@ -7,9 +7,9 @@ from scipy.special import ndtri, stdtrit
 
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.risk import check_engine
+from spatialcrime.inference import parallel
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.panel import PanelFit, fit_panel
-from spatialcrime.inference.running import part_of
 from spatialcrime.models.over_time import RISK
 
 # With less than two years, a season cannot be told from a trend.
@@ -30,7 +30,7 @@ def fit_spots(panel: Panel, engine: str = "fast", progress: Progress | None = No
         panel.declared(RISK, panel.covariates(panel.question.covariates or ())),
         panel.declared(panel.question.growth),
     )
-    return SpotFits(*(fit_panel(model, engine, part_of(progress, done, 2)) for done, model in enumerate(models)))
+    return SpotFits(*parallel.each(lambda model, show: fit_panel(model, engine, show), models, progress, engine))
 
 
 def completed(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:

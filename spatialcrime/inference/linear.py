@@ -1,6 +1,7 @@
 """The textbook spatial lag and error regressions of log(count + 0.5) - log expected, by spreg, as a Fit."""
 
 import warnings
+from threading import Lock
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,8 @@ MOST_AREAS = 3000
 ADDED_COUNT, LEAST_FITTED = 0.5, 0.01
 WIDEST_RHO = 0.999
 _DRAWS = 20_000
+# Its dense matrices are large, and the filter on warnings belongs to the whole process.
+_SPREG = Lock()
 
 
 def fit_linear(model: Model, graph: Graph, lag: bool) -> Fit:
@@ -75,7 +78,7 @@ def _regress(
     response: np.ndarray, design: np.ndarray, graph: Graph, lag: bool
 ) -> tuple[np.ndarray, np.ndarray, float, np.ndarray, float]:
     """The coefficients and rho, their covariance, the noise's variance, the noise, and the log likelihood."""
-    with warnings.catch_warnings():
+    with _SPREG, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         # These take two seconds to import.
         from libpysal.weights import W

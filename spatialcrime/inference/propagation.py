@@ -20,7 +20,7 @@ from spatialcrime.inference.design import Design
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.hyperparameters import Hyperparameters, Setting, Structure
 from spatialcrime.inference.likelihood import tilt, tilt_among
-from spatialcrime.inference.running import check_size, reporter
+from spatialcrime.inference.running import check_size, reporter, room_for
 from spatialcrime.models.model import PERIOD_VARIANCE
 
 MOST_SWEEPS = 80
@@ -123,7 +123,8 @@ class Propagation:
         tolerance = slack * min(TOLERANCE, TOLERANCE_PER_ELEMENT * self.layout.size)
         damping, last_movement = 1.0, np.inf
         for _ in range(MOST_SWEEPS):
-            result, movement = self._sweep(setting, prior, log_prior, sites, tolerance, with_slopes)
+            with room_for(self.layout):
+                result, movement = self._sweep(setting, prior, log_prior, sites, tolerance, with_slopes)
             if result.converged or not np.isfinite(movement):
                 break
             damping = max(damping / 2, 0.1) if movement > last_movement else min(damping * 1.25, 1.0)

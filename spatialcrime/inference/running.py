@@ -1,8 +1,10 @@
 """What every in-process fit shares: thread and size limits, progress, and refusing an answer that is not finite."""
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import count
+from threading import Lock
 from time import monotonic
 
 import numpy as np
@@ -20,7 +22,8 @@ UNSETTLED = (
 # A sweep holds four arrays as long as the factor. One core does about 25 billion operations a second.
 MOST_ENTRIES, MOST_OPERATIONS = 6e7, 1800 * 25e9
 STEADY_SHARE, SECONDS_TO_ESTIMATE, SHORTEST_ESTIMATE = 0.75, 1.0, 5.0
-_THREADS = ThreadpoolController()
+FITS_AT_ONCE = min(os.cpu_count() or 1, 4)
+_THREADS, _LARGE_SWEEP = ThreadpoolController(), Lock()
 
 
 @contextmanager
@@ -45,10 +48,15 @@ def check_size(layout: Layout, sweeps: float) -> None:
         raise FitError(f"This model and these neighbors tie so many areas together that the fit needs {need}. {LOOSEN}")
 
 
-def part_of(progress: Progress | None, done: int, total: int, stage: str = "") -> Progress | None:
+def room_for(layout: Layout) -> AbstractContextManager[object]:
+    """Large sweeps take turns, so that fits side by side stay within the memory of the largest."""
+    return _LARGE_SWEEP if layout.length * FITS_AT_ONCE > MOST_ENTRIES else nullcontext()
+
+
+def part_of(progress: Progress | None, done: int, total: int) -> Progress | None:
     """For the next of several equal parts of the work."""
-    prefix = f"Step {done + 1} of {total}. "
-    return progress and (lambda share, own_stage: progress((done + share) / total, stage or prefix + own_stage))
+    prefix = f"Step {done + 1} of {total}. " if total > 1 else ""
+    return progress and (lambda share, stage: progress((done + share) / total, prefix + stage))
 
 
 def reporter(progress: Progress | None, usual_steps: float) -> Callable[[], None]:
@@ -59,10 +67,14 @@ def reporter(progress: Progress | None, usual_steps: float) -> Callable[[], None
         if progress:
             share, elapsed = next(steps) / usual_steps, monotonic() - started
             share = share if share < STEADY_SHARE else 1 - (1 - STEADY_SHARE) * STEADY_SHARE / share
-            left = elapsed * (1 - share) / share if share and elapsed > SECONDS_TO_ESTIMATE else 0
-            progress(share, f"Fitting, about {_duration(left)} left" if left > SHORTEST_ESTIMATE else "Fitting")
+            progress(share, stage_at(share, elapsed))
 
     return report
+
+
+def stage_at(share: float, elapsed: float) -> str:
+    left = elapsed * (1 - share) / share if share and elapsed > SECONDS_TO_ESTIMATE else 0
+    return f"Fitting, about {_duration(left)} left" if left > SHORTEST_ESTIMATE else "Fitting"
 
 
 def _duration(seconds: float) -> str:
