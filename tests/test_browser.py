@@ -105,7 +105,7 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
         expect(page.locator(".sc-headline")).to_have_text("Demo City")
     page.get_by_role("link", name="Risk map").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
-        "BYM, Poisson · border neighbors and commuting above 17"
+        "BYM model · border neighbors and commuting above 17"
     )
     expect(page.locator(".sc-headline")).to_contain_text("Robbery")
     dashboard.choose("City", "St. Louis region")
@@ -114,7 +114,7 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
     assert dashboard.map.evaluate("Object.values(areaMap.map._layers).filter(layer => layer.feature).length") == 78
     dashboard.choose("City", "Demo City")
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
-        "BYM, Poisson · border neighbors and commuting above 17"
+        "BYM model · border neighbors and commuting above 17"
     )
 
 

@@ -87,6 +87,16 @@ def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
         assert squeezed(line) in said
 
 
+def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefing):
+    risk, spots = briefing[0].views[:2]
+    assert risk.provenance == f"Briefed · 2024 · {COUNTS.sum()} incidents · border neighbors"
+    assert spots.provenance.endswith(" incidents · by year · border neighbors")
+    assert "Leroux, Poisson" in risk.source
+    assert "BYM by year, negative binomial" in spots.source
+    for view in (risk, spots):
+        assert briefing[0].city.measures["income"].label in view.source.partition("factors: ")[2]
+
+
 @pytest.mark.parametrize("suffix", PAGES)
 def test_printed_numbers_are_those_of_the_fit(briefing, suffix):
     handout, files = briefing

@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from spatialcrime import __version__
 from spatialcrime.analyses import crimes
 from spatialcrime.cities.city import COUNTED, City
 from spatialcrime.cities.districts import district_layers
@@ -82,7 +81,7 @@ def _counted(tally: dict[str, Any], noun: str) -> str:
 
 
 def source(city: City) -> str:
-    return f"{sentences.city_name(city.name, city.simulated)} · spatialcrime {__version__}"
+    return sentences.with_version(sentences.city_name(city.name, city.simulated))
 
 
 def tally_sentence(city: City) -> str:

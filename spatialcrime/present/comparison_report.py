@@ -224,9 +224,8 @@ def label(question: Question) -> str:
 
 
 def description(question: Question) -> str:
-    declaration, family = MODELS[question.model], family_of(question)
-    ties = f" with {sentences.neighbor_words(Neighbors.parse(question.neighbors))}" * declaration.uses_neighbors
-    return f"the {f'{FAMILIES[family]} ' * (family != declaration.families[0])}{declaration.name} model{ties}"
+    ties = f" with {sentences.neighbor_words(Neighbors.parse(question.neighbors))}"
+    return f"the {sentences.model_words(question.model, family_of(question))}{ties * MODELS[question.model].uses_neighbors}"
 
 
 @remembered

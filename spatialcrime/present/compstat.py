@@ -8,7 +8,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from spatialcrime import __version__
 from spatialcrime.analyses.crimes import main_choices, name_crimes
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.recent import (
@@ -172,7 +171,7 @@ def provenance(sheet: CompStat, against: str) -> str:
 
 
 def source(sheet: CompStat, against: str) -> str:
-    return f"{joined(sheet.crimes)} · {provenance(sheet, against)} · spatialcrime {__version__}"
+    return sentences.with_version(joined(sheet.crimes), provenance(sheet, against))
 
 
 def footnotes(sheet: CompStat) -> list[str]:

@@ -82,7 +82,7 @@ def statuses(counts: np.ndarray, modeled: np.ndarray | np.bool, thin: np.ndarray
 
 
 def scope_of(city: City, question: Question, counts: Counts, exposure: Exposure) -> dict[str, Any]:
-    """The fields of a Scope, but for its areas and total."""
+    """The fields of a Scope, but for its areas, total and measures."""
     return {
         "simulated": city.simulated,
         "question": question,

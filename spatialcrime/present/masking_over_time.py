@@ -42,7 +42,8 @@ def _scope(panel: Panel, public: Panel) -> Scope:
         exposure=exposure,
     )
     described = scope_of(city, panel.question, panel.overall, panel.exposure)
-    return Scope(**described, areas=areas, total=round(np.nansum(public.counts)))
+    measures = {name: city.measures[name] for name in panel.question.covariates or ()}
+    return Scope(**described, areas=areas, measures=measures, total=round(np.nansum(public.counts)))
 
 
 def publish_spots(panel: Panel, fits: SpotFits, progress: Progress | None = None) -> Spots:

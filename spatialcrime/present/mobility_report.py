@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from spatialcrime import __version__
 from spatialcrime.analyses.flows import BORDER, CHECK_INS, IN_OUT, PASSING, SELF_LOOPS, TRANSIT
 from spatialcrime.analyses.mobility import BASELINE, FORMS, MAIN, PER_TRIPS, SIMPLER, Explanation
 from spatialcrime.present import sentences
@@ -51,9 +50,9 @@ def provenance(movement: Movement) -> str:
 
 def source(movement: Movement) -> str:
     setup = movement.setup
-    limits = f"areas with {setup.fewest_residents:g} residents and {setup.fewest_check_ins:g} check-ins a year"
-    parts = [joined(movement.crimes), provenance(movement), f"routed {ROUTINGS[setup.routing].lower()}", limits]
-    return " · ".join([*parts, f"spatialcrime {__version__}"])
+    limits = f"areas with {setup.fewest_residents:g} residents and {setup.fewest_check_ins:g} starts and ends a year"
+    routing = f"routed {ROUTINGS[setup.routing].lower()}"
+    return sentences.with_version(joined(movement.crimes), provenance(movement), routing, limits)
 
 
 def headline(movement: Movement, found: Explanation) -> str:

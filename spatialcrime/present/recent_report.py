@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from spatialcrime import __version__
 from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import DASH, day, joined, period, plural, signed
@@ -30,7 +29,7 @@ def comparable(changes: Changes) -> dict[str, Change]:
 
 def source(changes: Changes) -> str:
     city = sentences.city_name(changes.city, changes.simulated)
-    return f"{joined(changes.crimes)} · {city} · up to {day(changes.today)} · spatialcrime {__version__}"
+    return sentences.with_version(joined(changes.crimes), city, f"up to {day(changes.today)}")
 
 
 def provenance(changes: Changes, change: Change) -> str:

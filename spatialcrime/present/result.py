@@ -42,6 +42,8 @@ class Scope:
     total: int
     """Approximate when any area is masked."""
     unplaced: int
+    measures: dict[str, Measure]
+    """The factors in the model."""
 
     @property
     def neighbors(self) -> Neighbors:
@@ -57,7 +59,6 @@ class Result(Scope):
     """For the areas that have a fitted value."""
     counts: pd.Series
     """Of the same areas, with every hidden count at one blurred average."""
-    measures: dict[str, Measure]
     covariates: Covariates
     engine: str
     coefficients: pd.DataFrame

@@ -7,6 +7,7 @@ import pandas as pd
 from spatialcrime import __version__
 from spatialcrime.analyses.comparison import Agreement, ScoreGain
 from spatialcrime.analyses.exposure import FEWEST_PEOPLE
+from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import Measure
 from spatialcrime.inference.kernels import Kernel
 from spatialcrime.models.catalog import MODELS
@@ -74,17 +75,28 @@ def scope(result: Scope) -> str:
     return " · ".join([city_name(result.question.city, result.simulated), period(result.spans), total])
 
 
+def model_words(model: str, family: str) -> str:
+    """The distribution is named only if it is not the model's usual one."""
+    return f"{FAMILIES[family]} " * (family != MODELS[model].families[0]) + f"{MODELS[model].name} model"
+
+
 def provenance(result: Result) -> str:
+    """For under a headline. It names the model only if the analyst chose another than the usual one."""
     question = result.question
-    parts = [
-        scope(result),
-        f"{MODELS[question.model].name}, {FAMILIES[question.family]}"
-        + (", by PyMC" if result.engine == "pymc" else ""),
-        *([neighbor_words(result.neighbors)] if MODELS[question.model].uses_neighbors else []),
+    is_usual = (question.model, question.family) == (Question.model, MODELS[Question.model].families[0])
+    return " · ".join(
+        [scope(result), *[model_words(question.model, question.family)] * (not is_usual), *_settings(result)]
+    )
+
+
+def _settings(result: Result) -> list[str]:
+    model = MODELS[result.question.model]
+    return [
+        *(["by PyMC"] if result.engine == "pymc" else []),
+        *([neighbor_words(result.neighbors)] if model.uses_neighbors else []),
         *([window(result)] if "bandwidth" in result.hyperparameters.index else []),
-        *(["own priors"] if question.priors and MODELS[question.model].is_bayesian else []),
+        *(["own priors"] if result.question.priors and model.is_bayesian else []),
     ]
-    return " · ".join(parts)
 
 
 def window(result: Result) -> str:
@@ -94,20 +106,24 @@ def window(result: Result) -> str:
 
 
 def full_provenance(result: Result, of_one_model: bool = True) -> str:
-    covariates = joined([measure.label for measure in result.measures.values()]) or "none"
-    return source_line(result, provenance(result) if of_one_model else scope(result), [f"covariates: {covariates}"])
+    model = [f"{MODELS[result.question.model].name}, {FAMILIES[result.question.family]}", *_settings(result)]
+    return source_line(result, model if of_one_model else [])
 
 
-def source_line(result: Scope, main: str, details: list[str]) -> str:
-    parts = [
+def source_line(result: Scope, model: list[str], with_factors: bool = True) -> str:
+    factors = joined([measure.label for measure in result.measures.values()]) or "none"
+    return with_version(
         joined(result.question.crimes),
-        main,
+        scope(result),
+        *model,
         f"exposure: {result.exposure_noun or 'none'}",
-        *details,
+        *([f"factors: {factors}"] if with_factors else []),
         *([f"priors: {' '.join(result.question.priors)}"] if result.question.priors else []),
-        f"spatialcrime {__version__}",
-    ]
-    return " · ".join(parts)
+    )
+
+
+def with_version(*parts: str) -> str:
+    return " · ".join([*parts, f"spatialcrime {__version__}"])
 
 
 def warnings(result: Result) -> list[str]:

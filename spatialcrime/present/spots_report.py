@@ -6,6 +6,9 @@ import pandas as pd
 from spatialcrime.analyses.comparison import AGREEING_FITTED
 from spatialcrime.analyses.spots import SEASONED_YEARS
 from spatialcrime.cities.sheet import listed
+from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.model import FAMILIES
+from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
@@ -51,16 +54,18 @@ def headline(spots: Spots, areas: pd.DataFrame, against: str) -> str:
 
 
 def provenance(scope: Scope) -> str:
-    question = scope.question
-    noise = "with noise by area and period" if question.family == "negbin" else "Poisson"
-    parts = [sentences.scope(scope), f"by {question.by}, {noise}", sentences.neighbor_words(scope.neighbors)]
-    return " · ".join([*parts, *(["own priors"] if question.priors else [])])
+    parts = [sentences.scope(scope), f"by {scope.question.by}", sentences.neighbor_words(scope.neighbors)]
+    return " · ".join([*parts, *(["own priors"] if scope.question.priors else [])])
 
 
 def source(scope: Scope, of_screen: bool = False) -> str:
     question = scope.question
-    details = [f"covariates: {joined(question.covariates or ()) or 'none'}", f"trends: {question.growth}"]
-    return sentences.source_line(scope, provenance(scope), [] if of_screen else details)
+    model = [
+        f"{MODELS[question.model].name} by {question.by}, {FAMILIES[question.family]}",
+        sentences.neighbor_words(scope.neighbors),
+        *([] if of_screen else [f"trends follow neighbors: {GROWTH_MODELS[question.growth].lower()}"]),
+    ]
+    return sentences.source_line(scope, model, with_factors=not of_screen)
 
 
 def warnings(spots: Spots) -> list[str]:

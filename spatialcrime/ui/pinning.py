@@ -47,7 +47,7 @@ def standard(city: City, question: Question) -> Handout:
 def headline(city: City, shown: View) -> None:
     """The top of a page."""
     with st.container(horizontal=True, wrap=False):
-        text.headline(shown.headline, shown.provenance, shown.simulated)
+        text.headline(shown.headline, shown.provenance, shown.simulated, shown.source)
         button(city, shown)
     text.notices(shown.warnings)
 

@@ -15,9 +15,14 @@ from spatialcrime.present.tables import is_numeric, to_csv, written
 from spatialcrime.ui.exports import download_file
 
 
-def headline(text: str, detail: str, simulated: bool) -> None:
-    badge = f'<span class="sc-badge">{SIMULATED}</span>' if simulated else ""
-    st.html(f'<h1 class="sc-headline">{escape(text)}</h1><p class="sc-detail">{badge}{escape(detail)}</p>')
+def headline(text: str, detail: str, simulated: bool, source: str = "") -> None:
+    """A click on the detail opens the `source`."""
+    line = f'<span class="sc-badge">{SIMULATED}</span>' * simulated + escape(detail)
+    under = f'<p class="sc-detail">{line}</p>'
+    if source:
+        summary = f'<summary class="sc-detail">{line} <u>Details</u></summary>'
+        under = f'<details class="sc-about">{summary}<p class="sc-source">{escape(source)}</p></details>'
+    st.html(f'<h1 class="sc-headline">{escape(text)}</h1>{under}')
 
 
 def section(title: str) -> DeltaGenerator:
