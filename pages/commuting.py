@@ -55,12 +55,12 @@ st.caption(ABOUT_BANDS)
 text.notices(sweep.failures)
 
 effects_tab, steady_tab, network_tab, segment_tab, table_tab = st.tabs(
-    ["Coefficients", "Areas that stay high", "The network", "Kinds of commuter", "All cutoffs"]
+    ["Factors", "Areas that stay high", "The network", "Kinds of commuter", "All cutoffs"]
 )
 with effects_tab:
     curves = [charts.ratio_curve(sweep.ratios, row, cutoff) for _, row in border.factors.iterrows()]
     text.chart_grid(curves, "ratio")
-    st.caption("Rate ratios with 95% intervals." if curves else "The model has no covariates.")
+    st.caption("Rate ratios with 95% intervals." if curves else "The model has no factors.")
 with steady_tab:
     text.paragraph(sweep.stability_sentence())
     text.table_with_download(swept.table("Areas that stay high"), "steady areas", source, decimals=1)

@@ -58,7 +58,7 @@ st.caption("A model with an effect for every area always hugs the line, so judge
 
 st.subheader("Do the models agree on what goes with crime?", anchor=False)
 if baseline.factors.empty:
-    st.caption("The models have no covariates. Add some under Model settings, in the sidebar.")
+    st.caption("The models have no factors. Add some under Model settings, in the sidebar.")
 else:
     with st.container(width=320):
         tip = "The charts compare the models that use these neighbors."

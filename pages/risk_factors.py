@@ -68,7 +68,7 @@ with describe_tab:
     )
 with overlap_tab:
     if len(result.measures) < 2:
-        st.caption("With two covariates or more, this shows how much they overlap.")
+        st.caption("With two factors or more, this shows how much they overlap.")
     else:
         overlap = factor_report.overlap(result)
         text.notices(warnings := factor_report.overlap_warnings(*overlap))

@@ -34,7 +34,7 @@ with toolbar:
 settled = options["overlay"] != SPOTS or spot_overlay.is_current(city, question)
 so_far = {question: answer} | spot_overlay.so_far(city, question)
 view = pinning.view(city, "risk", question, so_far, area_id=area_panel.selected_id(city), **options)
-ranked, changed = view.table("All areas"), view.table("Changed class")
+ranked, changed = view.table("All areas"), view.table("Changed by the neighbors")
 
 # The map goes out first, since it is what the room is watching.
 with map_column:
@@ -56,13 +56,14 @@ with text.section("What goes with it"):
 effects_panel.show(city, question, answer)
 
 st.subheader("The details", anchor=False)
-areas_tab, changed_tab, model_tab, pymc_tab = st.tabs(["All areas", "Changed class", "Model", "Check with PyMC"])
+areas_tab, changed_tab, model_tab, pymc_tab = st.tabs(
+    ["All areas", "Changed by the neighbors", "Model", "Check with PyMC"]
+)
 with areas_tab:
     text.table_with_download(ranked, "areas", view.source)
 with changed_tab:
-    if changed.empty:
-        st.caption("When other neighbors move an area into or out of well above or well below, it is listed here.")
-    else:
+    st.caption("Areas that join or leave well above or well below when the neighbors are other than shared borders.")
+    if len(changed):
         text.table_with_download(changed, "changed areas", view.source)
 with model_tab:
     text.paragraph(view.source, "detail")

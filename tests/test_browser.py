@@ -71,7 +71,7 @@ def test_pick_slide_and_click(dashboard):
     assert "commuting%3A1" in page.url
 
     seen = {dashboard.pixels()[0]}
-    for control in ("Observed", "Relative risk", "Chance elevated", "Residual", "Commuting ties"):
+    for control in ("Observed", "Relative risk", "Chance well above", "Residual", "Commuting ties"):
         page.get_by_text(control, exact=True).first.click()
         dashboard.settle()
         seen.add(dashboard.pixels()[0])

@@ -61,7 +61,7 @@ def risk(
         tables=[
             Table("Highest-risk areas", top, {"Relative risk": 1}),
             Table("All areas", ranked, printed=False, by_area=True),
-            Table("Changed class", changed, printed=False),
+            Table("Changed by the neighbors", changed, printed=False),
         ],
         footnotes=sentences.footnotes(result, areas),
         methods=[*methods.of_risk(result, bar), *[methods.SPOTS] * (overlay == SPOTS)],
@@ -93,7 +93,7 @@ def local(work: Work, question: Question, factor: str, model: str) -> Content:
     plan = plan_factors(question)
     result, svc = work.need(getattr(plan, model)).result, work.gather([plan.svc]).get(plan.svc)
     if factor not in result.measures:
-        raise InputError(f'"{factor}" is no longer among the covariates. Pin the view again from its page.')
+        raise InputError(f'"{factor}" is no longer among the factors. Pin the view again from its page.')
     ratios, clarity = map(paint_state, layers.local_layers(result, factor))
     return Content(
         headline=factor_report.local_finding(result, svc.result if isinstance(svc, Answer) else None, factor),

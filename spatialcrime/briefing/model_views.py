@@ -48,7 +48,7 @@ def with_and_without_ties(work: Work, question: Question) -> Content:
     )
     lines = ties.lines(result, ties.of_city(work.city, result.neighbors.segment), None)
     changed = tables.changed_areas(areas, border_areas)
-    fallback = ["The chosen model has no DIC to follow across cutoffs, so this is Leroux."]
+    fallback = ["The chosen model cannot be compared across cutoffs, so the usual one is shown."]
     return Content(
         headline="",
         provenance=sentences.provenance(result),
@@ -60,7 +60,7 @@ def with_and_without_ties(work: Work, question: Question) -> Content:
             f"With ties of more than {cutoff:,} commuters": paint_state(after, ties=lines),
             "The difference": paint_state(layers.difference_layer(areas, border_areas)),
         },
-        tables=[Table("Changed class", changed, printed=False, by_area=True)],
+        tables=[Table("Changed by the neighbors", changed, printed=False, by_area=True)],
         footnotes=sentences.footnotes(result, areas),
     )
 

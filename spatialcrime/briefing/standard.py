@@ -40,7 +40,7 @@ def _obstacle(work: Work, question: Question, kind: str) -> str:
     if kind == "compstat" and len(next(iter(district_layers(city).values()))) > MOST_DISTRICTS:
         return f"It is long, with over {MOST_DISTRICTS} districts. It can be pinned from the Districts page."
     if kind == "factors" and not result.measures:
-        return "The model has no other facts about the areas to go on."
+        return "The model has no factors."
     if kind == "commuting" and city.commuting is None:
         return "The city has no commuting data."
     return ""

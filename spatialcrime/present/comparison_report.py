@@ -143,13 +143,9 @@ class ComparisonReport:
         return f"{text} Of {ranked} ranked models, {tied} tie for best, and it is the most standard."
 
     def clustering(self) -> str:
-        before = _moran_before(self.baseline, str(Neighbors()))
-        if not before.p < 0.05:
-            return f"What plain regression misses is not clustered (Moran’s I {before.value:.2f}, p = {before.p:.2f})."
-        return (
-            f"What plain regression misses is clustered (Moran’s I {before.value:.2f}, p = {before.p:.3f}), "
-            "so a spatial model is called for."
-        )
+        if _moran_before(self.baseline, str(Neighbors())).p < 0.05:
+            return "Nearby areas are more alike than the factors explain, so a model that uses neighbors is called for."
+        return "Nearby areas are not clearly more alike than the factors explain."
 
     def ratios(self, neighbors: str) -> dict[str, pd.DataFrame]:
         """Of each model under these neighbors, in its first family."""
@@ -183,7 +179,7 @@ class ComparisonReport:
             return "No sign of spatial confounding: the sparse model’s rate ratios are all inside Leroux’s intervals."
         return (
             f"Possible spatial confounding. Leroux and the sparse model disagree on {joined(shifts)}. Leroux lets "
-            "location explain what it can, and the sparse model credits the covariates first. The data cannot say "
+            "location explain what it can, and the sparse model credits the factors first. The data cannot say "
             "which is right, so quote both."
         )
 

@@ -21,8 +21,8 @@ CRIME, WHOLE_WEEK = "crime", "Whole week"
 FLOWS = {PASSING: "Passing through", CHECK_INS: "Starts and ends", IN_OUT: "In and out", SELF_LOOPS: "Within"}
 DEFINITIONS = (
     "**Passing through**: trips that cross an area on the shortest route, without starting or ending there. "
-    "**Starts and ends** are the study’s check-ins. They divide into trips that go **in and out**, and trips that "
-    "stay **within** the area, its self-loops. A trip counts in the hour that it began."
+    "**Starts and ends** divide into trips that go **in and out**, and trips that stay **within** the area. "
+    "A trip counts in the hour that it began."
 )
 NO_NETWORK, JOURNEYS, PATHS = "No network", "Origins and destinations", "Shortest paths"
 DAYS = list(calendar.day_name)

@@ -17,7 +17,7 @@ LAYERS = {
     "fitted": "Fitted",
     "observed": "Observed",
     "risk": "Relative risk",
-    "chance": "Chance elevated",
+    "chance": "Chance well above",
     "residual": "Residual",
 }
 # ColorBrewer's YlOrRd, RdBu and RdPu, which stay in order under every common color blindness.

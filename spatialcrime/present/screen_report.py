@@ -16,7 +16,7 @@ MOST_NAMED, MOST_PLOTTED = 3, 20
 ABOUT = (
     "Each measure is tried alone, in a model that allows for lasting differences between areas and for their own "
     "trends. Intervals are widened for the number of tries (Bonferroni). These are associations, and related measures "
-    "will pass together. Race, ethnicity and the exposure are tried only if they are your covariates."
+    "will pass together. Race, ethnicity and the exposure are tried only if they are among your factors."
 )
 
 

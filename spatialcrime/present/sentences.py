@@ -130,11 +130,11 @@ def warnings(result: Result) -> list[str]:
     """What a reader must know before trusting the map."""
     found, model = data_warnings(result), result.question.model
     if model == "glm":
-        found.append("This model ignores neighbors, and its map shows only what the covariates predict.")
+        found.append("This model ignores neighbors, and its map shows only what the factors predict.")
     if result.question.family == "poisson" and MODELS[model].families[0] != "poisson":
         found.append("As Poisson, this model’s intervals are usually far too narrow.")
     if result.question.family == "normal":
-        found.append("This model treats log rates as exact, and its map shows what covariates and neighbors predict.")
+        found.append("This model treats log rates as exact, and its map shows what factors and neighbors predict.")
         if result.counts.median() < FEW_FOR_LOGS:
             found[-1] += " With counts this low, a count model such as Leroux is more reliable."
     return [*found, *result.notes]
@@ -143,8 +143,8 @@ def warnings(result: Result) -> list[str]:
 def thin_evidence(top: pd.DataFrame) -> list[str]:
     """`top` has the highest-risk areas."""
     text = (
-        "Most of the highest-risk areas had no incident, so the map rests mainly on neighbors and other facts about "
-        "the areas. A longer period or more crime types would say more."
+        "Most of the highest-risk areas had no incident, so the map rests mainly on neighbors and factors. "
+        "A longer period or more crime types would say more."
     )
     return [text] if (top["observed"] == 0).mean() > 0.5 else []
 
@@ -171,9 +171,9 @@ def footnotes(result: Result, areas: pd.DataFrame) -> list[str]:
         hidden: areas["masked"].sum(),
         "No risk, flag or rank is given for {} with under " + f"{FEWEST_PEOPLE} {noun}.": status.get(THIN, 0),
         "The model leaves out {} with no " + f"{noun or 'data'}.": status.get(NO_EXPOSURE, 0),
-        "Neighbors and covariates alone put {} with no incident well above.": empty_above.sum(),
+        "Neighbors and factors alone put {} with no incident well above.": empty_above.sum(),
         "The count is unknown in {}.": status.get(NO_COUNT, 0),
-        "A missing covariate is filled in from neighbors in {}.": areas["filled_in"].sum(),
+        "A missing factor is filled in from neighbors in {}.": areas["filled_in"].sum(),
         "There is no neighbor for {}.": graph.islands.sum(),
     }
     notes = [text.replace("{}", plural(int(count), "area"), 1) for text, count in counted.items() if count]

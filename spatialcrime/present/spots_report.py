@@ -12,7 +12,7 @@ from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
-from spatialcrime.present.result import RATED, Scope
+from spatialcrime.present.result import NO_EXPOSURE, RATED, Scope
 from spatialcrime.present.spots import CERTAINTY, CITY, COLD, COOLING, HIGH, HOT, LOW, NEITHER, WARMING, Spots, sides
 from spatialcrime.present.tables import TOP_AREAS
 from spatialcrime.present.tiles import Tile
@@ -92,7 +92,7 @@ def footnotes(spots: Spots) -> list[str]:
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
     for status, count in spots.areas["status"][spots.areas["status"] != RATED].value_counts().items():
-        notes.append(f"Not rated, for {status}: {plural(count, 'area')}.")
+        notes.append(f"Not rated, for {_lack(spots, status)}: {plural(count, 'area')}.")
     if spots.hidden.any():
         notes.append(
             "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
@@ -121,7 +121,7 @@ def figures(spots: Spots, areas: pd.DataFrame) -> list[Tile]:
 
 def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], str]:
     if area["status"] != RATED:
-        return [], f"Not rated: {area['status']}."
+        return [], f"Not rated: {_lack(spots, area['status'])}."
     tiles = [
         (
             "Relative risk",
@@ -226,6 +226,10 @@ def group_rates(spots: Spots, areas: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         spots.exposure_noun, (1000, f"1,000 {spots.exposure_noun}")
     )
     return scale * pd.DataFrame(rates, spots.periods.labels), f"Incidents a {spots.periods.by} per {unit}"
+
+
+def _lack(spots: Spots, status: str) -> str:
+    return f"no {spots.exposure_noun or 'data'}" if status == NO_EXPOSURE else status
 
 
 def _growth_title(spots: Spots, against: str) -> str:

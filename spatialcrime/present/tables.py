@@ -49,7 +49,7 @@ def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
     ranked = ranked.assign(
         rank=rated.cumsum().where(rated).astype("Int64"),
         observed=observed_text(ranked) if ranked["masked"].any() else ranked["observed"].astype("Int64"),
-        note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "covariate filled in", "")),
+        note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "factor filled in", "")),
     )
     return ranked[list(_AREA_COLUMNS)].rename(columns=_AREA_COLUMNS)
 

@@ -24,7 +24,7 @@ def against_border(result: Result, baseline: Result, gain: ScoreGain | None, cha
     return [
         ("Neighbor ties", f"{len(result.graph.pairs):,}", f"{signed(added)} vs. border only"),
         ("Predictive score", sentences.score(gain), sentences.score_verdict(gain)) if gain else _miss(result),
-        ("Changed class", f"{len(changed):,}", "area" if len(changed) == 1 else "areas"),
+        ("Well above/below", plural(len(changed), "area"), "joined or left"),
     ]
 
 

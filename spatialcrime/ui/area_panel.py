@@ -26,9 +26,9 @@ def select(city: City, area: int | None) -> None:
 
 def ranked_list(city: City, areas: pd.DataFrame, ranked: pd.DataFrame, height: int) -> None:
     columns = {
-        "Area": st.column_config.TextColumn("Highest-risk areas", width=195, help="Click one to find it on the map."),
-        "Relative risk": st.column_config.NumberColumn("Risk", format="%.1f×", width=55, help="Times the city’s rate."),
-        "Observed": st.column_config.TextColumn("Count", width=55, alignment="right", help="Incidents on record."),
+        "Area": st.column_config.TextColumn("Highest-risk areas", width=165, help="Click one to find it on the map."),
+        "Relative risk": st.column_config.NumberColumn(format="%.1f×", width=88, help="Times the city’s rate."),
+        "Observed": st.column_config.TextColumn(width=72, alignment="right", help="Incidents on record."),
     }
     table = ranked[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
     pick_list(city, "ranked", table, height, columns)

@@ -14,7 +14,7 @@ from spatialcrime.ui import foreground, text
 def show(city: City, question: Question, answer: Answer) -> None:
     result, source = answer.result, sentences.full_provenance(answer.result)
     if answer.factors.empty:
-        st.caption("The model has no covariates. Add some under Model settings, in the sidebar.")
+        st.caption("The model has no factors. Add some under Model settings, in the sidebar.")
         return
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
     with words_column:
@@ -24,7 +24,7 @@ def show(city: City, question: Question, answer: Answer) -> None:
         text.chart(answer.forest_plot, "forest")
     versions = {estimates.WITH_INTERVAL: answer.ratios}
     if result.areas["filled_in"].any() and st.toggle(
-        "Compare with leaving out the areas that lack a covariate",
+        "Compare with leaving out the areas that lack a factor",
         key="complete",
         help="Such areas are usually filled in from their neighbors. This shows whether that matters.",
     ):

@@ -22,12 +22,12 @@ MODEL, FAMILY, WEIGHT, SEGMENT = "Model", "Count distribution", "Commuting ties 
 _WEIGHTS = {EQUAL: "As much as borders", LEARNED: "By a learned weight", ONLY: "Instead of borders"}
 _ABOUT_PRIORS = "A prior is what a model assumes before it sees the counts. The usual ones assume little."
 _PRIOR_HELP = {
-    "area": "How much areas may differ beyond what the covariates explain.",
+    "area": "How much areas may differ beyond what the factors explain.",
     "field": "How much the map, or a local effect, may vary. A lower bound keeps it flatter.",
     "pattern": "How strong the sparse model’s patterns may be.",
     "growth": "How much an area may gain on the city, or fall behind it, over the whole period.",
     "size": "How much noisier than Poisson the counts may be. A small size is noisy.",
-    "slope": "How large a covariate’s effect may be, on the log scale.",
+    "slope": "How large a factor’s effect may be, on the log scale.",
 }
 
 
@@ -61,7 +61,7 @@ def controls_for(question: Question) -> dict[str, str]:
 
 def _data(city: City, question: Question, opening: Question) -> Question:
     covariates = st.multiselect(
-        "Covariates",
+        "Factors (covariates)",
         list(city.measures),
         list(dict.fromkeys(opening.covariates or ())),
         format_func=lambda name: city.measures[name].label,
