@@ -50,12 +50,12 @@ with text.section("Does the cutoff matter?"):
     pinning.button(city, swept)
 background.progress(fits, "Fitting ahead")
 text.paragraph(sweep.score_sentence())
-text.chart_grid(swept.charts, "score", 2)
+text.chart(swept.charts[0], "score")
 st.caption(ABOUT_BANDS)
 text.notices(sweep.failures)
 
 effects_tab, steady_tab, network_tab, segment_tab, table_tab = st.tabs(
-    ["Factors", "Areas that stay high", "The network", "Kinds of commuter", "All cutoffs"]
+    ["Factors", "Areas that stay high", "The network", "Kinds of commuter", "DIC and all cutoffs"]
 )
 with effects_tab:
     curves = [charts.ratio_curve(sweep.ratios, row, cutoff) for _, row in border.factors.iterrows()]
@@ -81,17 +81,19 @@ with segment_tab:
     else:
         st.caption("This city’s commuting file lacks the LODES columns for wage, age and industry (SE01 to SI03).")
 with table_tab:
+    text.chart(swept.charts[1], "dic")
     text.table_with_download(swept.table("All cutoffs"), "cutoffs", source, decimals=1)
 
 st.subheader("The verdict", anchor=False)
 text.paragraph(verdict_report.advice(verdict), "verdict")
-text.figures(verdict_report.figures(verdict))
-text.bullets(verdict_report.reasons(verdict))
+text.paragraph(verdict_report.summary(verdict))
 if verdict.helps:
     sidebar.adopt_button("Map it with these ties", city, test.learned)
 background.progress(placebos, "Fitting placebo ties")
-if verdict.placebo_gains:
-    with st.expander("Real and placebo ties"):
+with st.expander("How it was tested"):
+    text.figures(verdict_report.figures(verdict))
+    text.bullets(verdict_report.reasons(verdict))
+    if verdict.placebo_gains:
         text.table_with_download(verdict_report.placebo_table(verdict), "placebo ties", source, decimals=1)
-elif verdict.weight and placebos.job is None:
-    st.button("Fit the placebo ties anyway", on_click=placebos.start, help="Repeats the test with made-up ties.")
+    elif verdict.weight and placebos.job is None:
+        st.button("Fit the placebo ties anyway", on_click=placebos.start, help="Repeats the test with made-up ties.")

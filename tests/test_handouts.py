@@ -97,6 +97,11 @@ def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefi
         assert briefing[0].city.measures["income"].label in view.source.partition("factors: ")[2]
 
 
+def test_the_commuting_view_quotes_one_score(briefing):
+    view = briefing[0].views[-1]
+    assert " ".join([view.headline, *view.findings, *map(" ".join, view.tiles)]).count("±") == 1
+
+
 @pytest.mark.parametrize("suffix", PAGES)
 def test_printed_numbers_are_those_of_the_fit(briefing, suffix):
     handout, files = briefing

@@ -114,7 +114,7 @@ def against_cutoff(
 def score_curve(table: pd.DataFrame, measure: str, border: float, marked: int) -> go.Figure:
     """From `SweepReport.table`. The band is two standard errors of the difference from border-only."""
     error, title = {
-        "elpd": ("se", "Leave-one-out predictive score (higher is better)"),
+        "elpd": ("se", "Predictive score (higher is better)"),
         "dic": ("dic_se", "DIC (lower is better)"),
     }[measure]
     curve = table[measure].to_numpy(float) + np.outer([0, -2, 2], table[error].to_numpy(float))

@@ -40,10 +40,10 @@ def advice(verdict: Verdict) -> str:
 def summary(verdict: Verdict) -> str:
     if verdict.weight is None:
         return reasons(verdict)[0]
+    reading = sentences.score_verdict(verdict.learned) if verdict.learned.is_clear else "predicts about as well"
     return (
-        f"The verdict rests on a separate test, in which the model weighs the ties. A tie then counts for "
-        f"{_weight(verdict.weight[0])} of a shared border, and the score changes by "
-        f"{sentences.score(verdict.learned)}: {sentences.score_verdict(verdict.learned)}."
+        "The verdict rests on a separate test, in which the model decides how much a tie counts: "
+        f"{_weight(verdict.weight[0])} of a shared border. Against borders alone, it then {reading}."
     )
 
 
