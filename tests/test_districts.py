@@ -3,6 +3,7 @@
 import gc
 import json
 import weakref
+from dataclasses import replace
 from itertools import pairwise
 
 import geopandas as gpd
@@ -87,6 +88,18 @@ def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
         assert table[column].to_dict() == {compstat.ELSEWHERE: 0, **counts, "Whole city": counts.sum()}
     assert compstat.by_crime(sheet, "a year earlier", "A").iloc[0].tolist() == ["Burglary", *table.loc["A"]]
     assert compstat.in_full(sheet, "a year earlier").set_index("District").drop(columns="Crime").equals(table)
+
+
+def test_the_sheet_names_the_crimes_that_it_leaves_out(town, monkeypatch):
+    monkeypatch.setattr(compstat, "MOST_CRIMES", 2)
+    beats = strips(town, "beats.geojson", list("AB"), [0, 3, 6])
+    ended = town.write(offenses(np.tile(range(36), 20), "Robbery", "2023-01-01", "2024-06-30", "r"), "robbery.csv")
+    current = town.write(pd.concat([two_years(town), two_years(town, "Arson", 2)]), "current.csv")
+    city = import_city("Town", replace(town.sources(districts=beats), incidents=[ended, current]))
+    view = make_view(fitting(city), Recipe("compstat", Question("Town", "Burglary"), {"place": "A"}))
+    assert view.table("CompStat")["Crime"].tolist() == ["Burglary"]
+    assert "leave out Arson." in view.footnotes[1]
+    assert "lack Robbery," in view.footnotes[2]
 
 
 def test_a_planted_rise_is_marked_in_its_district_alone(town):

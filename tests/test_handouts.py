@@ -28,6 +28,7 @@ from spatialcrime.briefing.work import fitting
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
 from spatialcrime.present.layers import CONTRASTS
+from spatialcrime.present.spots_report import LISTED
 from tests.town import IDS, STEP, Town, offenses
 
 pytestmark = pytest.mark.filterwarnings("ignore:File /vsimem.*non conformant file extension")
@@ -95,6 +96,13 @@ def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefi
     assert "BYM by year, negative binomial" in spots.source
     for view in (risk, spots):
         assert briefing[0].city.measures["income"].label in view.source.partition("factors: ")[2]
+
+
+def test_a_list_that_is_cut_short_says_so(briefing):
+    view = briefing[0].views[1]
+    watched = view.table("Spots by area")["Class"].isin(LISTED).sum()
+    assert watched > len(view.printed_tables[0].frame)
+    assert squeezed(f"Top 10 of {watched} areas to watch") in words(briefing[1][".pdf"], ".pdf")
 
 
 def test_the_commuting_view_quotes_one_score(briefing):

@@ -9,6 +9,8 @@ from spatialcrime.present import compstat, district_risk, sentences
 
 def districts(work: Work, question: Question, layer: str | None = None) -> Content:
     found = district_risk.roll_up(work.need(question), name_layer(work.city, layer))
+    most, count = district_risk.MOST_PRINTED, len(found.districts)
+    cut = [f"The table has the {most} highest of {count} districts."] * (count > most)
     return Content(
         headline=district_risk.headline(found),
         provenance=sentences.provenance(found.result),
@@ -16,10 +18,10 @@ def districts(work: Work, question: Question, layer: str | None = None) -> Conte
         warnings=sentences.warnings(found.result),
         maps={"": district_risk.district_map(found)},
         tables=[
-            Table("Highest-risk districts", district_risk.short_table(found).head(district_risk.MOST_PRINTED)),
+            Table("Highest-risk districts", district_risk.short_table(found).head(most)),
             Table("Risk by district", district_risk.table(found), district_risk.DECIMALS, printed=False),
         ],
-        footnotes=district_risk.footnotes(found),
+        footnotes=[*cut, *district_risk.footnotes(found)],
         methods=[district_risk.ABOUT],
     )
 
@@ -37,5 +39,5 @@ def compstat_sheet(
         provenance=compstat.provenance(sheet, against),
         source=compstat.source(sheet, against),
         tables=[Table("CompStat", shown), Table("CompStat by crime", compstat.in_full(sheet, against), printed=False)],
-        footnotes=compstat.footnotes(sheet),
+        footnotes=compstat.footnotes(sheet, against),
     )

@@ -32,7 +32,7 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
         tiles=spots_report.figures(found, areas),
         maps={"": paint_state(layer, marks, selected=area)},
         tables=[
-            Table("Top areas to watch", spots_report.top_spots(found, areas, against), {"Relative risk": 1}),
+            Table(*spots_report.top_spots(found, areas, against), {"Relative risk": 1}),
             Table("Spots by area", spots_report.ranked(areas), printed=False, by_area=True),
         ],
         footnotes=spots_report.footnotes(found),

@@ -23,6 +23,7 @@ from spatialcrime.analyses.recent import (
 from spatialcrime.cities.city import City
 from spatialcrime.cities.districts import as_areas, district_layers
 from spatialcrime.cities.offenses import HIDDEN
+from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import Progress
 from spatialcrime.present import sentences
@@ -50,6 +51,8 @@ class CompStat:
     today: date
     places: list[str]
     """The districts, ELSEWHERE and WHOLE_CITY."""
+    kinds: list[str]
+    """Of crime, the largest first. Only some have rows."""
     rows: pd.DataFrame
     """crime (blank for the chosen), against, window, place (a position), now, earlier, their _rough marks, flag."""
 
@@ -62,15 +65,17 @@ def compstat_task(question: Question, layer: str) -> Task[CompStat]:
 def _compstat(city: City, question: Question, layer: str, progress: Progress | None) -> CompStat:
     crimes = name_crimes(city, question.crimes)
     today, rows = _published(city, layer, Question(city.name, crimes, question.start, question.end))
-    tables = [rows.assign(crime="")]
-    for label in main_choices(city)[:MOST_CRIMES]:
+    tables, kinds = [rows.assign(crime="")], main_choices(city)
+    for label in kinds[:MOST_CRIMES]:
         # Another type's record may end earlier.
         with suppress(FitError):
             last, rows = _published(city, layer, Question(city.name, (label,), None, today))
             tables += [rows.assign(crime=label)] * (last == today)
     names = district_layers(city)[layer]["name"]
     places = [*names.mask(names.isin([ELSEWHERE, WHOLE_CITY]), names + " (district)"), ELSEWHERE, WHOLE_CITY]
-    return CompStat(city.name, city.simulated, crimes, layer, today, places, pd.concat(tables, ignore_index=True))
+    return CompStat(
+        city.name, city.simulated, crimes, layer, today, places, kinds, pd.concat(tables, ignore_index=True)
+    )
 
 
 def _published(city: City, layer: str, question: Question) -> tuple[date, pd.DataFrame]:
@@ -174,9 +179,13 @@ def source(sheet: CompStat, against: str) -> str:
     return sentences.with_version(joined(sheet.crimes), provenance(sheet, against))
 
 
-def footnotes(sheet: CompStat) -> list[str]:
-    rough = sheet.rows[["now_rough", "earlier_rough"]].any(axis=None)
-    return [
-        ABOUT,
-        *["Totals with sensitive crimes are approximate, to hide small counts."] * bool(rough),
-    ]
+def footnotes(sheet: CompStat, against: str) -> list[str]:
+    notes, shown = [ABOUT], set(_rows(sheet, against, of_chosen=False)["crime"])
+    if sheet.rows[["now_rough", "earlier_rough"]].any(axis=None):
+        notes.append("Totals with sensitive crimes are approximate, to hide small counts.")
+    # By name, since their order would rank small sensitive counts.
+    if smaller := sorted(sheet.kinds[MOST_CRIMES:]):
+        notes.append(f"Sheets by crime keep to the {MOST_CRIMES} largest kinds, and leave out {listed(smaller, 6)}.")
+    if lacking := sorted(set(sheet.kinds[:MOST_CRIMES]) - shown):
+        notes.append(f"Sheets by crime lack {joined(lacking)}, for want of a record of these dates.")
+    return notes

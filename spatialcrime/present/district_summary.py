@@ -32,4 +32,4 @@ def of_districts(found: RollUp, sheet: CompStat | SpatialCrimeError) -> Report:
         "by_crime": tables.to_plain(compstat.in_full(sheet, against), "records"),
     }
     paragraphs += [[compstat.headline(sheet, against), compstat.source(sheet, against)], [written(by_district, 0)]]
-    return Report(headline, table, details, tables.paragraphs([*paragraphs, compstat.footnotes(sheet)]))
+    return Report(headline, table, details, tables.paragraphs([*paragraphs, compstat.footnotes(sheet, against)]))
