@@ -1,5 +1,7 @@
 """How does each district stand, and what changed in it lately?"""
 
+from functools import partial
+
 import streamlit as st
 
 from spatialcrime.cities.districts import district_layers, name_layer
@@ -8,15 +10,19 @@ from spatialcrime.ui import controls, foreground, pinning, second_opinion, sideb
 from spatialcrime.ui.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
-layer, layers, top = name_layer(city, None), list(district_layers(city)), st.container(key="top")
+layers, top = list(district_layers(city)), st.container(key="top")
+unrated = partial(text.or_headline, top, city, question.crimes, "risk by district cannot be worked out.")
+with unrated():
+    layer = name_layer(city, None)
 with st.container(width=300):
     if len(layers) > 1:
         tip = "Each file of districts that was added on the Cities page is a layer."
         layer = controls.choose(city, "Layer of districts", {name: name for name in layers}, layer, tip)
 
 with st.container(), text.plain_errors():
-    so_far = {question: second_opinion.chosen(foreground.answer(city, question))}
-    view = pinning.view(city, "districts", question, so_far, layer=layer)
+    with unrated(), st.spinner("Adding up the districts"):
+        so_far = {question: second_opinion.chosen(foreground.answer(city, question))}
+        view = pinning.view(city, "districts", question, so_far, layer=layer)
     with top:
         pinning.headline(city, view)
     map_column, table_column = st.columns([52, 48])

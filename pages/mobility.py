@@ -1,6 +1,7 @@
 """Does movement through an area explain and predict its crime?"""
 
 from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
@@ -11,13 +12,16 @@ from spatialcrime.ui import area_panel, foreground, mobility_panels, pinning, si
 from spatialcrime.ui.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
-top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="center")
-with toolbar:
+top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
+untested = partial(text.or_headline, top, city, question.crimes, "its link with movement cannot be tested.")
+with toolbar, untested():
     question = for_year(question, year := mobility_panels.choose_year(city, question))
-    layers = st.container(horizontal=True, width="content", vertical_alignment="center")
+    layers = st.container(horizontal=True, width="content", vertical_alignment="bottom")
     setup = mobility_panels.choose_setup(city)
-with layers:
-    options = mobility_panels.choose_layers(foreground.result(city, movement_task(question, setup))) | asdict(setup)
+    with layers:
+        with st.spinner("Routing the trips"):
+            movement = foreground.result(city, movement_task(question, setup))
+        options = mobility_panels.choose_layers(movement) | asdict(setup)
 
 map_column, side_column = st.columns([63, 37])
 with map_column:
@@ -34,7 +38,7 @@ with side_column:
 text.paragraph(" ".join([flows.headline, *flows.footnotes]), "detail")
 
 view = None
-with top, text.plain_errors():
+with top, text.plain_errors(), untested():
     pinning.headline(city, view := pinning.view(city, "mobility", question, **asdict(setup)))
 if view:
     st.subheader("Does movement explain crime?", anchor=False)

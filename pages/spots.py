@@ -12,7 +12,8 @@ top, spots = st.container(key="top"), None
 against = trend_controls.show(city, question)
 
 with st.container(), text.plain_errors():
-    spots = foreground.result(city, spots_task(question))
+    with text.or_headline(top, city, question.crimes, "hot and cold spots cannot be worked out."):
+        spots = foreground.result(city, spots_task(question))
     view = pinning.view(city, "spots", question, against=against, area_id=area_panel.selected_id(city))
     with top:
         pinning.headline(city, view)

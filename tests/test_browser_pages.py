@@ -87,6 +87,10 @@ def test_pages_say_what_a_city_lacks(dashboard):
     expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs incidents with coordinates"])
     page.get_by_role("link", name="Hot and cold spots").click()
     expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs dated incidents"])
+    headline(page).to_contain_text("hot and cold spots cannot be worked out")
+    page.get_by_role("link", name="Mobility").click()
+    headline(page).to_contain_text("movement cannot be tested")
+    expect(page.get_by_role("alert")).to_contain_text("has no trips")
 
 
 def test_comparing_can_be_canceled_and_resumed(dashboard):

@@ -9,8 +9,9 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present.sentences import SIMULATED
+from spatialcrime.present.sentences import SIMULATED, crime_words
 from spatialcrime.present.tables import is_numeric, to_csv, written
 from spatialcrime.ui.exports import download_file
 
@@ -108,3 +109,14 @@ def plain_errors() -> Iterator[None]:
         yield
     except SpatialCrimeError as error:
         paragraph(str(error), "notice")
+
+
+@contextmanager
+def or_headline(top: DeltaGenerator, city: City, crimes: tuple[str, ...], lack: str) -> Iterator[None]:
+    """Around what a page's headline is made from. If that fails, `lack` is the headline, and the error goes on."""
+    try:
+        yield
+    except SpatialCrimeError:
+        with top:
+            headline(f"{crime_words(crimes)}: {lack}", city.name, city.simulated)
+        raise
