@@ -14,7 +14,8 @@ city_actions.show_outcome()
 
 views = [city_actions.CHECK, GROUPS, UPDATE, EXPORT, ADD]
 st.session_state.setdefault(city_actions.VIEW, city_actions.CHECK)
-view = st.segmented_control("View", views, required=True, key=city_actions.VIEW, label_visibility="collapsed")
+tip = "All but the last are about the city that is chosen in the sidebar."
+view = st.segmented_control("View", views, required=True, key=city_actions.VIEW, help=tip)
 with top:
     if view == ADD:
         text.headline("Add a city", "It needs areas and incidents. Nothing is stored until you have checked it.", False)
@@ -23,7 +24,9 @@ with top:
 
 
 def exclude(points: list[str]) -> None:
-    city_actions.save(with_exclusions(city, points), "The incidents were counted again.")
+    with st.spinner("Counting again"):
+        counted = with_exclusions(city, points)
+    city_actions.save(counted, "The incidents were counted again.")
 
 
 if view == ADD:

@@ -36,7 +36,8 @@ with st.container(), text.plain_errors():
 
 heading = text.section("CompStat sheet")
 with st.container(), text.plain_errors():
-    sheet = foreground.result(city, compstat.compstat_task(question, layer))
+    with st.spinner("Counting the last weeks"):
+        sheet = foreground.result(city, compstat.compstat_task(question, layer))
     with st.container(horizontal=True, width=620):
         tip = "The chosen crime in every district, or the main crimes in one."
         place = controls.choose(city, "Sheet", compstat.sheet_choices(sheet), "", tip, layer)

@@ -54,7 +54,8 @@ with st.container(), text.plain_errors():
     if places and not answer.study.counts.sensitive:
         key, tip = controls.control_key(city, "places"), "Drawn as dots over the incidents."
         layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, tip, placeholder="None")
-    incidents = pinning.view(city, "heat", question, places=layers)
+    with st.spinner("Drawing the heat map"):
+        incidents = pinning.view(city, "heat", question, places=layers)
     show_map(city, "heat", incidents.map, 500)
     text.paragraph(" ".join(incidents.footnotes), "detail")
     with heading:

@@ -1,10 +1,14 @@
-"""The import direction that docs/architecture.md describes."""
+"""The import direction that docs/architecture.md describes, and what holds for every control."""
 
+import ast
 import re
 import subprocess
 import sys
+from inspect import signature
 
-from spatialcrime.paths import PACKAGE
+import streamlit as st
+
+from spatialcrime.paths import DASHBOARD, PACKAGE
 
 ORDER = ["cities", "downloads", "neighbors", "models", "inference", "analyses", "present", "briefing", "ui"]
 
@@ -22,3 +26,18 @@ def test_the_first_page_waits_for_no_library_that_it_does_not_use():
     program = "import sys, spatialcrime.briefing.kinds, spatialcrime.inference.fast; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True, cwd=PACKAGE.parent).split()
     assert {"scipy.stats", "scipy.optimize", "sklearn", "matplotlib", "libpysal", "pymc"}.isdisjoint(loaded)
+
+
+def test_every_input_has_a_visible_label_and_help():
+    inputs = r"selectbox|multiselect|radio|toggle|checkbox|popover|\w+_(input|area|slider|control|uploader)"
+    for path in [*(DASHBOARD / "pages").glob("*.py"), *(PACKAGE / "ui").glob("*.py")]:
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            name = getattr(getattr(call, "func", None), "attr", "")
+            if re.fullmatch(inputs, name) and hasattr(st, name):
+                given = {
+                    *list(signature(getattr(st, name)).parameters)[: len(call.args)],
+                    *(k.arg for k in call.keywords),
+                }
+                # None stands for **options.
+                assert given & {"help", None}, (path.name, call.lineno)
+                assert "label_visibility" not in given, (path.name, call.lineno)

@@ -41,7 +41,8 @@ def show(city: City, exclude: Callable[[list[str]], None] | None) -> None:
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 tip = "Sensitive incidents there are left out too when a file is read, but not once they are stored."
                 chosen = st.multiselect("Points to leave out", piles["Point"], current, placeholder="None", help=tip)
-                if st.button("Count again", disabled=set(chosen) == set(current)):
+                tip = "Counts every area without the incidents at these points."
+                if st.button("Count again", help=tip, disabled=set(chosen) == set(current)):
                     exclude(chosen)
 
     measures_column, notes_column = st.columns(2, gap="large")

@@ -21,7 +21,8 @@ _TO_TOP = """<script>document.querySelector('[data-testid="stMain"]').scrollTo(0
 
 def save(city: City, message: str, show_check: bool = False) -> None:
     """Then it is the chosen city, and the page starts over."""
-    sidebar.switch_to(catalog.save_city(city).name)
+    with st.spinner("Storing the city"):
+        sidebar.switch_to(catalog.save_city(city).name)
     st.session_state[_MESSAGE] = (message, show_check)
     st.session_state.pop(REVIEW, None)
     st.rerun()
@@ -62,7 +63,7 @@ def export_and_remove(city: City, editable: bool) -> None:
     exports.download_file("the city", file_name, content, with_sensitive=with_sensitive)
     if editable:
         st.subheader("Remove", anchor=False)
-        if st.button("Remove this city", icon=":material/delete:"):
+        if st.button("Remove this city", icon=":material/delete:", help="You are asked to confirm first."):
             _confirm_removal(city.name)
 
 

@@ -34,12 +34,12 @@ _QUESTIONS = {
     "crs": "Which coordinate system are they in?",
 }
 _TYPED = {
-    "type_name": ("Or one crime type for every row", "Shooting"),
-    "crs": ("Coordinate system", "EPSG:2263"),
-    "timezone": ("Time zone for UTC times", "America/Chicago"),
-    "x": ("Longitude or X column", ""),
-    "y": ("Latitude or Y column", ""),
-    "period": ("A table’s period column", "year"),
+    "type_name": ("Or one crime type for every row", "Shooting", "For a file without a column of crime types."),
+    "crs": ("Coordinate system", "EPSG:2263", "For coordinates that are not longitude and latitude."),
+    "timezone": ("Time zone for UTC times", "America/Chicago", "Times in UTC are turned into this local time."),
+    "x": ("Longitude or X column", "", "Its heading, if it was not recognized."),
+    "y": ("Latitude or Y column", "", "Its heading, if it was not recognized."),
+    "period": ("A table’s period column", "year", "For a table with a row per area and period."),
 }
 # The result would otherwise be off the bottom of a laptop's screen.
 _SCROLL = """<script data-reading="ID">
@@ -80,7 +80,8 @@ def show(form: str, name: str, options: dict[str, Any], drafting: Drafting) -> N
     review: _Review | None = st.session_state.get(city_actions.REVIEW)
     if review is None or review.subject != subject:
         review = st.session_state[city_actions.REVIEW] = _Review(subject)
-    clicked = st.button("Read the files", type="secondary" if review.outcome else "primary", key="read")
+    tip = "Shows what was found, for you to check. Nothing is stored yet."
+    clicked = st.button("Read the files", help=tip, type="secondary" if review.outcome else "primary", key="read")
     with st.container():
         if clicked or review.due:
             review.due, review.outcome, review.reading_id = False, None, uuid4().hex
@@ -122,8 +123,16 @@ def _ask(review: _Review, error: SpatialCrimeError) -> None:
             value = st.session_state[key]
             review.answer(**{option: [*review.answers.get("id", []), value] if option == "id" else value})
 
+        tip = "The files are read again with your answer."
         st.selectbox(
-            _QUESTIONS[option], list(error.choices), None, error.choices.__getitem__, key, on_change=reply, width=600
+            _QUESTIONS[option],
+            list(error.choices),
+            None,
+            error.choices.__getitem__,
+            key,
+            tip,
+            on_change=reply,
+            width=600,
         )
     _typed_answers(review, expanded=(not is_question and "--" in str(error)) or getattr(error, "option", "") == "type")
 
@@ -132,10 +141,12 @@ def _typed_answers(review: _Review, expanded: bool = False) -> None:
     with st.expander("Say more about the files", expanded), st.form(f"typed-{review.reading_id}", border=False):
         columns = st.columns(3)
         typed = {
-            option: columns[number % 3].text_input(label, review.answers.get(option), placeholder=example) or None
-            for number, (option, (label, example)) in enumerate(_TYPED.items())
+            option: columns[number % 3].text_input(label, review.answers.get(option), placeholder=example, help=tip)
+            or None
+            for number, (option, (label, example, tip)) in enumerate(_TYPED.items())
         }
-        ids = columns[0].text_input("Area id column", ", ".join(review.answers.get("id", [])))
+        tip = "The heading of the column that identifies an area. If files differ, list each, with commas."
+        ids = columns[0].text_input("Area id column", ", ".join(review.answers.get("id", [])), help=tip)
         tip = "Otherwise a file’s own area column wins, where it matches the boundaries."
         by_point = st.checkbox(
             "Place incidents by their coordinates alone", bool(review.answers.get("place")), help=tip
@@ -213,5 +224,6 @@ def _columns(review: _Review, reading: Reading, mapping: dict[str, Any]) -> None
             list(_COUNTS),
             position,
             _COUNTS.__getitem__,
+            help="One report can list several offenses. Choose what makes the totals match your own.",
         )
     text.bullets([note for note in reading.notes if note.startswith(("Coordinates", "Areas", "Dates"))], "detail")

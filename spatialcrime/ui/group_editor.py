@@ -34,15 +34,18 @@ def show(city: City, editable: bool) -> None:
 def _group_form(city: City) -> None:
     suggested = groups.suggested_groups(city)
     names = ["", *dict.fromkeys([*city.groups, *suggested])]
+    tip = "A group is several crime types that can be chosen as one."
     editing = st.selectbox(
-        "Group to edit", names, format_func=lambda name: name or "A new group", key=control_key(city, "group")
+        "Group to edit", names, format_func=lambda name: name or "A new group", key=control_key(city, "group"), help=tip
     )
     group = city.groups.get(editing) or Group(tuple(sorted(suggested.get(editing, ()))))
 
     def key(field: str) -> str:
         return control_key(city, f"group-{field}-{editing}")
 
-    name = editing or st.text_input("Its name", key=key("name"), placeholder="Violent crime")
+    name = editing or st.text_input(
+        "Its name", key=key("name"), placeholder="Violent crime", help="As it will be listed under Crime."
+    )
     tip = "Types that later exports add to these groups join yours too."
     kinds = st.multiselect(
         "Whole groups in it", list(suggested), [k for k in group.kinds if k in suggested], key=key("kinds"), help=tip
@@ -52,6 +55,7 @@ def _group_form(city: City) -> None:
         list(city.crime_types),
         [t for t in group.types if t in city.crime_types],
         key=key("types"),
+        help="The department’s own offense names.",
     )
     flagged = ""
     if city.incidents is not None and city.incidents["flagged"].any():
@@ -59,11 +63,12 @@ def _group_form(city: City) -> None:
         position = list(_FLAGGED).index(group.flagged)
         flagged = st.radio("Flagged incidents", list(_FLAGGED), position, _FLAGGED.__getitem__, key("flagged"), tip)
     with st.container(horizontal=True):
-        if st.button("Save the group", type="primary"):
+        if st.button("Save the group", type="primary", help="For everyone who uses this city."):
             city_actions.save(
                 groups.with_group(city, name, Group(tuple(types), tuple(kinds), flagged)), f"Saved {name}."
             )
-        if editing in city.groups and st.button("Restore the suggested group" if editing in suggested else "Delete it"):
+        undo = "Restore the suggested group" if editing in suggested else "Delete it"
+        if editing in city.groups and st.button(undo, help="Deletes your version of the group, and no incident."):
             city_actions.save(groups.with_group(city, editing, None), f"Your version of {editing} is deleted.")
 
 
@@ -72,6 +77,6 @@ def _sensitive_form(city: City) -> None:
     tip = "Their counts of 1 to 4 are hidden, and their coordinates are deleted until the files are imported again."
     key = control_key(city, "sensitive")
     chosen = st.multiselect("Sensitive types", list(city.crime_types), current, key=key, help=tip, placeholder="None")
-    if st.button("Save the sensitive types", disabled=set(chosen) == set(current)):
+    if st.button("Save the sensitive types", help=tip, disabled=set(chosen) == set(current)):
         mapping = {name: value for name, value in city.mapping.items() if name != "sensitive"}
         city_actions.save(groups.with_sensitive(replace(city, mapping=mapping), chosen), "Saved the sensitive types.")

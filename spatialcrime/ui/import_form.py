@@ -30,7 +30,8 @@ _TRIP_COLUMNS = {
 def add() -> None:
     _ready_made()
     st.subheader("Your own city", anchor=False)
-    name = st.columns(2, gap="large")[0].text_input("Name", placeholder="Springfield", key="new-name")
+    tip = "As it will appear in the sidebar and on handouts."
+    name = st.columns(2, gap="large")[0].text_input("Name", placeholder="Springfield", key="new-name", help=tip)
     areas_column, incidents_column = st.columns(2, gap="large")
     with areas_column, st.container(border=True):
         options = _areas()
@@ -38,13 +39,17 @@ def add() -> None:
         options |= _incidents("new")
     options |= _extras("new") | _trips("new")
     with st.expander("Or a city exported from another computer"):
-        archive = st.file_uploader("Exported city", [SUFFIX], key="new-archive")
+        tip = "A file from this page’s Export or remove view. The fields above are then ignored, but for the name."
+        archive = st.file_uploader("Exported city", [SUFFIX], key="new-archive", help=tip)
     options = {"archive": archive} if archive else options
     draft_review.show("new", name, options, lambda sources, report: draft_import(name, sources, report))
 
 
 def update(city: City) -> None:
-    if "portal" in city.mapping and st.button("Fetch the latest incidents", type="primary", icon=":material/sync:"):
+    tip = "Downloads them from the city’s portal, and stores them at once."
+    if "portal" in city.mapping and st.button(
+        "Fetch the latest incidents", help=tip, type="primary", icon=":material/sync:"
+    ):
         with city_actions.working() as report:
             updated = draft_changes(city, Sources(), report).city
         city_actions.save(updated, f"{city.name} is up to date.", show_check=True)
@@ -79,7 +84,8 @@ def _ready_made() -> None:
 
 
 def _areas() -> dict[str, Any]:
-    source = st.radio("Areas come from", [_FILE, _CENSUS, _GRID], horizontal=True, key="new-areas")
+    tip = "The small areas that crime is counted in. The Census needs the internet; a grid needs only the incidents."
+    source = st.radio("Areas come from", [_FILE, _CENSUS, _GRID], horizontal=True, key="new-areas", help=tip)
     if source == _CENSUS:
         return _census("new", "US place or county", with_level=True)
     options: dict[str, Any]
@@ -113,12 +119,16 @@ def _census(form: str, label: str, with_level: bool) -> dict[str, Any]:
             ),
         }
         if with_level:
-            options["level"] = st.selectbox("Level", list(geography.LEVELS), format_func=geography.LEVELS.__getitem__)
+            tip = "Smaller areas show more detail, and have fewer incidents each."
+            options["level"] = st.selectbox(
+                "Level", list(geography.LEVELS), format_func=geography.LEVELS.__getitem__, help=tip
+            )
     return options
 
 
 def _incidents(form: str) -> dict[str, Any]:
-    if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source") == _FILE:
+    tip = "An export from your records system, or an open data portal, which needs the internet."
+    if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source", help=tip) == _FILE:
         tip = "A row per offense, with a date, a type and a place. Names and addresses are never stored."
         return {"incidents": st.file_uploader("Incident files", _TABLES, True, f"{form}-incidents", tip)}
     tip = "The address of a Socrata dataset, or of an ArcGIS layer such as .../FeatureServer/0."

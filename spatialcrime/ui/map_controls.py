@@ -10,24 +10,27 @@ from spatialcrime.present.result import USUAL_BAR
 
 RATIOS, CERTAINTIES = [1.0, 1.25, 1.5, 2.0, 3.0], [0.8, 0.9, 0.95, 0.99]
 OVERLAYS = {SPOTS: "Hot and cold spots", WELL: "Well above / below", "": "No outlines"}
+_ABOUT_LAYERS = (
+    "**Observed** is the count on record. **Fitted** is the model’s estimate of it, with chance smoothed out. "
+    "**Relative risk** compares that with the city’s rate. **Residual** is what the model misses."
+)
 DEFINITIONS = (
-    "**Fitted** is the model’s estimate of an area’s count, with chance smoothed out. **Relative risk** compares it "
-    "with the city’s rate. **Residual** is what the model misses. **Predictive score** is how well each area’s count "
-    "is predicted from the others. A **hot spot** is high and gaining on the city over time.\n\nAn area’s **class** "
-    "is well above or well below when the model is sure enough that it is this far from the city’s rate:"
+    f"{_ABOUT_LAYERS} **Predictive score** is how well each area’s count is predicted from the others. A **hot spot** "
+    "is high and gaining on the city over time.\n\nAn area is **well above** or **well below** when the model is sure "
+    "enough that it is this far from the city’s rate:"
 )
 
 
 def ask(has_ties: bool, has_trend: bool) -> dict[str, Any]:
     """The options of `area_views.risk`."""
     layer = st.segmented_control(
-        "Layer",
+        "Color by",
         list(LAYERS),
         default="fitted",
         required=True,
         format_func=LAYERS.__getitem__,
         key="layer",
-        label_visibility="collapsed",
+        help=_ABOUT_LAYERS,
         persist_state="session",
     )
     overlay = st.selectbox(
@@ -36,7 +39,7 @@ def ask(has_ties: bool, has_trend: bool) -> dict[str, Any]:
         format_func=OVERLAYS.__getitem__,
         key=f"overlay-{has_trend}",
         persist_state="session",
-        label_visibility="collapsed",
+        help="Hatching marks the high areas, and dots the low ones. Definitions says what it takes to be marked.",
         width=190,
     )
     ties = st.toggle(

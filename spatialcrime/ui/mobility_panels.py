@@ -23,8 +23,8 @@ def choose_year(city: City, question: Question) -> int:
     years, asked = list(years_on_record(city, question.crimes)), year_of(question)
     first = asked if asked in years else usual_year(years_on_record(city, question.crimes))
     key = control_key(city, f"mobility-year-{asked}-{years}")
-    options = {"label_visibility": "collapsed", "width": 90, "persist_state": "session"}
-    return st.selectbox("Year", years, years.index(first), key=key, **options)  # type: ignore[call-overload]
+    tip = "This page takes one calendar year at a time, of those with both trips and this crime."
+    return st.selectbox("Year", years, years.index(first), key=key, help=tip, width=90, persist_state="session")
 
 
 def choose_setup(city: City) -> Setup:
@@ -36,8 +36,8 @@ def choose_setup(city: City) -> Setup:
             label, 0, None, int(value), 50, help=tip, key=control_key(city, label), persist_state="session"
         )
 
-    with st.popover("Settings", type="tertiary"), st.container(width=320):
-        st.markdown(flow_views.DEFINITIONS)
+    about = "How trips are routed, and which areas are modeled"
+    with st.popover("Settings", type="tertiary", help=about), st.container(width=320):
         routings = mobility_report.ROUTINGS if city.transit is not None else {BORDER: mobility_report.ROUTINGS[BORDER]}
         tip = "The shortest route is the one through the fewest areas. Transit lines are added on the Cities page."
         routing = controls.choose(city, "Route trips", routings, BORDER, tip)
@@ -51,19 +51,18 @@ def choose_setup(city: City) -> Setup:
 def choose_layers(movement: Movement) -> dict[str, Any]:
     kinds = flow_views.layer_choices(movement)
     kind = st.segmented_control(
-        "Flow",
+        "Color by",
         list(kinds),
         default=next(iter(kinds)),
         required=True,
         format_func=kinds.__getitem__,
         key=f"flow-{len(kinds)}",
-        label_visibility="collapsed",
+        help=flow_views.DEFINITIONS,
         persist_state="session",
     )
     networks = [flow_views.NO_NETWORK, flow_views.JOURNEYS, flow_views.PATHS]
-    network = st.selectbox(
-        "Network", networks, key="network", label_visibility="collapsed", width=215, persist_state="session"
-    )
+    tip = "Draws lines for the whole week: straight from start to end, or along the trips’ shortest routes."
+    network = st.selectbox("Network", networks, key="network", help=tip, width=215, persist_state="session")
     return {"flow": kind, "network": network}
 
 
@@ -101,7 +100,8 @@ def prediction(city: City, question: Question, year: int, setup: Setup) -> View 
     )
     if batch.missing and batch.job is None:
         st.caption("First results come within a minute, and tuned ones in a few. Other pages can be used meanwhile.")
-        st.button(f"Learn from {training} and predict {test}", on_click=batch.start, type="primary")
+        tip = "Predicts the later year with trips and without, to see whether they help."
+        st.button(f"Learn from {training} and predict {test}", help=tip, on_click=batch.start, type="primary")
     background.progress(batch, "Tuning the learners" if batch.outcomes else "Training the learners")
     if not batch.outcomes:
         return None

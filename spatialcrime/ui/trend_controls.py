@@ -34,21 +34,23 @@ def has_trend(city: City, question: Question) -> bool:
 
 def show(city: City, question: Question) -> str:
     """Returns what growth is measured against."""
+    if not (units := units_of(city, question)):
+        return CITY
     state, chosen = st.session_state, st.session_state[control_key(city, "trend")]
     state["trend-by"], state["trend-growth"] = question.by or _unit(city, question), question.growth
 
     def keep(name: str) -> None:
         chosen[name] = state[f"trend-{name}"]
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
             "Split by",
-            units_of(city, question),
+            units,
             format_func="By {}".format,
             key="trend-by",
             on_change=keep,
             args=("by",),
-            label_visibility="collapsed",
+            help="The periods that trends are measured over. Shorter ones suit a short record, and take longer to fit.",
         )
         with (
             st.popover("Definitions", type="tertiary", help="What a hot spot is, and how growth is measured"),

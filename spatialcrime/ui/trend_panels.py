@@ -36,7 +36,8 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
 def recent(city: City, question: Question) -> None:
     heading = text.section("What changed lately")
     with st.container(), text.plain_errors():
-        changes = foreground.result(city, recent_task(question))
+        with st.spinner("Counting the last weeks"):
+            changes = foreground.result(city, recent_task(question))
         text.paragraph(recent_report.as_of(changes), "detail")
         text.sheet(recent_report.city_table(changes))
         names = {name: name for name in recent_report.comparable(changes)}
