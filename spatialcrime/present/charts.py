@@ -15,22 +15,35 @@ _RATIOS = ("Rate ratio", "95% low", "95% high")
 _CUTOFF_TITLE = "commuting cutoff (fewer ties →)"
 
 
-def forest_plot(ratios: pd.DataFrame, row_height: int = 52, title: str = "") -> go.Figure:
-    """From `estimates.rate_ratios`: a row for each Factor."""
-    ratio, lower, upper = (ratios[column].to_numpy() for column in _RATIOS)
-    colors = np.select([lower > 1, upper < 1], [MORE, LESS], UNCLEAR)
+def interval_rows(
+    rows: np.ndarray, labels: Sequence[str], colors: Sequence[str], tips: Sequence[str], size: int, width: int = 3
+) -> tuple[list[go.Scatter], dict[str, Any]]:
+    """The traces and the axis for rows of a lower limit, a value and an upper limit. The labels are HTML."""
     traces = [
         go.Scatter(
-            x=[lower[row], ratio[row], upper[row]],
-            y=[row] * 3,
+            x=list(row),
+            y=[number] * 3,
             mode="lines+markers",
-            line={"color": colors[row], "width": 3},
-            marker={"size": [0, 12 if row_height > 30 else 9, 0]},
-            hovertemplate=f"{ratio[row]:.2f} ({lower[row]:.2f} to {upper[row]:.2f})<extra></extra>",
+            line={"color": color, "width": width},
+            marker={"size": [0, size, 0]},
+            hovertemplate=f"{tip}<extra></extra>",
         )
-        for row in range(len(ratios))
+        for number, (row, color, tip) in enumerate(zip(rows, colors, tips, strict=True))
     ]
-    reach = max(np.abs(np.log10([*lower, *upper])).max() * 1.15, 0.06)
+    return traces, {"tickvals": list(range(len(rows))), "ticktext": labels, "range": [len(rows) - 0.5, -0.5]}
+
+
+def forest_plot(ratios: pd.DataFrame, row_height: int = 52, title: str = "") -> go.Figure:
+    """From `estimates.rate_ratios`: a row for each Factor."""
+    rows, roomy = ratios[["95% low", "Rate ratio", "95% high"]].to_numpy(float), row_height > 30
+    traces, down = interval_rows(
+        rows,
+        [_wrapped(name, 26 if roomy else 40) for name in ratios["Factor"]],
+        np.select([rows[:, 0] > 1, rows[:, 2] < 1], [MORE, LESS], UNCLEAR).tolist(),
+        [f"{ratio:.2f} ({lower:.2f} to {upper:.2f})" for lower, ratio, upper in rows],
+        size=12 if roomy else 9,
+    )
+    reach = max(np.abs(np.log10(rows)).max() * 1.15, 0.06)
     ticks = _TICKS[(_TICKS == 1) | (np.abs(np.log10(_TICKS)) > reach / 4)]
     across = {
         "type": "log",
@@ -38,11 +51,6 @@ def forest_plot(ratios: pd.DataFrame, row_height: int = 52, title: str = "") -> 
         "tickvals": ticks.tolist(),
         "ticktext": [f"{tick:g}" for tick in ticks],
         "title": "less crime  ←  rate ratio  →  more crime",
-    }
-    down = {
-        "tickvals": list(range(len(ratios))),
-        "ticktext": [_wrapped(name, 26 if row_height > 30 else 40) for name in ratios["Factor"]],
-        "range": [len(ratios) - 0.5, -0.5],
     }
     return figure(traces, 70 + row_height * len(ratios), across, down, title).add_vline(1, line=dotted("black"))
 
@@ -55,23 +63,17 @@ def across_models(ratios: Mapping[str, pd.DataFrame], name: str) -> go.Figure:
 
 def standings(table: pd.DataFrame) -> go.Figure:
     """From `ComparisonReport.leaders`: how far each model is behind the best, give or take two standard errors."""
-    colors = np.select([table["recommended"], table["tied"]], [MORE, INK], UNCLEAR)
-    traces = [
-        go.Scatter(
-            x=[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se],
-            y=[number] * 3,
-            mode="lines+markers",
-            line={"color": colors[number], "width": 2},
-            marker={"size": [0, 9, 0], "symbol": "circle" if row.tied else "circle-open"},
-            hovertemplate=f"{row.gain:,.0f} ± {row.se:,.0f}<extra></extra>",
-        )
-        for number, row in enumerate(table.itertuples())
-    ]
-    names = [
-        f"<b>{_wrapped(row.label, 99)}</b>" if row.recommended else _wrapped(row.label, 99)
-        for row in table.itertuples()
-    ]
-    down = {"tickvals": list(range(len(table))), "ticktext": names, "range": [len(table) - 0.5, -0.5]}
+    rows = list(table.itertuples())
+    traces, down = interval_rows(
+        np.array([[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se] for row in rows]),
+        [("<b>{}</b>" if row.recommended else "{}").format(_wrapped(row.label, 99)) for row in rows],
+        np.select([table["recommended"], table["tied"]], [MORE, INK], UNCLEAR).tolist(),
+        [f"{row.gain:,.0f} ± {row.se:,.0f}" for row in rows],
+        size=9,
+        width=2,
+    )
+    for trace, row in zip(traces, rows, strict=True):
+        trace.marker.symbol = "circle" if row.tied else "circle-open"
     across = {"title": "worse  ←  predictive score, against the best", "tickformat": ",~r"}
     return figure(traces, 70 + 19 * len(table), across, down).add_vline(0, line=dotted("black"))
 

@@ -30,13 +30,9 @@ def as_dict(result: Result) -> dict[str, Any]:
         "diagnostics": result.diagnostics,
         "notes": [*sentences.warnings(result), *sentences.footnotes(result, areas)],
         "areas": tables.to_plain(areas),
-        "effects": None if result.effects is None else _effects(result.effects),
+        "effects": None if result.effects is None else tables.to_nested(result.effects),
         "local": None if result.local is None else _local(result.local, result.areas["id"]),
     }
-
-
-def _effects(effects: pd.DataFrame) -> dict[str, Any]:
-    return {name: tables.to_plain(effects.loc[name]) for name in effects.index.unique(0)}
 
 
 def _local(local: Local, ids: pd.Series) -> dict[str, Any]:

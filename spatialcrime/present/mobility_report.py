@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from spatialcrime.analyses.flows import BORDER, CHECK_INS, IN_OUT, PASSING, SELF_LOOPS, TRANSIT
 from spatialcrime.analyses.mobility import BASELINE, FORMS, MAIN, PER_TRIPS, SIMPLER, Explanation
 from spatialcrime.present import sentences
-from spatialcrime.present.charts import LESS, MORE, UNCLEAR, dotted, figure
+from spatialcrime.present.charts import LESS, MORE, UNCLEAR, dotted, figure, interval_rows
 from spatialcrime.present.flow_views import FLOWS
 from spatialcrime.present.formats import DASH, joined, p_value, period, plural, small_percent
 from spatialcrime.present.mobility import Movement
@@ -35,8 +35,6 @@ _WHO = {
     IN_OUT: "trips in or out",
     SELF_LOOPS: "trips within an area",
 }
-# An interval wider than this, on the log scale, says nothing.
-_USELESS = np.log(1000)
 _MOSTLY_ROUTED = 0.9
 
 
@@ -57,7 +55,7 @@ def source(movement: Movement) -> str:
 
 def headline(movement: Movement, found: Explanation) -> str:
     effect, name = found.effects.loc[MAIN, PASSING], sentences.crime_words(movement.crimes)
-    if effect["clear"] or not effect["upper"] - effect["lower"] < _USELESS:
+    if effect["clear"] or not _informs(effect):
         return f"{name}: {_finding(PASSING, effect)}"
     other = found.effects.loc[MAIN, CHECK_INS]
     ending = f" But {_finding(CHECK_INS, other)}" if other["clear"] else ""
@@ -71,7 +69,7 @@ def findings(found: Explanation) -> list[str]:
 
 def _finding(kind: str, effect: pd.Series) -> str:
     who = f"{PER_TRIPS} more {_WHO[kind]}"
-    if not effect["upper"] - effect["lower"] < _USELESS:
+    if not _informs(effect):
         return f"there are too few {_WHO[kind]} to tell."
     change, lower, upper = np.expm1(effect[["mean", "lower", "upper"]].astype(float))
     if effect["clear"]:
@@ -80,6 +78,11 @@ def _finding(kind: str, effect: pd.Series) -> str:
     if lower * upper > 0:
         return f"{_WHO[kind]}: no clear link, since other areas’ trips fit about as well."
     return f"{_WHO[kind]}: no clear link. With {PER_TRIPS} more, there could be {_more(lower)} to {_more(upper)} crime."
+
+
+def _informs(effects: pd.Series | pd.DataFrame) -> pd.Series:
+    """An interval that spans a factor of 1,000 says nothing, nor does a missing one."""
+    return effects["upper"] - effects["lower"] < np.log(1000)
 
 
 def _more(change: float) -> str:
@@ -120,26 +123,19 @@ def main_effects(found: Explanation) -> pd.DataFrame:
 
 def effect_plot(effects: pd.DataFrame, title: str = "") -> go.Figure:
     """A row for each label of the index. A very wide interval runs off the chart, so that the others can be read."""
-    effects = effects[effects["upper"] - effects["lower"] < _USELESS].rename(index=FLOWS)
+    effects = effects[_informs(effects)].rename(index=FLOWS)
     changes = 100 * np.expm1(effects[["lower", "mean", "upper"]].to_numpy(float))
-    colors = np.where(effects["clear"], np.where(effects["mean"] > 0, MORE, LESS), UNCLEAR)
-    traces = [
-        go.Scatter(
-            x=row,
-            y=[number] * 3,
-            mode="lines+markers",
-            line={"color": color, "width": 3},
-            marker={"size": [0, 10, 0]},
-            hovertemplate=f"{row[1]:+.2g}% ({row[0]:+.2g} to {row[2]:+.2g})<extra></extra>",
-        )
-        for number, (row, color) in enumerate(zip(changes, colors, strict=True))
-    ]
+    traces, down = interval_rows(
+        changes,
+        [html.escape(str(label), quote=False) for label in effects.index],
+        np.where(effects["clear"], np.where(effects["mean"] > 0, MORE, LESS), UNCLEAR).tolist(),
+        [f"{change:+.2g}% ({lower:+.2g} to {upper:+.2g})" for lower, change, upper in changes],
+        size=10,
+    )
     reaches = np.abs(changes).max(axis=1) if len(changes) else np.ones(1)
     reach = 1.1 * max(min(reaches.max(), 4 * np.median(reaches)), np.abs(changes[:, 1]).max(initial=0))
     across = {"range": [-reach, reach], "title": f"% change in crime with {PER_TRIPS} more trips"}
-    labels = [html.escape(str(label), quote=False) for label in effects.index]
-    down = {"tickvals": list(range(len(labels))), "ticktext": labels, "range": [len(labels) - 0.5, -0.5]}
-    return figure(traces, 70 + 32 * len(labels), across, down, title).add_vline(0, line=dotted("black"))
+    return figure(traces, 70 + 32 * len(effects), across, down, title).add_vline(0, line=dotted("black"))
 
 
 def model_table(found: Explanation) -> pd.DataFrame:
@@ -163,7 +159,7 @@ def form_words(form: str) -> str:
 
 def effect_table(effects: pd.DataFrame, by: str, of: str = "Flow") -> pd.DataFrame:
     """`by` and `of` name the two levels of the index. Ratios are per PER_TRIPS trips, or per past incident."""
-    ratios = np.exp(effects[["mean", "lower", "upper"]].where(effects["upper"] - effects["lower"] < _USELESS))
+    ratios = np.exp(effects[["mean", "lower", "upper"]].where(_informs(effects)))
     table = ratios.set_axis(["Rate ratio", "95% low", "95% high"], axis=1).assign(
         **{"p, by area": effects["p"].map(p_value), "p, shuffled": effects["permutation_p"].map(p_value)},
         Clear=np.where(effects["clear"], "yes", "no"),

@@ -17,7 +17,7 @@ def of_mobility(movement: Movement, found: Explanation, forecast: Forecast | str
         [*mobility_report.warnings(movement), *mobility_report.footnotes(movement)],
         mobility_report.headline(movement, found),
     )
-    effects = _nested(found.effects)
+    effects = tables.to_nested(found.effects)
     flows = pd.DataFrame({kind: table.sum(axis=1) for kind, table in movement.flows.by_hour.items()})
     details: dict[str, Any] = {
         "provenance": mobility_report.source(movement),
@@ -28,9 +28,9 @@ def of_mobility(movement: Movement, found: Explanation, forecast: Forecast | str
         "models": {
             form: row | {"coefficients": effects.get(form, {})} for form, row in tables.to_plain(found.models).items()
         },
-        "by_crime": _nested(found.by_type),
-        "by_activity": _nested(found.by_activity),
-        "by_routing": _nested(found.by_routing),
+        "by_crime": tables.to_nested(found.by_type),
+        "by_activity": tables.to_nested(found.by_activity),
+        "by_routing": tables.to_nested(found.by_routing),
         "areas": tables.to_plain(movement.areas.join(flows).set_index("id")),
         "prediction": None,
     }
@@ -55,7 +55,3 @@ def of_mobility(movement: Movement, found: Explanation, forecast: Forecast | str
         [forecast_report.ABOUT],
     ]
     return Report(headline, found.models, details, tables.paragraphs(paragraphs))
-
-
-def _nested(effects: pd.DataFrame) -> dict[str, Any]:
-    return {label: tables.to_plain(effects.loc[label]) for label in effects.index.unique(0)}

@@ -88,6 +88,11 @@ def to_plain(table: pd.DataFrame | pd.Series, orient: str = "index") -> Any:
     return json.loads(table.to_json(orient=orient, double_precision=15))
 
 
+def to_nested(table: pd.DataFrame) -> dict[str, Any]:
+    """`to_plain`, for two levels of index."""
+    return {label: to_plain(table.loc[label]) for label in table.index.unique(0)}
+
+
 def to_csv(table: pd.DataFrame, source: str) -> bytes:
     """For Excel: UTF-8 with its mark, and no cell that would run as a formula."""
     table = table.assign(Source=source)

@@ -12,6 +12,7 @@ from xstatic.pkg import leaflet
 
 from spatialcrime.briefing.view import Boundaries, boundaries_of
 from spatialcrime.cities.city import City
+from spatialcrime.cities.store import replace_file
 from spatialcrime.disk_cache import trim
 from spatialcrime.paths import ASSETS, home
 from spatialcrime.present import maps
@@ -76,7 +77,6 @@ def _geometry_file(boundaries: Boundaries) -> Path:
     with _writing:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            (partial := path.with_suffix(".partial")).write_bytes(boundaries.geometry.encode())
-            partial.replace(path)
+            replace_file(path, boundaries.geometry.encode())
         trim(path.parent, GEOMETRY_BYTES, path)
     return path

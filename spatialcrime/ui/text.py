@@ -9,10 +9,11 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from spatialcrime.briefing.view import Table
 from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.present.sentences import SIMULATED, crime_words
-from spatialcrime.present.tables import is_numeric, to_csv, written
+from spatialcrime.present.tables import to_csv
 from spatialcrime.ui.exports import download_file
 
 
@@ -68,15 +69,15 @@ def table(frame: pd.DataFrame, decimals: int = 2, blank: str = "–") -> None:
 
 def sheet(frame: pd.DataFrame, decimals: Mapping[str, int] = {}, tips: Mapping[str, str] = {}) -> None:
     """Every row at once, with no cell cut short. `decimals` is for the columns that do not take two."""
-    shown = pd.DataFrame({name: written(values, decimals.get(str(name), 2)) for name, values in frame.items()})
-    sides = ["number" if is_numeric(values) else "text" for _, values in frame.items()]
+    shown = Table("", frame, decimals)
+    sides = ["number" if numeric else "text" for numeric in shown.numeric]
     heads = (
         f'<th class="{side}" title="{escape(tips.get(name, ""))}">{escape(name)}</th>'
         for side, name in zip(sides, frame, strict=True)
     )
     rows = (
         "".join(f'<td class="{side}">{escape(cell)}</td>' for side, cell in zip(sides, row, strict=True))
-        for row in shown.to_numpy()
+        for row in shown.cells
     )
     st.html(f'<div class="sc-sheet"><table><tr>{"".join(heads)}</tr><tr>{"</tr><tr>".join(rows)}</tr></table></div>')
 
