@@ -158,12 +158,11 @@ def _typed_answers(review: _Review, expanded: bool = False) -> None:
 
 
 def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
-    # The map keeps its boundaries by fingerprint, and a draft has none of its own.
     city = draft.city
     text.paragraph(city_report.tally_sentence(city), "verdict")
     map_column, columns_column = st.columns(2, gap="large")
     with map_column:
-        show_map(replace(city, fingerprint=review.reading_id), "preview", data_check.preview(city), 420)
+        show_map(city, "preview", data_check.preview(city), 420)
     with columns_column:
         if draft.readings:
             shared = max(reading.shared_numbers for reading in draft.readings)
