@@ -221,7 +221,8 @@ def label(question: Question) -> str:
 
 def description(question: Question) -> str:
     ties = f" with {sentences.neighbor_words(Neighbors.parse(question.neighbors))}"
-    return f"the {sentences.model_words(question.model, family_of(question))}{ties * MODELS[question.model].uses_neighbors}"
+    model = sentences.model_words(question.model, family_of(question))
+    return f"the {model}{ties * MODELS[question.model].uses_neighbors}"
 
 
 @remembered

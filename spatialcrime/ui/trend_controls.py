@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from spatialcrime.analyses import crimes
 from spatialcrime.analyses.panel import periods_of, units_of
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
@@ -34,7 +35,7 @@ def has_trend(city: City, question: Question) -> bool:
 
 def show(city: City, question: Question) -> str:
     """Returns what growth is measured against."""
-    if not (units := units_of(city, question)):
+    if not crimes.has_dates(city, question.crimes):
         return CITY
     state, chosen = st.session_state, st.session_state[control_key(city, "trend")]
     state["trend-by"], state["trend-growth"] = question.by or _unit(city, question), question.growth
@@ -45,7 +46,7 @@ def show(city: City, question: Question) -> str:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
             "Split by",
-            units,
+            units_of(city, question),
             format_func="By {}".format,
             key="trend-by",
             on_change=keep,
