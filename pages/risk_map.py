@@ -23,7 +23,7 @@ from spatialcrime.ui.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
 
-top, toolbar = st.container(key="top"), st.container(key="toolbar", horizontal=True, vertical_alignment="bottom")
+top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
 map_column, side_column = st.columns([63, 37])
 
 with side_column, st.spinner("Fitting the model"):

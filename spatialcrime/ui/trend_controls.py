@@ -45,7 +45,7 @@ def show(city: City, question: Question) -> str:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.segmented_control(
-            "Split by",
+            "Split the record",
             units_of(city, question),
             format_func="By {}".format,
             key="trend-by",
