@@ -98,8 +98,8 @@ def test_the_sheet_names_the_crimes_that_it_leaves_out(town, monkeypatch):
     city = import_city("Town", replace(town.sources(districts=beats), incidents=[ended, current]))
     view = make_view(fitting(city), Recipe("compstat", Question("Town", "Burglary"), {"place": "A"}))
     assert view.table("CompStat")["Crime"].tolist() == ["Burglary"]
-    assert "leave out Arson." in view.footnotes[1]
-    assert "lack Robbery," in view.footnotes[2]
+    assert view.footnotes[1].endswith("2 largest: Arson.")
+    assert view.footnotes[2].endswith("lacks these dates: Robbery.")
 
 
 def test_a_planted_rise_is_marked_in_its_district_alone(town):

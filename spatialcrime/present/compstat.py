@@ -185,7 +185,7 @@ def footnotes(sheet: CompStat, against: str) -> list[str]:
         notes.append("Totals with sensitive crimes are approximate, to hide small counts.")
     # By name, since their order would rank small sensitive counts.
     if smaller := sorted(sheet.kinds[MOST_CRIMES:]):
-        notes.append(f"Sheets by crime keep to the {MOST_CRIMES} largest kinds, and leave out {listed(smaller, 6)}.")
+        notes.append(f"Left off the sheets by crime, which keep to the {MOST_CRIMES} largest: {listed(smaller, 6)}.")
     if lacking := sorted(set(sheet.kinds[:MOST_CRIMES]) - shown):
-        notes.append(f"Sheets by crime lack {joined(lacking)}, for want of a record of these dates.")
+        notes.append(f"Left off the sheets by crime, since the record lacks these dates: {joined(lacking)}.")
     return notes
