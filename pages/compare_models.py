@@ -29,9 +29,9 @@ with words_column:
         text.paragraph(MODELS[report.ranking.recommended.model].use_when, "verdict")
         sidebar.adopt_button("Map it with this model", city, report.ranking.recommended)
 
-st.subheader("Every model", anchor=False)
-text.sheet(view.table("Every model"), comparison_report.DECIMALS, comparison_report.TIPS)
-text.paragraph(comparison_report.HOW_TO_READ, "detail")
+with st.expander("Every model’s scores"):
+    text.sheet(view.table("Every model"), comparison_report.DECIMALS, comparison_report.TIPS)
+    text.paragraph(comparison_report.HOW_TO_READ, "detail")
 with st.container():
     text.notices(report.failures)
     if len(unranked := view.table("Linear models")):
