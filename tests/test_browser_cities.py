@@ -76,7 +76,7 @@ def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, t
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("80 of 80 offenses counted")
 
     view(dashboard, "Crime groups")
-    page.get_by_label("Its name").fill("Property")
+    page.get_by_label("Its name", exact=True).fill("Property")
     dashboard.choose("Single types in it", "Burglary")
     page.keyboard.press("Escape")
     press(dashboard, "Save the group")
