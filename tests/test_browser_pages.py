@@ -109,6 +109,20 @@ def test_comparing_can_be_canceled_and_resumed(dashboard):
     assert table["Source"].str.contains("simulated").all()
 
 
+def test_controls_that_load_after_a_rerun_keep_the_links_neighbors(dashboard):
+    held = []
+    dashboard.page.route(re.compile(r"/(Slider|Radio)\..*\.js"), lambda route: held.append(route))
+    page = dashboard.open("compare_models", city="Demo City", crime="Burglary", neighbors="commuting:17").page
+    page.get_by_role("button", name="Cancel").wait_for()
+    headline(page).not_to_have_text(page.locator(".sc-headline").inner_text())
+    for route in held:
+        route.continue_()
+    dashboard.slider.wait_for()
+    page.get_by_role("link", name="Cities").click()
+    headline(page).to_have_text("Demo City")
+    assert "commuting%3A17" in page.url
+
+
 def test_risk_factors(dashboard):
     page = dashboard.open("risk_factors", city="Demo City", crime="Theft", covariates=["liquor_outlets", "income"]).page
     headline(page).to_contain_text(

@@ -161,8 +161,6 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     state, rule_key, cutoff_key = st.session_state, control_key(city, "rule"), control_key(city, "cutoff")
     ties, linked = ties_of(city), Neighbors.parse(opening.neighbors)
     rules = [rule for rule in RULES if ties is not None or rule != "commuting"]
-    state.setdefault(rule_key, linked.rule)
-    state.setdefault(cutoff_key, BORDER_ONLY if linked.cutoff is None else str(linked.cutoff))
 
     def follow_rule() -> None:
         state[cutoff_key] = str(DEFAULT_CUTOFF) if state[rule_key] == "commuting" else BORDER_ONLY
@@ -170,9 +168,11 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     def follow_slider() -> None:
         state[rule_key] = "border" if state[cutoff_key] == BORDER_ONLY else "commuting"
 
+    # As defaults, not through the session's state, which a control misses if the browser loads it after a rerun.
     rule = st.radio(
         "Neighbors",
         rules,
+        rules.index(linked.rule),
         format_func=RULES.__getitem__,
         key=rule_key,
         on_change=follow_rule,
@@ -187,6 +187,7 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
     cutoff = st.select_slider(
         "Commuting cutoff",
         [*map(str, _stops(city, linked)), BORDER_ONLY],
+        BORDER_ONLY if linked.cutoff is None else str(linked.cutoff),
         key=cutoff_key,
         on_change=follow_slider,
         help="Two areas become neighbors when more than this many people commute from one to the other. "
