@@ -29,9 +29,9 @@ with words_column:
         text.paragraph(MODELS[report.ranking.recommended.model].use_when, "verdict")
         sidebar.adopt_button("Map it with this model", city, report.ranking.recommended)
 
-st.subheader("Every model", anchor=False)
-text.sheet(view.table("Every model"), comparison_report.DECIMALS, comparison_report.TIPS)
-text.paragraph(comparison_report.HOW_TO_READ, "detail")
+with st.expander("Every model’s scores"):
+    text.sheet(view.table("Every model"), comparison_report.DECIMALS, comparison_report.TIPS)
+    text.paragraph(comparison_report.HOW_TO_READ, "detail")
 with st.container():
     text.notices(report.failures)
     if len(unranked := view.table("Linear models")):
@@ -58,7 +58,7 @@ st.caption("A model with an effect for every area always hugs the line, so judge
 
 st.subheader("Do the models agree on what goes with crime?", anchor=False)
 if baseline.factors.empty:
-    st.caption("The models have no covariates. Add some under Model settings, in the sidebar.")
+    st.caption("The models have no factors. Add some under Model settings, in the sidebar.")
 else:
     with st.container(width=320):
         tip = "The charts compare the models that use these neighbors."

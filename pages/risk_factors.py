@@ -54,7 +54,8 @@ with st.container(), text.plain_errors():
     if places and not answer.study.counts.sensitive:
         key, tip = controls.control_key(city, "places"), "Drawn as dots over the incidents."
         layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, tip, placeholder="None")
-    incidents = pinning.view(city, "heat", question, places=layers)
+    with st.spinner("Drawing the heat map"):
+        incidents = pinning.view(city, "heat", question, places=layers)
     show_map(city, "heat", incidents.map, 500)
     text.paragraph(" ".join(incidents.footnotes), "detail")
     with heading:
@@ -68,7 +69,7 @@ with describe_tab:
     )
 with overlap_tab:
     if len(result.measures) < 2:
-        st.caption("With two covariates or more, this shows how much they overlap.")
+        st.caption("With two factors or more, this shows how much they overlap.")
     else:
         overlap = factor_report.overlap(result)
         text.notices(warnings := factor_report.overlap_warnings(*overlap))

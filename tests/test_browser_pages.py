@@ -87,6 +87,10 @@ def test_pages_say_what_a_city_lacks(dashboard):
     expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs incidents with coordinates"])
     page.get_by_role("link", name="Hot and cold spots").click()
     expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs dated incidents"])
+    headline(page).to_contain_text("hot and cold spots cannot be worked out")
+    page.get_by_role("link", name="Mobility").click()
+    headline(page).to_contain_text("movement cannot be tested")
+    expect(page.get_by_role("alert")).to_contain_text("has no trips")
 
 
 def test_comparing_can_be_canceled_and_resumed(dashboard):
@@ -103,6 +107,20 @@ def test_comparing_can_be_canceled_and_resumed(dashboard):
     table = pd.read_csv(download.value.path())
     assert len(table) == 33
     assert table["Source"].str.contains("simulated").all()
+
+
+def test_controls_that_load_after_a_rerun_keep_the_links_neighbors(dashboard):
+    held = []
+    dashboard.page.route(re.compile(r"/(Slider|Radio)\..*\.js"), lambda route: held.append(route))
+    page = dashboard.open("compare_models", city="Demo City", crime="Burglary", neighbors="commuting:17").page
+    page.get_by_role("button", name="Cancel").wait_for()
+    headline(page).not_to_have_text(page.locator(".sc-headline").inner_text())
+    for route in held:
+        route.continue_()
+    dashboard.slider.wait_for()
+    page.get_by_role("link", name="Cities").click()
+    headline(page).to_have_text("Demo City")
+    assert "commuting%3A17" in page.url
 
 
 def test_risk_factors(dashboard):
@@ -143,7 +161,9 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     detail.to_contain_text("own priors")
     dashboard.settle()
     page.reload()
-    detail.to_contain_text("Besag, negative binomial · border neighbors · own priors")
+    detail.to_contain_text("Besag model · border neighbors · own priors")
+    page.locator(".sc-about summary").click()
+    expect(page.locator(".sc-about").get_by_text("Besag, negative binomial")).to_be_visible()
     page.get_by_text("Priors", exact=True).click()
     page.get_by_role("button", name="Restore the usual priors").click()
     detail.not_to_contain_text("own priors")

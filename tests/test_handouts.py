@@ -87,6 +87,30 @@ def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
         assert squeezed(line) in said
 
 
+def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefing):
+    risk, spots = briefing[0].views[:2]
+    assert risk.provenance == f"Briefed · 2024 · {COUNTS.sum()} incidents · border neighbors"
+    assert spots.provenance.endswith(" incidents · by year · border neighbors")
+    assert "Leroux, Poisson" in risk.source
+    assert "BYM by year, negative binomial" in spots.source
+    for view in (risk, spots):
+        assert briefing[0].city.measures["income"].label in view.source.partition("factors: ")[2]
+
+
+def test_a_list_that_is_cut_short_says_so(briefing, monkeypatch):
+    handout, whole = briefing[0], briefing[0].views[1].printed_tables[0]
+    monkeypatch.setattr("spatialcrime.present.spots_report.TOP_AREAS", 3)
+    cut = make_view(fitting(handout.city), handout.views[1].recipe)
+    assert whole.name == "Areas to watch"
+    said = words(report.render(Handout(handout.city, [cut]), ".pdf"), ".pdf")
+    assert squeezed(f"Top 3 of {len(whole.frame)} areas to watch") in said
+
+
+def test_the_commuting_view_quotes_one_score(briefing):
+    view = briefing[0].views[-1]
+    assert " ".join([view.headline, *view.findings, *map(" ".join, view.tiles)]).count("±") == 1
+
+
 @pytest.mark.parametrize("suffix", PAGES)
 def test_printed_numbers_are_those_of_the_fit(briefing, suffix):
     handout, files = briefing

@@ -6,10 +6,13 @@ import pandas as pd
 from spatialcrime.analyses.comparison import AGREEING_FITTED
 from spatialcrime.analyses.spots import SEASONED_YEARS
 from spatialcrime.cities.sheet import listed
+from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.model import FAMILIES
+from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
-from spatialcrime.present.result import RATED, Scope
+from spatialcrime.present.result import NO_EXPOSURE, RATED, Scope
 from spatialcrime.present.spots import CERTAINTY, CITY, COLD, COOLING, HIGH, HOT, LOW, NEITHER, WARMING, Spots, sides
 from spatialcrime.present.tables import TOP_AREAS
 from spatialcrime.present.tiles import Tile
@@ -51,16 +54,18 @@ def headline(spots: Spots, areas: pd.DataFrame, against: str) -> str:
 
 
 def provenance(scope: Scope) -> str:
-    question = scope.question
-    noise = "with noise by area and period" if question.family == "negbin" else "Poisson"
-    parts = [sentences.scope(scope), f"by {question.by}, {noise}", sentences.neighbor_words(scope.neighbors)]
-    return " · ".join([*parts, *(["own priors"] if question.priors else [])])
+    parts = [sentences.scope(scope), f"by {scope.question.by}", sentences.neighbor_words(scope.neighbors)]
+    return " · ".join([*parts, *(["own priors"] if scope.question.priors else [])])
 
 
 def source(scope: Scope, of_screen: bool = False) -> str:
     question = scope.question
-    details = [f"covariates: {joined(question.covariates or ()) or 'none'}", f"trends: {question.growth}"]
-    return sentences.source_line(scope, provenance(scope), [] if of_screen else details)
+    model = [
+        f"{MODELS[question.model].name} by {question.by}, {FAMILIES[question.family]}",
+        sentences.neighbor_words(scope.neighbors),
+        *([] if of_screen else [f"trends follow neighbors: {GROWTH_MODELS[question.growth].lower()}"]),
+    ]
+    return sentences.source_line(scope, model, with_factors=not of_screen)
 
 
 def warnings(spots: Spots) -> list[str]:
@@ -87,7 +92,7 @@ def footnotes(spots: Spots) -> list[str]:
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
     for status, count in spots.areas["status"][spots.areas["status"] != RATED].value_counts().items():
-        notes.append(f"Not rated, for {status}: {plural(count, 'area')}.")
+        notes.append(f"Not rated, for {_lack(spots, status)}: {plural(count, 'area')}.")
     if spots.hidden.any():
         notes.append(
             "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
@@ -116,7 +121,7 @@ def figures(spots: Spots, areas: pd.DataFrame) -> list[Tile]:
 
 def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], str]:
     if area["status"] != RATED:
-        return [], f"Not rated: {area['status']}."
+        return [], f"Not rated: {_lack(spots, area['status'])}."
     tiles = [
         (
             "Relative risk",
@@ -148,14 +153,15 @@ def short_list(areas: pd.DataFrame) -> pd.DataFrame:
     return table[["Area"]].assign(Class=names, Chance=100 * table["Chance of that class"].clip(upper=0.99))
 
 
-def top_spots(spots: Spots, areas: pd.DataFrame, against: str) -> pd.DataFrame:
-    """The head of `short_list`, with each area's level and trend."""
-    top = short_list(areas).head(TOP_AREAS)
+def top_spots(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[str, pd.DataFrame]:
+    """A title, and the head of `short_list` with each area's level and trend."""
+    top = (watched := short_list(areas)).head(TOP_AREAS)
+    title = f"Top {len(top)} of {len(watched):,} areas to watch" if len(watched) > len(top) else "Areas to watch"
     figures = areas.loc[top.index]
     columns = {"Relative risk": figures["relative_risk"], _growth_title(spots, against): figures["growth"].map(_growth)}
     if against == CITY:
         columns["Its own trend"] = (figures["growth"] * float(spots.per_step(spots.city_growth))).map(_growth)
-    return top[["Area", "Class"]].assign(**columns)
+    return title, top[["Area", "Class"]].assign(**columns)
 
 
 def model_figures(spots: Spots) -> pd.DataFrame:
@@ -221,6 +227,10 @@ def group_rates(spots: Spots, areas: pd.DataFrame) -> tuple[pd.DataFrame, str]:
         spots.exposure_noun, (1000, f"1,000 {spots.exposure_noun}")
     )
     return scale * pd.DataFrame(rates, spots.periods.labels), f"Incidents a {spots.periods.by} per {unit}"
+
+
+def _lack(spots: Spots, status: str) -> str:
+    return f"no {spots.exposure_noun or 'data'}" if status == NO_EXPOSURE else status
 
 
 def _growth_title(spots: Spots, against: str) -> str:

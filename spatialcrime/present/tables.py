@@ -49,7 +49,7 @@ def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
     ranked = ranked.assign(
         rank=rated.cumsum().where(rated).astype("Int64"),
         observed=observed_text(ranked) if ranked["masked"].any() else ranked["observed"].astype("Int64"),
-        note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "covariate filled in", "")),
+        note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "factor filled in", "")),
     )
     return ranked[list(_AREA_COLUMNS)].rename(columns=_AREA_COLUMNS)
 
@@ -86,6 +86,11 @@ def paragraphs(blocks: list[list[str]]) -> str:
 def to_plain(table: pd.DataFrame | pd.Series, orient: str = "index") -> Any:
     """For JSON: pandas writes NaN as null, which the json module would not."""
     return json.loads(table.to_json(orient=orient, double_precision=15))
+
+
+def to_nested(table: pd.DataFrame) -> dict[str, Any]:
+    """`to_plain`, for two levels of index."""
+    return {label: to_plain(table.loc[label]) for label in table.index.unique(0)}
 
 
 def to_csv(table: pd.DataFrame, source: str) -> bytes:

@@ -9,15 +9,22 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from spatialcrime.briefing.view import Table
+from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present.sentences import SIMULATED
-from spatialcrime.present.tables import is_numeric, to_csv, written
+from spatialcrime.present.sentences import SIMULATED, crime_words
+from spatialcrime.present.tables import to_csv
 from spatialcrime.ui.exports import download_file
 
 
-def headline(text: str, detail: str, simulated: bool) -> None:
-    badge = f'<span class="sc-badge">{SIMULATED}</span>' if simulated else ""
-    st.html(f'<h1 class="sc-headline">{escape(text)}</h1><p class="sc-detail">{badge}{escape(detail)}</p>')
+def headline(text: str, detail: str, simulated: bool, source: str = "") -> None:
+    """A click on the detail opens the `source`."""
+    line = f'<span class="sc-badge">{SIMULATED}</span>' * simulated + escape(detail)
+    under = f'<p class="sc-detail">{line}</p>'
+    if source:
+        summary = f'<summary class="sc-detail">{line} <u>Details</u></summary>'
+        under = f'<details class="sc-about">{summary}<p class="sc-source">{escape(source)}</p></details>'
+    st.html(f'<h1 class="sc-headline">{escape(text)}</h1>{under}')
 
 
 def section(title: str) -> DeltaGenerator:
@@ -62,15 +69,15 @@ def table(frame: pd.DataFrame, decimals: int = 2, blank: str = "–") -> None:
 
 def sheet(frame: pd.DataFrame, decimals: Mapping[str, int] = {}, tips: Mapping[str, str] = {}) -> None:
     """Every row at once, with no cell cut short. `decimals` is for the columns that do not take two."""
-    shown = pd.DataFrame({name: written(values, decimals.get(str(name), 2)) for name, values in frame.items()})
-    sides = ["number" if is_numeric(values) else "text" for _, values in frame.items()]
+    shown = Table("", frame, decimals)
+    sides = ["number" if numeric else "text" for numeric in shown.numeric]
     heads = (
         f'<th class="{side}" title="{escape(tips.get(name, ""))}">{escape(name)}</th>'
         for side, name in zip(sides, frame, strict=True)
     )
     rows = (
         "".join(f'<td class="{side}">{escape(cell)}</td>' for side, cell in zip(sides, row, strict=True))
-        for row in shown.to_numpy()
+        for row in shown.cells
     )
     st.html(f'<div class="sc-sheet"><table><tr>{"".join(heads)}</tr><tr>{"</tr><tr>".join(rows)}</tr></table></div>')
 
@@ -103,3 +110,14 @@ def plain_errors() -> Iterator[None]:
         yield
     except SpatialCrimeError as error:
         paragraph(str(error), "notice")
+
+
+@contextmanager
+def or_headline(top: DeltaGenerator, city: City, crimes: tuple[str, ...], lack: str) -> Iterator[None]:
+    """Around what a page's headline is made from. If that fails, `lack` is the headline, and the error goes on."""
+    try:
+        yield
+    except SpatialCrimeError:
+        with top:
+            headline(f"{crime_words(crimes)}: {lack}", city.name, city.simulated)
+        raise
