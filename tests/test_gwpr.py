@@ -106,7 +106,7 @@ def test_a_window_with_a_constant_covariate_leaves_that_slope_blank():
     assert fit.local.mean["x"][points[:, 0] < 1500].isna().all()
     assert fit.local.mean["x"][~west].notna().all()
     assert np.corrcoef(fit.risks.mean, model.y)[0, 1] > 0.3
-    assert "a covariate is constant" in fit.notes[0]
+    assert "a factor is constant" in fit.notes[0]
 
 
 def test_a_window_without_any_crime_gets_a_low_but_positive_estimate():

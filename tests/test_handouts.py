@@ -97,13 +97,8 @@ def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefi
         assert briefing[0].city.measures["income"].label in view.source.partition("factors: ")[2]
 
 
-def test_a_list_that_is_cut_short_says_so(briefing, monkeypatch):
-    handout, whole = briefing[0], briefing[0].views[1].printed_tables[0]
-    monkeypatch.setattr("spatialcrime.present.spots_report.TOP_AREAS", 3)
-    cut = make_view(fitting(handout.city), handout.views[1].recipe)
-    assert whole.name == "Areas to watch"
-    said = words(report.render(Handout(handout.city, [cut]), ".pdf"), ".pdf")
-    assert squeezed(f"Top 3 of {len(whole.frame)} areas to watch") in said
+def test_the_list_of_spots_says_that_it_is_short(briefing):
+    assert squeezed("Top 10 areas to watch") in words(report.render(briefing[0], ".pdf"), ".pdf")
 
 
 def test_the_commuting_view_quotes_one_score(briefing):

@@ -76,7 +76,7 @@ def prepare_covariates(
 ) -> Covariates:
     """Standardized over the `observed` rows of `measures`. Without `fill`, the caller leaves out those with gaps."""
     if len(names) > MOST_COVARIATES:
-        raise FitError(f"{len(names)} covariates were chosen, and the limit is {MOST_COVARIATES}.")
+        raise FitError(f"{len(names)} factors were chosen, and the limit is {MOST_COVARIATES}.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise FitError(f"{city.measures[twice[0]].label} is listed twice. Remove one.")
     missing = measures[list(names)].isna()
@@ -115,7 +115,7 @@ def _filled(values: np.ndarray, borders: Graph) -> np.ndarray:
 
 def _check_distinct(city: City, terms: list[Covariate], rows: np.ndarray) -> None:
     if terms and rows.sum() < 2 * (len(terms) + 1):
-        raise FitError(f"{rows.sum()} areas are too few for {len(terms)} covariates. Choose fewer.")
+        raise FitError(f"{rows.sum()} areas are too few for {len(terms)} factors. Choose fewer.")
     earlier = np.ones((rows.sum(), 1))
     for term in terms:
         values = term.values[rows]

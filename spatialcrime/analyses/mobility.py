@@ -74,7 +74,7 @@ def explain(city: City, question: Question, setup: Setup, progress: Progress | N
 def _fit(week: Week, flows: dict[str, np.ndarray]) -> FixedEffects:
     if (areas := week.modeled.sum()) < FEWEST_ROWS:
         raise FitError(
-            f"Only {areas} areas have enough residents and check-ins. It takes {FEWEST_ROWS}; lower the limits."
+            f"Too few areas have enough residents and trips: {areas}, where it takes {FEWEST_ROWS}. Lower the limits."
         )
     if week.counts[week.modeled].sum() < FEWEST_INCIDENTS:
         raise FitError(f"The areas with trips have under {FEWEST_INCIDENTS} such incidents that year. Add crime types.")

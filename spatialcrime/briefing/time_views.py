@@ -15,6 +15,7 @@ from spatialcrime.present import (
 )
 from spatialcrime.present.maps import paint_state
 from spatialcrime.present.spots import CITY
+from spatialcrime.present.tables import TOP_AREAS
 from spatialcrime.present.trends import backtest_task, recent_task, screen_task, spots_task
 
 
@@ -23,6 +24,7 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
     areas = found.flagged(against)
     layer, marks = spots_report.class_layer(found, areas), spots_report.spot_overlays(found, areas)
     picked = [] if area is None else [areas.loc[area]]
+    top = spots_report.top_spots(found, areas, against)
     return Content(
         headline=spots_report.headline(found, areas, against),
         provenance=spots_report.provenance(found),
@@ -32,7 +34,7 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
         tiles=spots_report.figures(found, areas),
         maps={"": paint_state(layer, marks, selected=area)},
         tables=[
-            Table(*spots_report.top_spots(found, areas, against), {"Relative risk": 1}),
+            Table(f"Top {TOP_AREAS} areas to watch", top, {"Relative risk": 1}),
             Table("Spots by area", spots_report.ranked(areas), printed=False, by_area=True),
         ],
         footnotes=spots_report.footnotes(found),

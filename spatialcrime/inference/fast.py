@@ -23,7 +23,7 @@ NEGLIGIBLE_WEIGHT = 1e-3
 MOST_LATTICE_VARIANCES = 3
 UNBOUNDED = (
     "The incidents are so few and so bunched that a negative binomial model puts no upper bound on some areas’ "
-    "risk. Use the Leroux model with the Poisson family, fewer covariates or a longer period."
+    "risk. Use the Leroux model with the Poisson family, fewer factors or a longer period."
 )
 
 

@@ -52,8 +52,8 @@ def _summarize(model: Model, windows: Windows, bandwidth: float, notes: list[str
     aicc, trace = _aicc(model, found)
     if not np.isfinite(aicc):
         raise FitError(
-            f"Most windows of {windows.kernel.describe(bandwidth)} have too few areas or incidents, or a covariate "
-            "that is constant. Choose a larger bandwidth, a longer period or fewer covariates."
+            f"Most windows of {windows.kernel.describe(bandwidth)} have too few areas or incidents, or a factor "
+            "that is constant. Choose a larger bandwidth, a longer period or fewer factors."
         )
     log_risk, variance = _at_centers(model, found)
     dispersion = _dispersion(model, log_risk, trace)
@@ -69,7 +69,7 @@ def _summarize(model: Model, windows: Windows, bandwidth: float, notes: list[str
     critical_t = -stdtrit(rows - 1, INTERVAL[0] * min(len(model.fixed) / trace, 1))
     if held := found.unmeasured.any(axis=1).sum():
         notes.append(
-            f"In {held:,} of {rows:,} windows a covariate is constant or there are too few incidents. Those lean on "
+            f"In {held:,} of {rows:,} windows a factor is constant or there are too few incidents. Those lean on "
             "the city-wide regression, and what they cannot measure is left blank."
         )
 

@@ -133,7 +133,7 @@ def integrate(propagation: Propagation) -> Mixture:
             many = _carry(marginals, _even_normals(_QUANTILE_POINTS, 0, center, np.linalg.cholesky(spread)))[0]
             reported = {v.name: v.reported(values) for v, values in zip(posterior.variances, many.T, strict=True)}
             return Mixture(cells, weights, quantile_table(reported))
-    raise FitError("The data say too little about this model's variances. Use fewer covariates, or a longer period.")
+    raise FitError("The data say too little about this model's variances. Use fewer factors, or a longer period.")
 
 
 def _carry(marginals: list[_Marginal], scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from spatialcrime.models.fields import LOOSEN
 
 UNSETTLED = (
     "The model did not settle on an answer, so none is shown. This happens when the incidents fall in very "
-    "few areas. Use fewer covariates, a longer period or more crime types."
+    "few areas. Use fewer factors, a longer period or more crime types."
 )
 # A sweep holds four arrays as long as the factor. One core does about 25 billion operations a second.
 MOST_ENTRIES, MOST_OPERATIONS = 6e7, 1800 * 25e9

@@ -102,7 +102,7 @@ MODELS = {
     ),
     "sparse": Declaration(
         "Sparse",
-        "Use this to check whether the spatial effects are hiding a covariate’s link with crime.",
+        "Use this to check whether the spatial effects are hiding a factor’s link with crime.",
         lambda given: (
             fields.moran_patterns(
                 given.graph, given.variance("tau", inverted=True), given.fixed_design * given.observed[:, None]
@@ -120,7 +120,7 @@ MODELS = {
     ),
     "glm": Declaration(
         "Plain regression (GLM)",
-        "Use this as a baseline: it has the covariates alone and ignores neighbors.",
+        "Use this as a baseline: it has the factors alone and ignores neighbors.",
         families=NEGBIN_FIRST,
         uses_neighbors=False,
     ),

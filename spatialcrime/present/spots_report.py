@@ -153,15 +153,14 @@ def short_list(areas: pd.DataFrame) -> pd.DataFrame:
     return table[["Area"]].assign(Class=names, Chance=100 * table["Chance of that class"].clip(upper=0.99))
 
 
-def top_spots(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[str, pd.DataFrame]:
-    """A title, and the head of `short_list` with each area's level and trend."""
-    top = (watched := short_list(areas)).head(TOP_AREAS)
-    title = f"Top {len(top)} of {len(watched):,} areas to watch" if len(watched) > len(top) else "Areas to watch"
+def top_spots(spots: Spots, areas: pd.DataFrame, against: str) -> pd.DataFrame:
+    """The head of `short_list`, with each area's level and trend."""
+    top = short_list(areas).head(TOP_AREAS)
     figures = areas.loc[top.index]
     columns = {"Relative risk": figures["relative_risk"], _growth_title(spots, against): figures["growth"].map(_growth)}
     if against == CITY:
         columns["Its own trend"] = (figures["growth"] * float(spots.per_step(spots.city_growth))).map(_growth)
-    return title, top[["Area", "Class"]].assign(**columns)
+    return top[["Area", "Class"]].assign(**columns)
 
 
 def model_figures(spots: Spots) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def top_areas(ranked: pd.DataFrame) -> pd.DataFrame:
     """The head of `ranked_areas`, narrow enough to sit beside a map."""
     top = ranked.dropna(subset="Rank").head(TOP_AREAS)
     ranges = [f"{low:,.1f} to {high:,.1f}" for low, high in top[["Risk, low", "Risk, high"]].to_numpy()]
-    return top[["Area", "Relative risk"]].assign(**{"Likely range": ranges, "Incidents": top["Observed"]})
+    return top[["Area", "Relative risk"]].assign(**{"Likely range": ranges, "Observed": top["Observed"]})
 
 
 def changed_areas(areas: pd.DataFrame, baseline: pd.DataFrame) -> pd.DataFrame:

@@ -171,7 +171,9 @@ def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
         text.notices([f"A city called {city.name} is stored already, and will be replaced."] * replaces)
         if st.button("Replace it" if replaces else "Save the city" if is_new else "Save the update", type="primary"):
             with text.plain_errors():
-                city_actions.save(city, f"Stored {city.name}. {city_report.reach(city)}", show_check=True)
+                city_actions.save(
+                    city, f"Stored {city.name}. {draft.changes} {city_report.reach(city)}", show_check=True
+                )
     _typed_answers(review)
 
     def exclude(points: list[str]) -> None:

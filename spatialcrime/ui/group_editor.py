@@ -73,7 +73,7 @@ def _group_form(city: City) -> None:
 
 
 def _sensitive_form(city: City) -> None:
-    current = [name for name, kind in city.crime_types.items() if kind.sensitive]
+    current = city.sensitive_types
     tip = "Their counts of 1 to 4 are hidden, and their coordinates are deleted until the files are imported again."
     key = control_key(city, "sensitive")
     chosen = st.multiselect("Sensitive types", list(city.crime_types), current, key=key, help=tip, placeholder="None")

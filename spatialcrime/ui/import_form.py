@@ -51,8 +51,8 @@ def update(city: City) -> None:
         "Fetch the latest incidents", help=tip, type="primary", icon=":material/sync:"
     ):
         with city_actions.working() as report:
-            updated = draft_changes(city, Sources(), report).city
-        city_actions.save(updated, f"{city.name} is up to date.", show_check=True)
+            draft = draft_changes(city, Sources(), report)
+        city_actions.save(draft.city, f"{city.name} is up to date. {draft.changes}", show_check=True)
     st.caption("Columns are read as last time. Records that are already here are replaced, not doubled.")
     form = control_key(city, "update")
     incidents_column, census_column = st.columns(2, gap="large")
@@ -162,7 +162,7 @@ def _trips(form: str) -> dict[str, Any]:
             "Only totals by area and hour of the week are stored, never a person’s or vehicle’s id.",
             "stations": "Needed if the trips name stations and have no coordinates.",
             "transit": "Rail or bus routes, as another way to route the trips.",
-            "trip_sample": "Leave it blank if the files hold every trip.",
+            "trip_sample": "Enter 1 if the files hold every trip. A blank keeps the number from an earlier import.",
         }
         about: dict[str, dict[str, Any]] = {name: {"key": f"{form}-{name}", "help": tip} for name, tip in tips.items()}
         return {
