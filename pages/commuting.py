@@ -8,7 +8,7 @@ from spatialcrime.analyses.commuting import plan_verdict
 from spatialcrime.briefing.model_views import plan_ties, reach_verdict, with_and_without_ties
 from spatialcrime.present import charts, network_report, verdict_report
 from spatialcrime.present.sweep_report import ABOUT_BANDS, SweepReport
-from spatialcrime.ui import background, foreground, model_settings, navigation, pinning, sidebar, text
+from spatialcrime.ui import background, cache, foreground, model_settings, navigation, pinning, sidebar, text
 from spatialcrime.ui.map_widget import show_maps
 
 city, question = sidebar.current(needs_crime=True)
@@ -28,6 +28,10 @@ with slider_column:
 neighbors = replace(model_settings.tie_options(city), cutoff=cutoff)
 question = replace(question, neighbors=str(neighbors))
 plan, test = plan_ties(city, question, cutoffs), plan_verdict(city, question)
+meanwhile = top.empty()
+if cache.recall(city, test.learned) is None:
+    with meanwhile:
+        text.headline("Do commuting ties help?", "The maps come first, and then the verdict.", city.simulated)
 
 maps = with_and_without_ties(pinning.work(city), question)
 show_maps(city, "commuting", maps.maps, 430)
@@ -40,6 +44,7 @@ placebos = background.batch(
     "placebos", city, test.placebos, reach_verdict(pinning.work(city), question).awaits_placebos
 )
 verdict = reach_verdict(pinning.work(city, placebos.outcomes), question)
+meanwhile.empty()
 with top:
     pinning.headline(city, pinning.view(city, "commuting", question, placebos.outcomes))
 

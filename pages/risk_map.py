@@ -19,7 +19,7 @@ from spatialcrime.ui import (
     text,
     trend_controls,
 )
-from spatialcrime.ui.map_widget import show_map
+from spatialcrime.ui.map_widget import give_head_start, show_map
 
 city, question = sidebar.current(needs_crime=True)
 
@@ -50,6 +50,7 @@ with side_column:
         area_panel.details(city, answer.result, answer.flagged(bar), area, bar)
 text.paragraph(" ".join(view.footnotes), "detail")
 overlay_notes = st.container()
+give_head_start()
 
 with text.section("What goes with it"):
     pinning.button(city, pinning.view(city, "factors", question, so_far))

@@ -9,7 +9,6 @@ from spatialcrime.analyses.forecast import year_pairs
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.ranking import plan_comparison
 from spatialcrime.analyses.weekly import Setup
-from spatialcrime.briefing.report import write_report
 from spatialcrime.cities.catalog import load_city
 from spatialcrime.cities.city import City
 from spatialcrime.cities.districts import name_layer
@@ -107,6 +106,9 @@ def districts_city(
 
 def report(question: Question | str, out: str | Path, engine: str = "fast") -> dict[str, Any]:
     """Write the standard briefing on a question or, given only a city's name, its pins. `out` names the format."""
+    # Its maps would add a third of a second to every other call's start.
+    from spatialcrime.briefing.report import write_report
+
     if isinstance(question, str):
         return write_report(load_city(question), None, Path(out))
     return write_report(load_city(question.city), question, Path(out), engine)

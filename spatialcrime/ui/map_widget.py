@@ -1,6 +1,7 @@
 """The live map in a page: served from this machine, repainted without being rebuilt."""
 
 import threading
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from spatialcrime.ui import text
 from spatialcrime.ui.gate import basemap
 
 GEOMETRY_BYTES = 2**27
+HEAD_START_SECONDS = 1.5
 _writing = threading.Lock()
 
 
@@ -65,6 +67,13 @@ def show_maps(
             if title:
                 text.paragraph(title, "label")
             show_map(city, f"{group}-{number}", state, height, group=group)
+
+
+def give_head_start() -> None:
+    """On a visitor's first page. The browser stalls for over a second on its first chart, so that follows the map."""
+    if not st.session_state.get("map-is-up"):
+        st.session_state["map-is-up"] = True
+        time.sleep(HEAD_START_SECONDS)
 
 
 def _serve(name: str, folder: str | Path) -> str:
