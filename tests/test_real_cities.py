@@ -155,3 +155,12 @@ def test_other_agencies_exports(name, crs, unlocated, first_time, place):
         clock = pd.to_timedelta(raw["TIME OCC"] // 100 * 60 + raw["TIME OCC"] % 100, "min")
         assert rows["time"].tolist() == (raw["DATE OCC"] + clock).tolist()
         assert set(city.crime_types) == {" ".join(name.split()) for name in raw["Crm Cd Desc"]}
+
+
+def test_a_far_tail_does_not_inflate_the_fitted_total(real_city):
+    real_city("St. Louis")
+    question = Question("St. Louis", "AGG.ASSAULT-OTH DANG WEP/POL OFFC 1ST DEGREE", model="glm")
+    with pytest.raises(FitError, match="no upper bound"):
+        fit(question)
+    result = fit(replace(question, family="poisson"))
+    assert result.areas["fitted"].sum() == pytest.approx(result.total, rel=0.02)

@@ -21,6 +21,8 @@ from spatialcrime.models.model import Model
 
 NEGLIGIBLE_WEIGHT = 1e-3
 MOST_LATTICE_VARIANCES = 3
+# Of the fitted total over the observed one.
+MOST_INFLATION = 3
 UNBOUNDED = (
     "The incidents are so few and so bunched that a negative binomial model puts no upper bound on some areas’ "
     "risk. Use the Leroux model with the Poisson family, fewer factors or a longer period."
@@ -71,7 +73,8 @@ def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
         cells, weights = thin_data.resample(propagation, settled, settled_weights)
     risks, pointwise = _areas(model, cells, weights)
     # Only Poisson's likelihood cuts off high rates sharply enough to keep every posterior mean finite.
-    if model.family == "negbin" and (risks.mean > risks.interval()[1]).any():
+    is_inflated = risks.mean @ np.exp(model.offset) > MOST_INFLATION * model.y.sum()
+    if model.family == "negbin" and (is_inflated or (risks.mean > risks.interval()[1]).any()):
         raise FitError(UNBOUNDED)
     means = np.array([cell.coefficient_mean for cell in cells])
     variances = np.array([cell.coefficient_variance for cell in cells])
