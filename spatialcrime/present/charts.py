@@ -75,7 +75,7 @@ def standings(table: pd.DataFrame) -> go.Figure:
     for trace, row in zip(traces, rows, strict=True):
         trace.marker.symbol = "circle" if row.tied else "circle-open"
     across = {"title": "worse  ←  predictive score, against the best", "tickformat": ",~r"}
-    return figure(traces, 70 + 19 * len(table), across, down).add_vline(0, line=dotted("black"))
+    return figure(traces, 70 + 19 * max(len(table), 4), across, down).add_vline(0, line=dotted("black"))
 
 
 def against_cutoff(

@@ -79,20 +79,20 @@ def progress(batch: Batch, doing: str) -> None:
     with st.container(key=f"progress-{batch.name}"):
         if not (batch.job and batch.missing):
             return
-        if batch.job.failure:
-            with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if batch.job.failure:
                 text.paragraph(f"{batch.job.failure} {batch.tally}", "notice")
                 st.button("Resume", key=f"resume-{batch.name}", on_click=batch.start)
-        else:
-            _follow(batch, batch.job, doing, {"running": True})
+            else:
+                _follow(batch, batch.job, doing, {"running": True})
+                # Outside the fragment, where a click can be lost while the page is being redrawn.
+                st.button("Cancel", key=f"cancel-{batch.name}", on_click=batch.job.cancel)
 
 
 @st.fragment(run_every=0.8)
 def _follow(batch: Batch, job: Job, doing: str, whole_page: dict[str, bool]) -> None:
     done, total = len(batch.requests) - len(batch.missing), len(batch.requests)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.progress(min((done + job.share) / total, 1.0), f"{job.waiting or doing}. {batch.tally}")
-        st.button("Cancel", key=f"cancel-{batch.name}", on_click=job.cancel)
+    st.progress(min((done + job.share) / total, 1.0), f"{job.waiting or doing}. {batch.tally}")
     # In a run of the whole page, starting over at once could keep it from ever reaching its end.
     if whole_page.pop("running", False):
         return

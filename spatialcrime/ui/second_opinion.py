@@ -86,11 +86,15 @@ def _outcome(study: Study) -> Outcome | None:
     return (job.outcomes.get(study.question) if job else None) or cache.recall(study.city, study.question, "pymc")
 
 
-@st.fragment(run_every=1)
 def _progress(job: Job, place: str) -> None:
-    if not job.running:
-        st.rerun()
     if place == "sidebar":
         text.paragraph(f"PyMC: {job.city.name}", "detail")
-    st.progress(min(job.share, 1.0), job.waiting or f"{job.stage} ({time.monotonic() - job.started:.0f} s)")
+    _follow(job)
     st.button("Cancel", key=f"cancel-{place}", on_click=job.cancel)
+
+
+@st.fragment(run_every=1)
+def _follow(job: Job) -> None:
+    if not job.running:
+        st.rerun()
+    st.progress(min(job.share, 1.0), job.waiting or f"{job.stage} ({time.monotonic() - job.started:.0f} s)")
