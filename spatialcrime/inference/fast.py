@@ -39,7 +39,7 @@ def warm_up() -> None:
     fit_fast(Model(np.arange(thin_data.ENOUGH_AREAS) + 20.0, np.full(thin_data.ENOUGH_AREAS, 30.0), (), ()))
 
 
-def integrate(model: Model, progress: Progress | None) -> tuple[Propagation, Mixture]:
+def integrate(model: Model, progress: Progress | None = None) -> tuple[Propagation, Mixture]:
     hyperparameters = Hyperparameters(model)
     if hyperparameters.dimension > MOST_LATTICE_VARIANCES and not hyperparameters.has_shapes:
         # scipy.stats would add half a second to every other model's start.

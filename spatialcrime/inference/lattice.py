@@ -5,6 +5,7 @@ A fixed design around one mode misses long tails and second modes, and BYM has b
 
 import heapq
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -92,8 +93,11 @@ def explore(hyperparameters: Hyperparameters, condition: Callable[[Setting, np.n
     highest = max(modes, key=lambda mode: mode.conditional.log_density)
     if not (highest.steps[:1] > VAGUE_STEP).any():
         return flood(evaluate, modes)
-    smooth = climb(evaluate, np.array([NEAR_ZERO, *highest.point[1:]]), highest.conditional.sites)
-    return flood(evaluate, [*modes, smooth], VAGUE_DEPTH)
+    # Bunched counts can rule out that corner so firmly that its sweeps diverge.
+    with suppress(np.linalg.LinAlgError):
+        if (smooth := climb(evaluate, np.array([NEAR_ZERO, *highest.point[1:]]), rough)).conditional.converged:
+            modes.append(smooth)
+    return flood(evaluate, modes, VAGUE_DEPTH)
 
 
 def flood(evaluate: Evaluate, modes: list[Mode], depth: float = DEPTH) -> Lattice:
