@@ -73,8 +73,7 @@ def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
         cells, weights = thin_data.resample(propagation, settled, settled_weights)
     risks, pointwise = _areas(model, cells, weights)
     # Only Poisson's likelihood cuts off high rates sharply enough to keep every posterior mean finite.
-    is_inflated = risks.mean @ np.exp(model.offset) > MOST_INFLATION * model.y.sum()
-    if model.family == "negbin" and (is_inflated or (risks.mean > risks.interval()[1]).any()):
+    if model.family == "negbin" and not _is_bounded(model, risks):
         raise FitError(UNBOUNDED)
     means = np.array([cell.coefficient_mean for cell in cells])
     variances = np.array([cell.coefficient_variance for cell in cells])
@@ -93,6 +92,12 @@ def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
         effects=_effects(model, cells, weights, means[:, :shared], variances[:, :shared]),
         joint=Redrawn.of(mixture),
     )
+
+
+def _is_bounded(model: Model, risks: Risks) -> bool:
+    """False too for a mean that has overflowed."""
+    total = risks.mean @ np.exp(model.offset)
+    return bool(total <= MOST_INFLATION * model.y.sum() and (risks.mean <= risks.interval()[1]).all())
 
 
 def mix(
