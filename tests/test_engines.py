@@ -1,12 +1,14 @@
 """The engines against published figures, statsmodels, each other and simulated truth. No shared files needed."""
 
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from scipy.stats import zscore
+from scipy.linalg import block_diag
+from scipy.special import softmax
+from scipy.stats import logistic, nbinom, zscore
 
 from spatialcrime import Question, fit
 from spatialcrime.analyses.comparison import agreement
@@ -82,7 +84,7 @@ def with_learned_ties(graph):
                 ("leroux learned", "poisson", 6),
                 ("bym", "negbin", 6),
                 ("besag", "negbin", 6),
-                ("error", "negbin", 6),
+                ("error", "poisson", 6),
                 ("lag", "negbin", 6),
                 ("sparse", "negbin", 6),
                 ("svc", "negbin", 6),
@@ -133,6 +135,36 @@ def test_engines_agree_on_the_tiniest_maps(key, family, counts):
     found, limits = np.log(fast.risks.interval()), np.log(exact.risks.interval())
     assert (np.abs(found - limits) / (np.ptp(limits, axis=0) / 4)).max() < 0.25
     assert np.abs(fast.risks.chance_above(1.5) - exact.risks.chance_above(1.5)).max() < 0.05
+
+
+@pytest.mark.slow
+def test_a_second_mode_that_nuts_misses_is_found():
+    """Against Laplace's approximation on a full grid. The mode has a smooth, faint field and noisy counts."""
+    graph = archipelago()
+    model, _ = simulated("error", graph, 1, "negbin")
+    model.counts[[3, 76]] = np.nan
+    y, design = model.y, np.hstack([np.eye(77)[model.observed], model.fixed_design])
+    latent, grid = np.zeros(79), list(product(np.arange(-2, 9, 0.5), np.arange(-7, 1, 0.3), np.arange(-7.5, 0.6, 0.3)))
+    log_densities = []
+    for logit, log_variance, log_noise in grid:
+        spread, size = np.eye(77) - np.tanh(logit / 2) * graph.averaging.toarray(), np.exp(-log_noise)
+        prior = block_diag(spread.T @ spread / np.exp(log_variance), np.eye(2) / model.fixed[1].prior_variance)
+        step = np.ones(1)
+        while np.abs(step).max() > 1e-4:
+            chance = size / (size + np.exp(design @ latent + model.offset))
+            curvature = prior + (design.T * (y + size) * chance * (1 - chance)) @ design
+            step = np.linalg.solve(curvature, design.T @ (y * chance - size * (1 - chance)) - prior @ latent)
+            latent += step / max(np.abs(step).max(), 1)
+        log_dets = np.linalg.slogdet(prior)[1] - np.linalg.slogdet(curvature)[1]
+        priors = [v.log_prior(at) for v, at in zip(model.variances, (log_variance, log_noise), strict=True)]
+        evidence = nbinom.logpmf(y, size, chance).sum() + (log_dets - latent @ prior @ latent) / 2
+        log_densities.append(evidence + sum(priors) + logistic.logpdf(logit))
+    weights, (logits, log_variances, _) = softmax(log_densities), np.transpose(grid)
+    found = fit_fast(model).hyperparameters
+    upper = np.quantile(np.tanh(logits / 2), 0.975, weights=weights, method="inverted_cdf")
+    lower = np.quantile(log_variances, 0.025, weights=weights, method="inverted_cdf")
+    assert found["upper"]["rho"] == pytest.approx(upper, abs=0.02)
+    assert np.log(found["lower"]["tau2"]) == pytest.approx(lower, abs=0.5)
 
 
 def test_a_run_that_does_not_converge_gives_no_result(monkeypatch):
