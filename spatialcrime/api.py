@@ -1,6 +1,7 @@
 """The calls that take a notebook, or a command, from a question to a result. Sensitive counts come back masked."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -154,6 +155,8 @@ def compare_city(
     chosen = list(MODELS) if models is None else [models] if isinstance(models, str) else models
     plan, batch = plan_comparison(city, question, chosen, study), _Batch(city, engine, progress)
     required(batch.fit([plan.baseline])[plan.baseline])
+    # These models load overlapping parts of SciPy, and threads that do so at once can be handed half-loaded ones.
+    import_module("scipy.stats")
     return reports.of_comparison(ComparisonReport(plan, batch.fit(plan.questions)))
 
 

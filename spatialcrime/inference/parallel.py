@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextvars import ContextVar
-from importlib import import_module
 from threading import Event
 from time import monotonic
 from typing import TypeVar
@@ -27,8 +26,6 @@ def each(
     # PyMC's chains fill the cores by themselves.
     if engine == "pymc" or len(items) < 2 or _is_pooled.get():
         return [work(item, part_of(progress, done, len(items))) for done, item in enumerate(items)]
-    # Threads that import parts of SciPy at once can be handed each other's half-loaded modules. This loads them all.
-    import_module("scipy.stats")
     shares, stopped, started = [0.0] * len(items), Event(), monotonic()
 
     def run(index: int) -> Product:
