@@ -6,7 +6,7 @@ python -m benchmarks.engines
 import statistics
 import time
 
-import arviz
+import arviz_stats
 import numpy as np
 import nutpie
 import pymc as pm
@@ -41,7 +41,7 @@ def nutpie_seconds(compiled, seed):
         posterior = nutpie.sample(compiled, draws=draws, chains=2, cores=1, seed=seed, progress_bar=False).posterior
         seconds = time.perf_counter() - started
         chains = [posterior["tau2"].values, posterior["rho"].values, *posterior["beta"].values.transpose(2, 0, 1)[1:]]
-        if min(arviz.ess(chain) for chain in chains) >= EFFECTIVE_DRAWS:
+        if min(arviz_stats.ess(chain) for chain in chains) >= EFFECTIVE_DRAWS:
             return seconds
     raise RuntimeError("nutpie never reached enough effective draws")
 

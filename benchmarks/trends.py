@@ -16,8 +16,9 @@ from spatialcrime.analyses.panel import prepare_panel
 from spatialcrime.analyses.screen import screen
 from spatialcrime.inference.fast import warm_up
 from spatialcrime.inference.fit import Risks
-from spatialcrime.inference.nuts import compile_model, diagnose
+from spatialcrime.inference.nuts import diagnose
 from spatialcrime.inference.panel import fit_panel
+from spatialcrime.inference.pymc_model import translate
 from spatialcrime.models.over_time import RISK
 from tests.shared import REAL_CITIES
 from tests.trends import trending_covariates, with_yearly_measures
@@ -31,7 +32,9 @@ def against_nutpie(panel):
     for model in (panel.declared(RISK, panel.covariates(panel.question.covariates)), panel.declared("both")):
         fit, seconds = timed(fit_panel, model)
         options = {"draws": 500, "chains": 2, "cores": 1, "seed": 1, "progress_bar": False}
-        trace, peer_seconds = timed(nutpie.sample, compile_model(model), **options)
+        translated, recorded = translate(model)
+        compiled = nutpie.compile_pymc_model(translated, var_names=recorded)
+        trace, peer_seconds = timed(nutpie.sample, compiled, **options)
         chains = {name: values.to_numpy() for name, values in trace.posterior.data_vars.items()}
         exact = Risks.from_draws(np.concatenate(chains["readout"]))
         gap, effective = (np.abs(fit.areas.mean - exact.mean) / exact.sd).max(), diagnose(model, chains, 0)

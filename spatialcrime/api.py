@@ -19,7 +19,7 @@ from spatialcrime.inference.fit import Progress
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.neighbors.commuting import FINE_CUTOFFS
 from spatialcrime.present import reports, trend_reports, trends
-from spatialcrime.present.answer import Outcome, Product, Task, attempt, required, required_fits
+from spatialcrime.present.answer import Outcome, Task, attempt, required, required_fits
 from spatialcrime.present.comparison_report import ComparisonReport
 from spatialcrime.present.compstat import compstat_task
 from spatialcrime.present.district_risk import roll_up
@@ -115,7 +115,7 @@ def report(question: Question | str, out: str | Path, engine: str = "fast") -> d
     return write_report(load_city(question.city), question, Path(out), engine)
 
 
-def perform(city: City, task: Task[Product], progress: Progress | None = None) -> Product:
+def perform[Product](city: City, task: Task[Product], progress: Progress | None = None) -> Product:
     return required(attempt(city, task, progress=progress))
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary, ref
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 MOST_KEPT = 16
 
 
-def remembered(function: Function) -> Function:
+def remembered[Function: Callable[..., Any]](function: Function) -> Function:
     """Kept with the first argument, which the result must not hold. `lru_cache` would keep replaced cities alive."""
     caches: WeakKeyDictionary[Any, Callable[..., Any]] = WeakKeyDictionary()
 

@@ -52,7 +52,7 @@ def sharing() -> Sharing | None:
     """As the file is now. None on an analyst's own computer."""
     try:
         return _parse(settings_file().read_text(encoding="utf-8-sig"))
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except (OSError, ValueError) as error:
         raise InputError(f"{settings_file()} cannot be used: {error}") from None

@@ -63,7 +63,7 @@ class Question:
         return {name: values for name, values in parameters.items() if values}
 
     @classmethod
-    def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> "Question":
+    def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> Question:
         last = {name: values[-1] for name, values in parameters.items() if values}
         covariates = tuple(parameters.get("covariates", ()))
         return cls(

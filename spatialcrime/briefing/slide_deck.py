@@ -29,10 +29,10 @@ class Box(NamedTuple):
     def lengths(self) -> list[Any]:
         return [Inches(length) for length in self]
 
-    def below(self, depth: float) -> "Box":
+    def below(self, depth: float) -> Box:
         return self._replace(top=self.top + depth, height=self.height - depth)
 
-    def split(self, count: int, gap: float) -> list["Box"]:
+    def split(self, count: int, gap: float) -> list[Box]:
         width = (self.width - gap * (count - 1)) / count
         return [self._replace(left=self.left + number * (width + gap), width=width) for number in range(count)]
 

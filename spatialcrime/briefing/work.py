@@ -8,7 +8,7 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
 from spatialcrime.inference.fit import Progress
 from spatialcrime.models.catalog import MODELS
-from spatialcrime.present.answer import Answer, Product, Request, Task, attempt, required
+from spatialcrime.present.answer import Answer, Request, Task, attempt, required
 
 
 class Work:
@@ -21,7 +21,7 @@ class Work:
     @overload
     def need(self, request: Question) -> Answer: ...
     @overload
-    def need(self, request: Task[Product]) -> Product: ...
+    def need[Product](self, request: Task[Product]) -> Product: ...
     def need(self, request: Request) -> Any:
         return required(self.known[request] if request in self.known else self._do(request))
 

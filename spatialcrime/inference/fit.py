@@ -28,7 +28,7 @@ class Risks:
     """A column per entry of SCORES."""
 
     @classmethod
-    def from_draws(cls, log_draws: np.ndarray) -> "Risks":
+    def from_draws(cls, log_draws: np.ndarray) -> Risks:
         ratios = np.exp(log_draws)
         return cls(ratios.mean(axis=0), ratios.std(axis=0), np.quantile(log_draws, ndtr(SCORES), axis=0).T)
 

@@ -22,7 +22,7 @@ class Sampled:
     kept: np.ndarray
 
     @classmethod
-    def of(cls, log_risks: np.ndarray) -> "Sampled":
+    def of(cls, log_risks: np.ndarray) -> Sampled:
         return cls(_ranked(log_risks[:: max(len(log_risks) // DRAWS, 1)]))
 
     def ranks(self, model: Model) -> np.ndarray:
@@ -37,7 +37,7 @@ class Redrawn:
     draws: tuple[int, ...]
 
     @classmethod
-    def of(cls, mixture: Mixture) -> "Redrawn":
+    def of(cls, mixture: Mixture) -> Redrawn:
         evenly = np.searchsorted(np.cumsum(mixture.weights), (np.arange(SETTINGS) + 0.5) / SETTINGS)
         chosen, times = np.unique(evenly, return_counts=True)
         return cls(tuple(mixture.cells[index].setting for index in chosen), tuple(times * DRAWS // SETTINGS))

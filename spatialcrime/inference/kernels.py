@@ -28,7 +28,7 @@ class Kernel:
     gaussian: bool
 
     @classmethod
-    def parse(cls, key: str) -> "Kernel":
+    def parse(cls, key: str) -> Kernel:
         if key not in KERNELS:
             raise InputError(f'There is no kernel "{key}". Choose from: {", ".join(KERNELS)}.')
         return cls(key.startswith("adaptive"), key.endswith("gaussian"))

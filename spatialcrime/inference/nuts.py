@@ -1,17 +1,22 @@
-"""The PyMC engine: NUTS through nutpie, run longer until it passes its checks or gives up."""
+"""The PyMC engine: NUTS, run longer until it passes its checks or gives up."""
 
+import logging
+import signal
+import threading
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from importlib.util import find_spec
+from time import monotonic
 from typing import Any
+from unittest.mock import patch
 from urllib.parse import unquote
 
 import numpy as np
-
-with warnings.catch_warnings():
-    # ArviZ 0.x announces its successor on import.
-    warnings.simplefilter("ignore", FutureWarning)
-    import arviz
-    import nutpie
-    import pytensor
+import pymc as pm
+import pytensor
+from arviz_stats import ess, rhat
+from pymc.progress_bar import ProgressBarManager
 
 from spatialcrime.errors import FitError
 from spatialcrime.inference import convergence
@@ -21,11 +26,13 @@ from spatialcrime.inference.pymc_model import MEAN_LOG_RISK, translate
 from spatialcrime.models.model import Model
 
 CHAINS, ATTEMPTS = 2, 3
+# nutpie's chains are threads. PyMC's own would be processes, each of which runs the caller's script again.
+CHAINS_AT_ONCE = CHAINS if find_spec("nutpie") else 1
 TUNING_DRAWS = 1000
 # Draws per chain of the first attempt, and the fewest and most of a later one.
 FIRST_DRAWS, LONGER_DRAWS = 3000, (12_000, 40_000)
 MOST_STORED_VALUES = 2e7
-SECONDS_BETWEEN_REPORTS = 1.5
+SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> Fit:
@@ -35,24 +42,30 @@ def fit_pymc(model: Model, progress: Progress | None = None, seed: int = 1) -> F
 def sample(
     model: Model, progress: Progress | None = None, seed: int = 1
 ) -> tuple[dict[str, np.ndarray], dict[str, float]]:
-    """Draws with the chains pooled, and diagnostics. `progress` receives the share done of the current attempt."""
+    """Draws with the chains pooled, and diagnostics.
+
+    `progress` receives the share done of the current attempt, perhaps in another thread. It cannot stop the run:
+    Ctrl+C does, or ending the process.
+    """
     if progress:
         progress(0.0, "Compiling the model")
-    compiled = compile_model(model)
     draws, target_accept = FIRST_DRAWS, 0.85
     for attempt in range(ATTEMPTS):
-        sampler = nutpie.sample(
-            compiled,
-            draws=draws,
-            tune=TUNING_DRAWS,
-            chains=CHAINS,
-            seed=seed + attempt,
-            target_accept=target_accept,
-            progress_bar=False,
-            blocking=False,
-        )
         stage = "Sampling again, for longer" if attempt else "Sampling"
-        trace = _follow(sampler, draws, stage, progress) if progress else sampler.wait()
+        with _quietly(), _ProgressRelay(progress, stage, CHAINS * (TUNING_DRAWS + draws)).in_use(), _interruptible():
+            translated, recorded = translate(model)
+            trace = pm.sample(
+                draws,
+                tune=TUNING_DRAWS,
+                chains=CHAINS,
+                cores=CHAINS_AT_ONCE,
+                random_seed=seed + attempt,
+                target_accept=target_accept,
+                var_names=recorded,
+                compute_convergence_checks=False,
+                model=translated,
+                backend="numba",
+            )
         chains = {unquote(name): values.to_numpy() for name, values in trace.posterior.data_vars.items()}
         diagnostics = diagnose(model, chains, float(trace.sample_stats["diverging"].sum()))
         if not convergence.faults(diagnostics):
@@ -66,33 +79,68 @@ def sample(
     raise FitError(convergence.verdict(diagnostics))
 
 
-def compile_model(model: Model) -> Any:
-    # Everything runs through numba, so a C compiler is neither needed nor worth its time.
-    with pytensor.config.change_flags(cxx=""), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Loop fusion failed|PyTensor could not link")
-        translated, recorded = translate(model)
-        return nutpie.compile_pymc_model(translated, var_names=recorded)
-
-
 def diagnose(model: Model, posterior: dict[str, np.ndarray], divergences: float) -> dict[str, float]:
     """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
     beta = posterior["beta"]
     chains = [posterior[parameter.name] for parameter in model.hyperparameters]
     chains += [*beta.transpose(2, 0, 1)[1:], posterior[MEAN_LOG_RISK]]
     return {
-        "r_hat": max(float(arviz.rhat(chain)) for chain in chains),
-        "effective_draws": min(float(arviz.ess(chain)) for chain in chains),
+        "r_hat": max(float(rhat(chain)) for chain in chains),
+        "effective_draws": min(float(ess(chain)) for chain in chains),
         "divergences": divergences,
         "draws": float(beta.shape[0] * beta.shape[1]),
     }
 
 
-def _follow(sampler: Any, draws: int, stage: str, progress: Progress) -> Any:
-    while True:
-        try:
-            return sampler.wait(timeout=SECONDS_BETWEEN_REPORTS)
-        except TimeoutError:
-            # nutpie's progress callback needs Python 3.12, so count the draws made so far.
-            partial = sampler.inspect()
-            done = sum(int(partial[group]["energy"].count()) for group in ("warmup_sample_stats", "sample_stats"))
-            progress(done / (CHAINS * (TUNING_DRAWS + draws)), stage)
+class _ProgressRelay(nullcontext[None]):
+    """Takes the place of PyMC's progress bars, which both samplers update. A `callback` would rule out nutpie."""
+
+    def __init__(self, progress: Progress | None, stage: str, steps: int) -> None:
+        super().__init__()
+        self.progress, self.stage, self.steps = progress, stage, steps
+        self.done, self.due = 0.0, 0.0
+
+    def in_use(self) -> Any:
+        return patch.object(ProgressBarManager, "_create_backend", return_value=self)
+
+    def update(self, task_id: int, advance: float, **_: Any) -> None:
+        self.done += advance
+        if self.progress and monotonic() > self.due:
+            self.due = monotonic() + SECONDS_BETWEEN_REPORTS
+            self.progress(min(self.done / self.steps, 1), self.stage)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    # Everything runs through numba, so a C compiler is neither needed nor worth its time.
+    with (
+        pytensor.config.change_flags(cxx=""),
+        patch.object(logging.getLogger(pm.sample.__module__), "disabled", True),
+        warnings.catch_warnings(),
+        np.errstate(all="ignore"),
+    ):
+        warnings.filterwarnings("ignore", "Loop fusion failed|PyTensor could not link")
+        yield
+
+
+class _Interrupted(BaseException):
+    """Ctrl+C under another name."""
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """On Ctrl+C, PyMC would go on to the next chain and return the draws so far as if they were all."""
+
+    def interrupt(*_: object) -> None:
+        raise _Interrupted
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except _Interrupted:
+        raise KeyboardInterrupt from None
+    finally:
+        signal.signal(signal.SIGINT, usual)

@@ -5,18 +5,15 @@ from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecut
 from contextvars import ContextVar
 from threading import Event
 from time import monotonic
-from typing import TypeVar
 
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.running import FITS_AT_ONCE, numerics, part_of, stage_at
 
-Item = TypeVar("Item")
-Product = TypeVar("Product")
 SECONDS_BETWEEN_REPORTS = 0.1
 _is_pooled = ContextVar("is_pooled", default=False)
 
 
-def each(
+def each[Item, Product](
     work: Callable[[Item, Progress | None], Product],
     items: Sequence[Item],
     progress: Progress | None,

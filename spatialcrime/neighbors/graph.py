@@ -14,11 +14,11 @@ class Graph:
 
     size: int
     pairs: np.ndarray
-    learned: "Graph | None" = None
+    learned: Graph | None = None
     """The pairs whose weight, from 0 to 1, is left to the model."""
 
     @classmethod
-    def from_pairs(cls, size: int, *pair_lists: np.ndarray) -> "Graph":
+    def from_pairs(cls, size: int, *pair_lists: np.ndarray) -> Graph:
         """The union of the lists, whatever their direction, repeats or self-pairs."""
         pairs = np.sort(np.concatenate(pair_lists).astype(np.int64), axis=1)
         pairs = pairs[pairs[:, 0] != pairs[:, 1]]
@@ -29,14 +29,14 @@ class Graph:
     def keys(self) -> np.ndarray:
         return self.pairs @ [self.size, 1]
 
-    def joined(self, other: "Graph", learn_weight: bool = False) -> "Graph":
+    def joined(self, other: Graph, learn_weight: bool = False) -> Graph:
         pairs = Graph.from_pairs(self.size, self.pairs, other.pairs).pairs
         return Graph(self.size, pairs, other if learn_weight and len(other.pairs) else None)
 
-    def without(self, other: "Graph") -> "Graph":
+    def without(self, other: Graph) -> Graph:
         return Graph(self.size, self.pairs[~np.isin(self.keys, other.keys)])
 
-    def among(self, areas: np.ndarray) -> "Graph":
+    def among(self, areas: np.ndarray) -> Graph:
         """Only these areas, numbered anew in their rising order."""
         return Graph(len(areas), np.searchsorted(areas, self.pairs[np.isin(self.pairs, areas).all(axis=1)]))
 

@@ -34,7 +34,7 @@ class Neighbors:
     """The seed of a rewiring of the ties. Zero keeps the real ones."""
 
     @classmethod
-    def parse(cls, text: str) -> "Neighbors":
+    def parse(cls, text: str) -> Neighbors:
         spelled = text.strip().lower()
         match = _SPELLING.fullmatch(spelled)
         # An option given twice would silently lose its first value.

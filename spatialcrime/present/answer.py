@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -46,15 +46,12 @@ class Answer:
             self._flagged[bar] = self.result.flagged(bar)
         return self._flagged[bar]
 
-    def gain_over(self, baseline: "Answer") -> ScoreGain | None:
+    def gain_over(self, baseline: Answer) -> ScoreGain | None:
         return score_gain(self.fit, baseline.fit) if self.fit.held_out else None
 
 
-Product = TypeVar("Product")
-
-
 @dataclass(frozen=True)
-class Task(Generic[Product]):
+class Task[Product]:
     """Work other than one fit. It is a cache key, and both it and its product can be pickled."""
 
     name: str
@@ -63,10 +60,10 @@ class Task(Generic[Product]):
     engine: str = "fast"
 
 
-Outcome = Answer | SpatialCrimeError
-Outcomes = Mapping[Question, Outcome]
+type Outcome = Answer | SpatialCrimeError
+type Outcomes = Mapping[Question, Outcome]
 """The questions that have been fitted so far. One that cannot be answered has its reason."""
-Request = Question | Task[Any]
+type Request = Question | Task[Any]
 
 
 def attempt(city: City, request: Request, engine: str = "fast", progress: Progress | None = None) -> Any:
@@ -80,7 +77,7 @@ def attempt(city: City, request: Request, engine: str = "fast", progress: Progre
         return error.with_traceback(None)
 
 
-def required(outcome: Product | SpatialCrimeError) -> Product:
+def required[Product](outcome: Product | SpatialCrimeError) -> Product:
     if isinstance(outcome, SpatialCrimeError):
         raise type(outcome)(*outcome.args)
     return outcome

@@ -41,7 +41,7 @@ class BacktestReport:
     """In percentage points of hit rate."""
 
     @classmethod
-    def of(cls, scope: Scope, found: Backtest) -> "BacktestReport":
+    def of(cls, scope: Scope, found: Backtest) -> BacktestReport:
         rounds, masked = found.rounds, scope.areas["masked"].any()
         table = _scores(rounds.groupby(["land", "method"], sort=False, as_index=False).sum(numeric_only=True))
         total = rounds.drop_duplicates("period")["incidents"].sum() / 100

@@ -21,7 +21,7 @@ def public_panel(panel: Panel) -> Panel:
     hidden = np.isin(panel.counts, HIDDEN) & panel.overall.sensitive
     if not hidden.any():
         return panel
-    counts = np.array(list(map(blurred, panel.counts, hidden)))
+    counts = np.array(list(map(blurred, panel.counts, hidden, strict=True)))
     # An exact share is a ratio of true totals.
     return replace(panel, counts=counts, hidden=hidden, shares=panel.shares.round(2).clip(min=0.01))
 
@@ -108,7 +108,7 @@ def _publish_change(city: City, comparison: Comparison, sensitive: bool) -> Chan
     earlier = np.full(len(comparison.now), np.nan) if comparison.earlier is None else comparison.earlier
     counts = np.array([comparison.now, earlier])
     hidden = np.isin(counts, HIDDEN) & sensitive
-    totals = np.array(list(map(blurred, counts, hidden))).sum(axis=1, keepdims=True).round()
+    totals = np.array(list(map(blurred, counts, hidden, strict=True))).sum(axis=1, keepdims=True).round()
     # Calling a total of several hidden counts "1 to 4" would say that each of them is small.
     small = (hidden.sum(axis=1, keepdims=True) == 1) & ((counts > 0).sum(axis=1, keepdims=True) == 1)
     flags, city_flag = np.zeros(len(city.areas), int), None

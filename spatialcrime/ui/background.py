@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from spatialcrime.cities.city import City
-from spatialcrime.present.answer import Product, Request, Task, required
+from spatialcrime.present.answer import Request, Task, required
 from spatialcrime.ui import cache, jobs, text, visitor
 from spatialcrime.ui.jobs import Job
 
@@ -65,7 +65,7 @@ def batch(name: str, city: City, requests: Sequence[Request], start: bool = True
     return current
 
 
-def result(city: City, task: Task[Product], button: str = "") -> Product | None:
+def result[Product](city: City, task: Task[Product], button: str = "") -> Product | None:
     """None until it is done, with its progress shown meanwhile. With a `button`, it is heavy and awaits a click."""
     current = batch(f"{task.name}-{task.engine}", city, [task], start=not button, heavy=bool(button))
     if current.missing and current.job is None:

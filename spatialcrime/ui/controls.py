@@ -1,20 +1,17 @@
 """Controls that belong to one city, since its choices are its own."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import streamlit as st
 
 from spatialcrime.cities.city import City
-
-Option = TypeVar("Option")
 
 
 def control_key(city: City, control: str) -> str:
     return f"{control}-{city.fingerprint}"
 
 
-def choose(
+def choose[Option](
     city: City, label: str, options: Mapping[Option, str], first: Option, tip: str | None = None, variant: str = ""
 ) -> Option:
     """A drop-down list that opens on `first`, if that is among the options. Each variant has its own memory."""

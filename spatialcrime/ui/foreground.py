@@ -10,7 +10,7 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
 from spatialcrime.errors import FitError
 from spatialcrime.models.catalog import MODELS
-from spatialcrime.present.answer import Answer, Product, Request, Task, attempt, required
+from spatialcrime.present.answer import Answer, Request, Task, attempt, required
 from spatialcrime.ui import cache
 
 QUIET_SECONDS, SECONDS_BETWEEN_UPDATES = 0.7, 0.15
@@ -26,7 +26,7 @@ def answer(city: City, question: Question) -> Answer:
     return _outcome(city, question, MODELS[question.model].name)
 
 
-def result(city: City, task: Task[Product]) -> Product:
+def result[Product](city: City, task: Task[Product]) -> Product:
     return _outcome(city, task, task.name)
 
 

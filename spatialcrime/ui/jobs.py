@@ -18,10 +18,10 @@ CANCELED = "The run was canceled."
 # A canceled quick fit may finish in this time, which saves starting another process.
 GRACE_SECONDS = 2
 QUEUE = JobQueue()
-_unfinished: list["Job"] = []
+_unfinished: list[Job] = []
 
 
-def running_for(owner: str) -> list["Job"]:
+def running_for(owner: str) -> list[Job]:
     return [job for job in list(_unfinished) if job.owner == owner and job.running]
 
 

@@ -13,7 +13,7 @@ from spatialcrime.paths import PACKAGE, home
 
 IDLE_SECONDS = 900
 CRASHED = "The run stopped unexpectedly. The window that started the dashboard has the details."
-_idle: dict["Worker", threading.Timer] = {}
+_idle: dict[Worker, threading.Timer] = {}
 _lock = threading.Lock()
 
 
@@ -38,7 +38,7 @@ class Worker:
         self._ended = False
 
     @classmethod
-    def hire(cls, heavy: bool) -> "Worker":
+    def hire(cls, heavy: bool) -> Worker:
         with _lock:
             for worker in [] if heavy else reversed(_idle):
                 if worker.home == home() and worker._process.poll() is None:
