@@ -37,7 +37,9 @@ maps = with_and_without_ties(pinning.work(city), question)
 show_maps(city, "commuting", maps.maps, 430)
 with tile_column:
     text.figures(maps.tiles)
-text.paragraph(" ".join(maps.footnotes), "detail")
+with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+    text.paragraph(" ".join(maps.footnotes), "detail")
+    sidebar.adopt_button("Use these ties on every page", city, question, is_advised=False)
 
 fits = background.batch("cutoffs", city, [*plan.by_cutoff.values(), *test.by_segment.values()])
 placebos = background.batch(

@@ -16,10 +16,11 @@ local_models = {"svc": plan.svc, "gwpr": plan.gwpr}
 fits = background.batch("local", city, [plan.gwpr, plan.svc, *plan.by_bound.values()] if result.measures else [])
 svc = found.result if isinstance(found := fits.outcomes.get(plan.svc), Answer) else None
 
+view = pinning.view(city, "factors", question, fits.outcomes, with_local=svc is not None)
 with st.container(key="top"):
-    pinning.headline(city, pinning.view(city, "factors", question, fits.outcomes, with_local=svc is not None))
+    pinning.headline(city, view)
 with st.container():
-    effects_panel.show(city, question, answer)
+    effects_panel.show(city, question, answer, view.findings)
 
 if result.measures:
     heading = text.section("Does a factor matter more in some places?")

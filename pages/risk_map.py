@@ -45,16 +45,17 @@ with side_column:
     text.figures(view.tiles)
     bar = Bar(options["ratio"], options["certainty"])
     if area is None:
-        area_panel.ranked_list(city, answer.flagged(bar), ranked, 412)
+        area_panel.ranked_list(city, answer.flagged(bar), 412)
     else:
         area_panel.details(city, answer.result, answer.flagged(bar), area, bar)
 text.paragraph(" ".join(view.footnotes), "detail")
 overlay_notes = st.container()
 give_head_start()
 
+factors = pinning.view(city, "factors", question, so_far)
 with text.section("What goes with it"):
-    pinning.button(city, pinning.view(city, "factors", question, so_far))
-effects_panel.show(city, question, answer)
+    pinning.button(city, factors)
+effects_panel.show(city, question, answer, factors.findings)
 
 st.subheader("The details", anchor=False)
 areas_tab, changed_tab, model_tab, pymc_tab = st.tabs(

@@ -18,7 +18,7 @@ with st.container(), text.plain_errors():
     with top:
         pinning.headline(city, view)
 
-    map_column, side_column = st.columns([63, 37])
+    map_column, side_column = st.columns([50, 50])
     with map_column:
         show_map(city, "spots", view.map, 500, lambda clicked: area_panel.select(city, clicked))
     with side_column:

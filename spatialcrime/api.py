@@ -19,7 +19,7 @@ from spatialcrime.inference.fit import Progress
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.neighbors.commuting import FINE_CUTOFFS
 from spatialcrime.present import reports, trend_reports, trends
-from spatialcrime.present.answer import Outcome, Task, attempt, required, required_fits
+from spatialcrime.present.answer import Outcome, Task, attempt, engine_for, required, required_fits
 from spatialcrime.present.comparison_report import ComparisonReport
 from spatialcrime.present.compstat import compstat_task
 from spatialcrime.present.district_risk import roll_up
@@ -173,4 +173,4 @@ class _Batch:
         return self.outcomes
 
     def _attempt(self, question: Question, progress: Progress | None) -> Outcome:
-        return attempt(self.city, question, self.engine if MODELS[question.model].is_bayesian else "fast", progress)
+        return attempt(self.city, question, engine_for(question, self.engine), progress)

@@ -10,7 +10,7 @@ import pytest
 from spatialcrime.cities.sources import Sources
 from spatialcrime.models.catalog import declare
 from spatialcrime.models.model import Covariate, Model
-from spatialcrime.models.prior_choices import parse_priors
+from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS, parse_priors
 from spatialcrime.neighbors.graph import Graph
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -93,8 +93,8 @@ def reference_graph(case, graph):
     return Graph.from_pairs(len(areas), np.column_stack([areas.index.get_indexer(pairs[end]) for end in "ab"]))
 
 
-def reference_model(case, graph, key, family="poisson", covariates=None):
-    """`covariates` keeps only the first so many."""
+def reference_model(case, graph, key, family="poisson", covariates=None, priors=COMMUTING_STUDY_PRIORS):
+    """`covariates` keeps only the first so many. The reference answers were made with these priors."""
     areas = reference_areas(case)
     exposure = areas["population"].to_numpy(float) if "population" in areas else np.ones(len(areas))
     names = areas.columns.difference(["y", "population", "east", "north"], sort=False)[:covariates]
@@ -105,4 +105,4 @@ def reference_model(case, graph, key, family="poisson", covariates=None):
         terms=(),
         family=family,
     )
-    return declare(key, data, reference_graph(case, graph), parse_priors())
+    return declare(key, data, reference_graph(case, graph), parse_priors(priors))

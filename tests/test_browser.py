@@ -1,5 +1,6 @@
 """The dashboard in headless Chromium."""
 
+import json
 import re
 import subprocess
 import sys
@@ -118,7 +119,7 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
     )
 
 
-def test_pymc_runs_in_the_background(dashboard):
+def test_pymc_runs_in_the_background(dashboard, home):
     page = dashboard.open(city="St. Louis region").page
     tab, start = page.get_by_role("tab", name="Check with PyMC"), page.get_by_role("button", name="Check with PyMC")
     tab.click()
@@ -138,6 +139,16 @@ def test_pymc_runs_in_the_background(dashboard):
     expect(page.get_by_text("The two engines agree")).to_be_visible()
     page.get_by_text("Show PyMC’s result").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by PyMC")
+
+    page.get_by_test_id("stPopoverButton").filter(has_text="Pin", visible=True).first.click()
+    page.get_by_role("button", name="Pin to the briefing").click()
+    expect(page.get_by_text("It is number 1")).to_be_visible()
+    (pin,) = home.glob("cities/st*louis*region*/pins/*.json")
+    pin.write_text(json.dumps(json.loads(pin.read_text()) | {"fingerprint": "earlier", "provenance": "earlier"}))
+    dashboard.open("briefing", city="St. Louis region")
+    page.get_by_role("button", name="Refresh").click()
+    expect(page.locator(".sc-detail").filter(has_text="by PyMC").first).to_be_visible(timeout=300_000)
+    pin.unlink()
 
 
 def test_names_stay_text_and_failures_stay_plain(dashboard, town):

@@ -27,7 +27,7 @@ def finish(dashboard):
 def test_commuting(dashboard):
     page = dashboard.open("commuting", city="Demo City", crime="Assault").page
     headline(page).to_contain_text("commuting ties help")
-    expect(page.get_by_text(re.compile(r"at \d+ of 2\d cutoffs"))).to_be_visible(timeout=180_000)
+    expect(page.get_by_text(re.compile(r"at \d+ of the 2\d cutoffs,"))).to_be_visible(timeout=180_000)
     finish(dashboard)
     before = [dashboard.pixels(number)[0] for number in range(3)]
     assert len(set(before)) == 3
@@ -36,7 +36,8 @@ def test_commuting(dashboard):
     expect(page.get_by_text("With ties of more than 3 commuters")).to_have_count(0)
     dashboard.settle()
     assert [dashboard.pixels(number)[0] == before[number] for number in range(3)] == [True, False, False]
-    expect(page.get_by_role("radio", name="Border and commuting")).to_be_checked()
+    expect(page.get_by_role("radio", name="Shared border")).to_be_checked()
+    assert "neighbors" not in page.url
     assert page.get_by_role("progressbar").count() == 0
 
     view = dashboard.map_at(2).evaluate(VIEW)
@@ -44,6 +45,10 @@ def test_commuting(dashboard):
     page.wait_for_timeout(1000)
     assert dashboard.map_at(2).evaluate(VIEW) == dashboard.map_at(0).evaluate(VIEW) != view
 
+    explored = page.get_by_text("With ties of more than").inner_text().split()[-2]
+    page.get_by_role("button", name="Use these ties on every page").click()
+    expect(page.locator(".st-key-top .sc-detail")).to_contain_text(f"commuting above {explored}")
+    page.get_by_role("link", name="Commuting").click()
     page.get_by_role("button", name="Map it with these ties").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("commuting above 3, at a learned weight")
     headline(page).to_contain_text("well above")
@@ -148,6 +153,8 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     page = dashboard.open(city="St. Louis region").page
     detail = expect(page.locator(".st-key-top .sc-detail"))
     page.get_by_text("Model settings").click()
+    page.get_by_text("Complete areas only").click()
+    detail.to_contain_text("complete areas only")
     dashboard.choose("Model", "Spatial lag")
     expect(page.get_by_text("Spillover is what an area gets")).to_be_visible()
     dashboard.choose("Model", "Geographically weighted (GWPR)")
@@ -161,7 +168,7 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     detail.to_contain_text("own priors")
     dashboard.settle()
     page.reload()
-    detail.to_contain_text("Besag model · border neighbors · own priors")
+    detail.to_contain_text("complete areas only · Besag model · border neighbors · own priors")
     page.locator(".sc-about summary").click()
     expect(page.locator(".sc-about").get_by_text("Besag, negative binomial")).to_be_visible()
     page.get_by_text("Priors", exact=True).click()

@@ -115,7 +115,7 @@ def test_no_choice_of_model_or_cutoff_moves_the_verdict(demo):
     usual = sweep_city(demo[0], Question("", "Assault"), [50], "fast")
     other = sweep_city(demo[0], Question("", "Assault", model="besag", neighbors="commuting:9:only"), [20], "fast")
     assert usual.details["verdict"] == other.details["verdict"]
-    assert usual.headline.startswith("Assault: commuting ties help.")
+    assert usual.details["verdict"]["verdict"] == "helps"
 
 
 def test_a_city_without_a_strong_tie_gets_no_evidence(commuters):

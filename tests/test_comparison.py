@@ -1,5 +1,6 @@
 """Comparing models, and the checks on risk factors."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +14,7 @@ from spatialcrime.analyses.goodness import in_sample, moran_test, saturated_dic
 from spatialcrime.analyses.ranking import plan_comparison, rank
 from spatialcrime.api import compare_city
 from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.present import estimates, factor_report
 from spatialcrime.present.answer import attempt
 from tests.town import grid_graph
@@ -26,10 +28,17 @@ def scored(*scores):
 def test_the_plan_has_every_model_and_the_studys_eleven(demo):
     everything, eleven = (plan_comparison(demo[0], Question(""), study_only=only).questions for only in (False, True))
     assert len(eleven) == 11
-    assert set(eleven) < set(everything)
+    assert {replace(question, priors=()) for question in eleven} < set(everything)
     assert {question.model for question in everything} == set(MODELS)
     assert {q.neighbors for q in everything if q.model == "svc"} == {"border", "soi", "commuting:3"}
     assert {q.family for q in eleven if q.model in ("sparse", "glm")} == {"poisson"}
+
+
+@pytest.mark.parametrize(("own", "area"), [((), "invgamma:1,0.01"), ("area=pc:10,0.05", "pc:10,0.05")])
+def test_the_study_has_its_own_priors_unless_others_are_given(demo, own, area):
+    for question in plan_comparison(demo[0], Question("", priors=own), study_only=True).questions:
+        priors = parse_priors(question.priors)
+        assert (str(priors["area"]), str(priors["pattern"])) == (area, "invgamma:0.5,0.0005")
 
 
 def test_the_most_standard_of_the_tied_is_recommended():

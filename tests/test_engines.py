@@ -17,6 +17,7 @@ from spatialcrime.inference import fast as fast_engine
 from spatialcrime.inference import nuts, running
 from spatialcrime.inference.fast import fit_fast
 from spatialcrime.models import fields
+from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
 from spatialcrime.neighbors.graph import Graph
 from tests.town import grid_graph
 from tests.truth import draw_counts, leroux_field, model_of
@@ -39,7 +40,7 @@ ST_LOUIS = {
 @pytest.mark.parametrize("key", ST_LOUIS)
 def test_st_louis_homicides(key):
     slopes, quantiles, (dic, waic) = ST_LOUIS[key]
-    result = fit(Question("St. Louis region", model=key))
+    result = fit(Question("St. Louis region", model=key, priors=COMMUTING_STUDY_PRIORS))
     assert (result.total, result.graph.size) == (2650, 78)
     for (mean, sd), name in zip(slopes, ("deprivation", "police_spending"), strict=True):
         assert result.coefficients["mean"][name] == pytest.approx(mean, abs=0.15 * sd)

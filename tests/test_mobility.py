@@ -90,6 +90,7 @@ def test_the_demo_city_shows_its_planted_effect_and_no_other():
     effects = {crime: flows["pass_through"] for crime, flows in report.details["by_crime"].items()}
     assert {crime for crime, effect in effects.items() if effect["clear"]} == {"Theft", "Assault"}
     assert "100 more people passing through goes with" in report.headline
+    assert "by model 1b" in report.headline
     with pytest.raises(InputError, match="2023, 2024, 2025"):
         mobility(Question("Demo City", "Theft", "2021-01-01", "2021-12-31"))
     with pytest.raises(FitError, match="has no trips"):

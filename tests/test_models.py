@@ -110,7 +110,7 @@ def test_changed_priors_reach_the_fit():
 
 
 def test_priors_and_windows_survive_a_link():
-    priors = spell_priors(parse_priors(["Field = PC(0.5, 0.01)", "area=invgamma:1,0.01"]))
+    priors = spell_priors(parse_priors(["Field = PC(0.5, 0.01)", "area=pc:10,0.05"]))
     assert priors == ("field=pc:0.5,0.01",)
     question = Question("X", "Y", model="gwpr", priors=priors, kernel="fixed-gaussian", bandwidth=1250.5)
     assert Question.from_parameters(question.to_parameters()) == question

@@ -144,6 +144,19 @@ def test_a_what_if_refits_at_that_cutoff_and_keeps_the_hot_spots(town):
     assert other.map["overlays"] == view.map["overlays"] != []
 
 
+def test_a_pin_keeps_its_engine_and_its_complete_cases(city):
+    recipe = Recipe("risk", replace(QUESTION, complete_cases=True), engine="pymc")
+    pins.add(city, replace(view_of(city), recipe=recipe))
+    assert pins.read(city)[0].view.recipe == recipe
+
+
+@pytest.mark.parametrize(("named", "engine"), [("", "fast"), (" · by PyMC", "pymc")])
+def test_a_pin_of_format_1_takes_its_engine_from_its_source_line(named, engine):
+    stored = json.loads((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
+    stored["source"] = stored["source"].replace("Poisson", f"Poisson{named}")
+    assert plain.from_json(json.dumps(stored).encode()).recipe.engine == engine
+
+
 def test_a_pin_of_format_1_still_opens_and_refreshes(city):
     view = plain.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
     pins.add(city, view)

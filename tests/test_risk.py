@@ -86,8 +86,26 @@ def test_areas_with_few_or_no_people(town):
     assert tables.ranked_areas(areas)["Rank"].count() == 34
     assert result.total == town.counts.sum()
     assert sentences.footnotes(result, areas) == [
-        "No risk, flag or rank is given for 1 area with under 100 residents.",
-        "The model leaves out 1 area with no residents.",
+        f"The model leaves out 1 area with no residents, holding {town.counts[0]} of the {result.total} incidents.",
+        "No risk, flag or rank is given for 1 area with under 100 residents, "
+        f"holding {town.counts[1]} of the {result.total} incidents.",
+    ]
+
+
+def test_much_crime_in_areas_left_out_is_announced(town):
+    table = town.table.assign(population=town.table["population"].mask(town.table.index < 4, 0))
+    assert sentences.warnings(result_for(town.build(table=[table]))) == [
+        f"The model leaves out 4 areas with no residents, holding {town.counts[:4].sum()} of the 342 incidents."
+    ]
+
+
+def test_complete_cases_are_named_and_their_incidents_counted(town):
+    city = town.build(table=[town.table.assign(income=town.table["income"].mask(town.table.index == 0))])
+    result = result_for(city, complete_cases=True)
+    assert "complete areas only" in sentences.provenance(result)
+    assert "complete areas only" in sentences.full_provenance(result)
+    assert sentences.footnotes(result, result.flagged()) == [
+        f"The model leaves out 1 area with a missing factor, holding {town.counts[0]} of the 342 incidents."
     ]
 
 
@@ -141,7 +159,7 @@ def test_a_covariate_that_only_marks_empty_areas_is_refused(town):
 
 
 def test_a_question_survives_its_url():
-    question = Question("A&B", ("x, y", "z"), "2020-01-01", None, "commuting:4", (), "none", "bym", "negbin")
+    question = Question("A&B", ("x, y", "z"), "2020-01-01", None, "commuting:4", (), "none", "bym", "negbin", True)
     assert Question.from_parameters(question.to_parameters()) == question
 
 

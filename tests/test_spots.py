@@ -40,6 +40,7 @@ def found_in(city, counts, random, sensitive=False, **options):
         (False, {"growth": "independent", "neighbors": "commuting:15:learned"}),
         (True, {"growth": "smooth", "neighbors": "soi"}),
         (True, {"by": "quarter"}),
+        (True, {"growth": "smooth", "neighbors": "commuting:3"}),
     ],
 )
 def test_planted_spots_are_found(demo, clustered, options):
@@ -53,6 +54,17 @@ def test_planted_spots_are_found(demo, clustered, options):
     assert np.log(areas["growth"][truth > 0].median() / areas["growth"][truth == 0].median()) == pytest.approx(
         0.15, abs=0.05
     )
+
+
+@pytest.mark.parametrize("neighbors", ["soi", "commuting:1", "commuting:3:learned", "commuting:8:only"])
+def test_the_demo_citys_planted_spots_survive_every_neighbor_rule(demo, neighbors):
+    def hot(rule):
+        areas = perform(demo[0], spots_task(Question("", "Assault", neighbors=rule))).flagged()
+        return set(areas["label"][(areas["flag"] == HOT) & (areas["district"] == "Docklands")])
+
+    on_borders = hot("border")
+    assert len(on_borders) >= 15
+    assert len(on_borders & hot(neighbors)) >= 0.85 * len(on_borders)
 
 
 def test_the_mixed_cases_are_named(demo):
@@ -86,7 +98,7 @@ def test_a_partial_year_is_no_fall_for_the_city_or_for_a_beach(demo):
     rates, areas = found.rates(np.ones(600, bool)), found.flagged()
     assert found.periods.labels[-1] == "2024"
     assert rates[-1] == pytest.approx(rates[:-1].mean(), rel=0.03)
-    assert found.per_step(found.city_growth) == pytest.approx(1, abs=0.01)
+    assert found.city_growth()[0] == pytest.approx(1, abs=0.01)
     assert areas["growth"][beach].mean() == pytest.approx(1, abs=0.01)
     assert not (areas["flag"] == COOLING).any()
 
@@ -94,7 +106,7 @@ def test_a_partial_year_is_no_fall_for_the_city_or_for_a_beach(demo):
 def test_growth_against_no_change_repeats_the_citys_trend(demo):
     random = np.random.default_rng(0)
     found = found_in(demo[0], random.poisson(np.outer(1.1 ** (np.arange(48) / 12), np.ones(600))), random)
-    assert found.per_step(found.city_growth) == pytest.approx(1.1, abs=0.015)
+    assert found.city_growth()[0] == pytest.approx(1.1, abs=0.015)
     assert found.flagged(NO_CHANGE)["growth"].median() == pytest.approx(1.1, abs=0.015)
     assert (found.flagged(NO_CHANGE)["chance_rising"] > 0.95).mean() > 0.95
     assert not (found.flagged()["chance_rising"] > 0.95).any()

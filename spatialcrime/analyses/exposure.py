@@ -50,14 +50,21 @@ def name_exposure(city: City, wanted: str | None) -> str:
     return name
 
 
+def measures_in(city: City, key: str) -> list[str]:
+    """Those that an exposure is made of."""
+    if key == RESIDENTS_AND_JOBS:
+        return [name for role in ("population", "jobs") if (name := city.measure_for(role))]
+    return [] if key == NONE else [key]
+
+
 def measure_exposure(city: City, measures: pd.DataFrame, key: str) -> Exposure:
     """`measures` is from `values_during`."""
     if key == NONE:
         return Exposure(np.ones(len(measures)), "", 0)
     if key == RESIDENTS_AND_JOBS:
         # Where residents are unknown, jobs alone would understate who is there.
-        people = measures[city.measure_for("population")] + measures[city.measure_for("jobs")].fillna(0)
-        return Exposure(people.to_numpy(), "residents and jobs", FEWEST_PEOPLE)
+        residents, jobs = (measures[name] for name in measures_in(city, key))
+        return Exposure((residents + jobs.fillna(0)).to_numpy(), "residents and jobs", FEWEST_PEOPLE)
     measure, values = city.measures[key], measures[key]
     counts_people = measure.role in ("population", "jobs") or (
         measure.role != "land" and values.median() >= 5 * FEWEST_PEOPLE

@@ -31,9 +31,9 @@ def plan_factors(question: Question) -> FactorPlan:
         with_model(question, key, neighbors, *([question.family] if key == question.model else []))
         for key in ("svc", "gwpr")
     )
-    priors, chance = parse_priors(question.priors), ROLES["field"].default.numbers[1]
+    priors, chance = parse_priors(question.priors), ROLES["local"].default.numbers[1]
     by_bound = {
-        bound: replace(svc, priors=spell_priors(priors | {"field": Prior("pc", (bound, chance))}))
+        bound: replace(svc, priors=spell_priors(priors | {"local": Prior("pc", (bound, chance))}))
         for bound in SENSITIVITY_BOUNDS
     }
     return FactorPlan(svc, gwpr, by_bound)

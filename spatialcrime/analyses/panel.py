@@ -59,6 +59,12 @@ class Panel:
         totals = np.nansum(self.counts * self.observed, axis=1, keepdims=True)
         return amounts * totals / np.nansum(amounts, axis=1, keepdims=True).clip(min=1e-300)
 
+    @cached_property
+    def nearby(self) -> Graph:
+        """Without commuting ties, which join every area to the job centers and would average a local trend away."""
+        is_commuting = Neighbors.parse(self.question.neighbors).cutoff is not None
+        return build_graph(self.city, Neighbors()) if is_commuting else self.graph
+
     def covariates(self, names: tuple[str, ...], values: pd.DataFrame | None = None) -> Covariates:
         values = values_during(self.city, self.periods.spans) if values is None else values
         return prepare_covariates(self.city, values, names, self.observed.ravel(), fill=True)
@@ -76,6 +82,7 @@ class Panel:
             key,
             data,
             self.graph,
+            self.nearby,
             self.periods.times,
             self.periods.index.year.to_numpy(),
             parse_priors(self.question.priors),
@@ -85,7 +92,9 @@ class Panel:
 def over_time(question: Question) -> Question:
     """Without the choices that these models ignore. Their automatic family has noise by area and period."""
     family = "poisson" if question.family == "poisson" else "negbin"
-    return replace(with_model(question, RISK_MODEL, Neighbors.parse(question.neighbors)), family=family)
+    return replace(
+        with_model(question, RISK_MODEL, Neighbors.parse(question.neighbors)), family=family, complete_cases=False
+    )
 
 
 def periods_of(city: City, question: Question) -> Periods:

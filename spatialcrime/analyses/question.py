@@ -7,7 +7,7 @@ from datetime import date
 from spatialcrime.cities.sources import parse_date
 from spatialcrime.errors import InputError
 
-NONE = "none"
+NONE, YES = "none", "yes"
 _TEXT_FIELDS = ("neighbors", "exposure", "model", "family", "kernel", "by", "growth")
 
 
@@ -56,6 +56,7 @@ class Question:
             "from": [str(self.start)] if self.start else [],
             "to": [str(self.end)] if self.end else [],
             "covariates": [] if self.covariates is None else list(self.covariates or [NONE]),
+            "complete_cases": [YES] if self.complete_cases else [],
             "prior": list(self.priors),
             "bandwidth": [] if self.bandwidth is None else [f"{self.bandwidth:.10g}"],
             **{name: [getattr(self, name)] for name in _TEXT_FIELDS if getattr(self, name) != getattr(plain, name)},
@@ -72,6 +73,7 @@ class Question:
             start=parse_date(last["from"]) if "from" in last else None,
             end=parse_date(last["to"]) if "to" in last else None,
             covariates=() if [name.lower() for name in covariates] == [NONE] else covariates or None,
+            complete_cases=last.get("complete_cases", "").lower() in (YES, "true", "1"),
             priors=tuple(parameters.get("prior", ())),
             bandwidth=_parse_bandwidth(last["bandwidth"]) if "bandwidth" in last else None,
             **{name: last[name] for name in _TEXT_FIELDS if name in last},  # type: ignore[arg-type]

@@ -13,6 +13,7 @@ from spatialcrime.cities.city import City
 from spatialcrime.errors import InputError
 from spatialcrime.inference.fit import Fit
 from spatialcrime.models.catalog import MODELS
+from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
 from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, EQUAL, LEARNED, Neighbors, build_graph
 
 # The commuting study's models. All are Poisson, under border and commuting neighbors.
@@ -53,7 +54,9 @@ class Ranking:
 def plan_comparison(
     city: City, question: Question, models: Sequence[str] = tuple(MODELS), study_only: bool = False
 ) -> ComparisonPlan:
-    """The question's cutoff and kind of commuter apply to the commuting rows."""
+    """The question's cutoff and kind of commuter apply to the commuting rows. The study has its own priors."""
+    if study_only:
+        question = replace(question, priors=(*COMMUTING_STUDY_PRIORS, *question.priors))
     asked = Neighbors.parse(question.neighbors)
     build_graph(city, asked)  # Refuses commuting that the city lacks.
     ties = asked if asked.cutoff is not None else Neighbors("commuting", DEFAULT_CUTOFF)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import betainc, gammaincc, ndtri, stdtrit
 
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.risk import check_engine
 from spatialcrime.inference import parallel
-from spatialcrime.inference.fit import Progress
+from spatialcrime.inference.fit import INTERVAL, Progress
 from spatialcrime.inference.panel import PanelFit, fit_panel
 from spatialcrime.models.over_time import RISK
 
@@ -33,6 +33,23 @@ def fit_spots(panel: Panel, engine: str = "fast", progress: Progress | None = No
     return SpotFits(*parallel.each(lambda model, show: fit_panel(model, engine, show), models, progress, engine))
 
 
+@dataclass(frozen=True)
+class CityTrend:
+    """Of the city's own rate, over the whole span."""
+
+    ratio: float
+    standard_error: float
+    """Of its log."""
+    degrees_of_freedom: int
+
+    def limits(self) -> np.ndarray:
+        return self.ratio * np.exp(self.standard_error * stdtrit(self.degrees_of_freedom, INTERVAL))
+
+    def normal_error(self, certainty: float) -> float:
+        """The standard error, widened so that a normal limit at this certainty is Student's."""
+        return self.standard_error * stdtrit(self.degrees_of_freedom, certainty) / ndtri(certainty)
+
+
 def completed(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
     """With each unknown count estimated from its area and its period, so that totals compare like with like."""
     known = np.isfinite(counts) & (exposure > 0)
@@ -53,11 +70,8 @@ def pooled_rates(counts: np.ndarray, exposure: np.ndarray, members: np.ndarray |
     return totals / np.where(amounts > 0, amounts, np.nan)
 
 
-def city_growth(panel: Panel) -> tuple[float, float]:
-    """Of the city's own rate over the whole span: the ratio, and the standard error of its log.
-
-    Periods are compared with their own season, and those without any incident are left out, as in the models.
-    """
+def city_trend(panel: Panel) -> CityTrend:
+    """Periods are compared with their own season, and those without any incident are left out, as in the models."""
     periods, used = panel.periods, panel.observed.any(axis=1)
     rates = pooled_rates(panel.counts, panel.exposure.values) / (panel.shares * periods.lengths)
     seasons = (periods.season if periods.years >= SEASONED_YEARS else np.zeros(len(periods)))[used]
@@ -69,9 +83,12 @@ def city_growth(panel: Panel) -> tuple[float, float]:
     noise = max(
         ((np.log(rates[used]) - design @ coefficients) ** 2).sum() / spare, len(design) / np.nansum(panel.counts)
     )
-    # Widened so that a normal 95% limit is Student's.
-    error = np.sqrt(noise * inverse[0] @ inverse[0]) * stdtrit(spare, 0.95) / ndtri(0.95)
-    return float(np.exp(coefficients[0])), float(error)
+    return CityTrend(float(np.exp(coefficients[0])), float(np.sqrt(noise * inverse[0] @ inverse[0])), spare)
+
+
+def chance_of_at_most(counts: np.ndarray, means: np.ndarray, size: float) -> np.ndarray:
+    """Negative binomial, or Poisson at infinite `size`. A count need not be whole."""
+    return gammaincc(counts + 1, means) if np.isinf(size) else betainc(size, counts + 1, size / (size + means))
 
 
 def risks_at(times: np.ndarray, span: np.ndarray, risk: np.ndarray, growth: np.ndarray) -> np.ndarray:

@@ -10,10 +10,10 @@ from spatialcrime.briefing.view import Content, Table
 from spatialcrime.briefing.work import Work
 from spatialcrime.errors import InputError
 from spatialcrime.present import estimates, factor_report, layers, sentences, spots_report, tables, ties, tiles
-from spatialcrime.present.answer import Answer
+from spatialcrime.present.answer import answered
 from spatialcrime.present.heat import heat_state, place_layers
 from spatialcrime.present.maps import paint_state
-from spatialcrime.present.result import USUAL_BAR, Bar
+from spatialcrime.present.result import USUAL_BAR, Bar, Result
 from spatialcrime.present.spots import Spots
 from spatialcrime.present.trends import spots_task
 
@@ -49,34 +49,33 @@ def risk(
     figures = tiles.overview(areas)
     if question.neighbors != "border":
         figures = tiles.against_border(result, baseline.result, answer.gain_over(baseline), changed)
-    top = tables.top_areas(ranked := tables.ranked_areas(areas))
     return Content(
         headline=headline,
         provenance=sentences.provenance(result),
         source=sentences.full_provenance(result),
-        warnings=[*sentences.warnings(result), *sentences.thin_evidence(areas.loc[top.index])],
+        warnings=sentences.warnings(result),
         findings=[] if area is None else [f"{areas['label'][area]}: {tiles.area_sentence(result, areas, area, bar)}"],
         tiles=figures,
         maps={"": paint_state(layers.build_layer(layer, result, areas, baseline_areas, bar), marks, lines, area)},
         tables=[
-            Table("Highest-risk areas", top, {"Relative risk": 1}),
-            Table("All areas", ranked, printed=False, by_area=True),
+            Table("Highest-risk areas", tables.top_areas(areas), {"Relative risk": 1}),
+            Table("All areas", tables.ranked_areas(areas), printed=False, by_area=True),
             Table("Changed by the neighbors", changed, printed=False),
         ],
-        footnotes=sentences.footnotes(result, areas),
+        footnotes=sentences.footnotes(result, areas, bar),
         methods=[*methods.of_risk(result, bar), *[methods.SPOTS] * (overlay == SPOTS)],
     )
 
 
 def factors(work: Work, question: Question, with_local: bool = False) -> Content:
-    answer, svc = work.need(question), plan_factors(question).svc
-    result, found = answer.result, work.gather([svc] if with_local else []).get(svc)
+    answer = work.need(question)
+    result, (svc, by_bound) = answer.result, _varying(work, question) if with_local else (None, {})
     return Content(
-        headline=factor_report.headline(result, answer.factors, found.result if isinstance(found, Answer) else None),
+        headline=factor_report.headline(result, answer.factors, svc, by_bound),
         provenance=sentences.provenance(result),
         source=sentences.full_provenance(result),
         warnings=sentences.warnings(result),
-        findings=list(answer.factors["Meaning"]),
+        findings=factor_report.meanings(answer.factors, svc, by_bound),
         charts=[answer.forest_plot] if result.measures else [],
         tables=[
             Table("Rate ratios", estimates.side_by_side({estimates.WITH_INTERVAL: answer.ratios})),
@@ -90,13 +89,12 @@ def factors(work: Work, question: Question, with_local: bool = False) -> Content
 
 def local(work: Work, question: Question, factor: str, model: str) -> Content:
     """`model` is "svc" or "gwpr"."""
-    plan = plan_factors(question)
-    result, svc = work.need(getattr(plan, model)).result, work.gather([plan.svc]).get(plan.svc)
+    result, (svc, by_bound) = work.need(getattr(plan_factors(question), model)).result, _varying(work, question)
     if factor not in result.measures:
         raise InputError(f'"{factor}" is no longer among the factors. Pin the view again from its page.')
     ratios, clarity = map(paint_state, layers.local_layers(result, factor))
     return Content(
-        headline=factor_report.local_finding(result, svc.result if isinstance(svc, Answer) else None, factor),
+        headline=factor_report.local_finding(result, svc, factor, by_bound),
         provenance=sentences.provenance(result),
         source=sentences.full_provenance(result),
         warnings=sentences.data_warnings(result),
@@ -108,6 +106,14 @@ def local(work: Work, question: Question, factor: str, model: str) -> Content:
         footnotes=result.notes,
         methods=[methods.FACTORS, methods.LOCAL],
     )
+
+
+def _varying(work: Work, question: Question) -> tuple[Result | None, factor_report.ByBound]:
+    """The varying-coefficients model under the question's prior and under the others, as far as fitted."""
+    plan = plan_factors(question)
+    wanted = [plan.svc, *plan.by_bound.values()]
+    results = {asked: answer.result for asked, answer in answered(work.gather(wanted), wanted).items()}
+    return results.get(plan.svc), {bound: results[asked] for bound, asked in plan.by_bound.items() if asked in results}
 
 
 def heat(work: Work, question: Question, places: Sequence[str] = ()) -> Content:

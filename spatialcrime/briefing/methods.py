@@ -36,6 +36,7 @@ def of_risk(result: Result, bar: Bar) -> list[str]:
         f"level{borrowing * model.uses_neighbors}. That is its fitted count. Its relative risk is that, divided by "
         f"{expected}.",
         f"An area is well above {benchmark} when it is over {bar.certainty:.0%} likely to have more than "
-        f"{bar.ratio:g} times that, and well below when it is as likely to fall short by the same factor. A likely "
-        "range is a 95% interval.",
+        f"{bar.ratio:g} times that, and well below when it is as likely to fall short by the same factor. Its own "
+        "count must be that far out too, and beyond chance, alone or with the areas that it borders. A likely range "
+        "is a 95% interval.",
     ]

@@ -14,7 +14,7 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.briefing.view import Boundaries, Recipe, Table, View
 from spatialcrime.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _TYPES = {"f": "float64", "i": "Int64", "u": "Int64"}
 
 
@@ -30,8 +30,11 @@ def to_json(view: View) -> bytes:
 
 def from_json(content: bytes) -> View:
     plain = json.loads(content)
-    if plain.pop("format_version") > FORMAT_VERSION:
+    if (version := plain.pop("format_version")) > FORMAT_VERSION:
         raise InputError("It was pinned by a newer spatialcrime. Upgrade to open it.")
+    if version == 1:
+        # Only its source line names its engine.
+        plain["recipe"]["engine"] = "pymc" if " · by PyMC · " in plain["source"] else "fast"
     readers: dict[str, Callable[[Any], Any]] = {
         "recipe": lambda recipe: Recipe(**recipe | {"question": Question.from_parameters(recipe["question"])}),
         "boundaries": lambda boundaries: Boundaries(**boundaries),

@@ -24,7 +24,7 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
     areas = found.flagged(against)
     layer, marks = spots_report.class_layer(found, areas), spots_report.spot_overlays(found, areas)
     picked = [] if area is None else [areas.loc[area]]
-    top = spots_report.top_spots(found, areas, against)
+    top = spots_report.top_spots(found, areas)
     return Content(
         headline=spots_report.headline(found, areas, against),
         provenance=spots_report.provenance(found),
@@ -35,9 +35,9 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
         maps={"": paint_state(layer, marks, selected=area)},
         tables=[
             Table(f"Top {TOP_AREAS} areas to watch", top, {"Relative risk": 1}),
-            Table("Spots by area", spots_report.ranked(areas), printed=False, by_area=True),
+            Table("Spots by area", spots_report.ranked(found, areas), printed=False, by_area=True),
         ],
-        footnotes=spots_report.footnotes(found),
+        footnotes=[*spots_report.unwatched(areas), *spots_report.footnotes(found)],
         methods=[methods.SPOTS],
     )
 
@@ -68,7 +68,7 @@ def change(work: Work, question: Question, comparison: str = "") -> Content:
     chosen = known.get(comparison) or next(iter(known.values()))
     by_area = recent_report.area_table(chosen)
     return Content(
-        headline=f"{sentences.crime_words(changes.crimes)}. {recent_report.finding(chosen)}",
+        headline=f"{sentences.crime_words(changes.crimes)}. {recent_report.finding(changes, chosen)}",
         provenance=recent_report.provenance(changes, chosen),
         source=recent_report.source(changes),
         maps={"": paint_state(recent_report.layer(chosen), recent_report.overlays(chosen))},

@@ -120,6 +120,7 @@ class Recipe:
     kind: str
     question: Question
     options: Mapping[str, Any] = field(default_factory=dict)
+    engine: str = "fast"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

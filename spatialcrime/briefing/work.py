@@ -7,8 +7,7 @@ from typing import Any, overload
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
 from spatialcrime.inference.fit import Progress
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.present.answer import Answer, Request, Task, attempt, required
+from spatialcrime.present.answer import Answer, Request, Task, attempt, engine_for, required
 
 
 class Work:
@@ -40,10 +39,4 @@ class Work:
 
 def fitting(city: City, engine: str = "fast", progress: Progress | None = None) -> Work:
     """Fits each request once, in this process. Tasks have their own engine."""
-
-    @cache
-    def do(request: Request) -> Any:
-        is_bayesian = isinstance(request, Question) and request.model in MODELS and MODELS[request.model].is_bayesian
-        return attempt(city, request, engine if is_bayesian else "fast", progress)
-
-    return Work(city, do)
+    return Work(city, cache(lambda request: attempt(city, request, engine_for(request, engine), progress)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spatialcrime.models import fields
-from spatialcrime.models.model import Covariate, Model
+from spatialcrime.models.model import INTERCEPT, Covariate, Model
 from spatialcrime.models.prior_choices import Prior
 from spatialcrime.models.priors import Variance
 from spatialcrime.models.terms import Term
@@ -23,10 +23,11 @@ class Ingredients:
     graph: Graph
     fixed: tuple[Covariate, ...]
     observed: np.ndarray
-    prior: Prior
+    priors: tuple[Prior, ...]
+    """One for each of the declaration's `variance_roles`."""
 
     def variance(self, name: str, inverted: bool = False) -> Variance:
-        return Variance(name, self.prior.log_density, inverted)
+        return Variance(name, self.priors[0].log_density, inverted)
 
     @property
     def fixed_design(self) -> np.ndarray:
@@ -38,8 +39,8 @@ class Declaration:
     name: str
     use_when: str
     terms: Callable[[Ingredients], tuple[Term, ...]] = lambda _: ()
-    prior_role: str = ""
-    """Whose prior its terms' variances take."""
+    variance_roles: tuple[str, ...] = ()
+    """Whose priors its terms' variances take."""
     families: tuple[str, ...] = POISSON_FIRST
     """The first is what `auto` means."""
     uses_neighbors: bool = True
@@ -48,8 +49,8 @@ class Declaration:
     """The others have a fitting method of their own, in place of the two engines."""
 
     def prior_roles(self, family: str) -> list[str]:
-        roles = [self.prior_role, "size" if family == "negbin" else "", "slope"]
-        return list(filter(None, roles)) if self.is_bayesian else []
+        roles = [*self.variance_roles, *(["size"] if family == "negbin" else []), "slope"]
+        return roles if self.is_bayesian else []
 
 
 def field_variance_name(coefficient: str) -> str:
@@ -57,9 +58,12 @@ def field_variance_name(coefficient: str) -> str:
 
 
 def _varying_coefficients(given: Ingredients) -> tuple[Term, ...]:
-    field = fields.scaled_car(given.graph, given.variance(""))
-    names = [covariate.name for covariate in given.fixed if covariate.is_measure]
-    return tuple(replace(field, variance=given.variance(field_variance_name(name)), varies=name) for name in names)
+    field, (level, slope) = fields.scaled_car(given.graph, given.variance("")), given.priors
+    priors = {c.name: level if c.name == INTERCEPT else slope for c in given.fixed if c.is_measure}
+    return tuple(
+        replace(field, variance=Variance(field_variance_name(name), prior.log_density), varies=name)
+        for name, prior in priors.items()
+    )
 
 
 # From the most usual to the least: among models that predict equally well, the earliest is recommended.
@@ -68,7 +72,7 @@ MODELS = {
         "Leroux",
         "Use this first: it learns from the data how much neighbors resemble each other.",
         lambda given: (fields.leroux_car(given.graph, given.variance("tau2")),),
-        "area",
+        ("area",),
         learns_tie_weight=True,
     ),
     "bym": Declaration(
@@ -78,27 +82,27 @@ MODELS = {
             fields.intrinsic_car(given.graph, given.variance("tau2")),
             fields.independent(given.graph.size, given.variance("sigma2")),
         ),
-        "area",
+        ("area",),
         learns_tie_weight=True,
     ),
     "besag": Declaration(
         "Besag",
         "Use this for a smooth map of lasting risk, with one area’s spike treated as noise.",
         lambda given: (fields.scaled_car(given.graph, given.variance("tau2")),),
-        "field",
+        ("field",),
         NEGBIN_FIRST,
     ),
     "error": Declaration(
         "Spatial error",
         "Use this when unmeasured causes of crime are likely to be shared between neighbors.",
         lambda given: (fields.spatial_error(given.graph, given.variance("tau2")),),
-        "area",
+        ("area",),
     ),
     "lag": Declaration(
         "Spatial lag",
         "Use this when conditions in one area may raise crime in its neighbors, to measure that spillover.",
         lambda given: (fields.spatial_lag(given.graph, given.variance("tau2"), given.fixed_design),),
-        "area",
+        ("area",),
     ),
     "sparse": Declaration(
         "Sparse",
@@ -108,14 +112,14 @@ MODELS = {
                 given.graph, given.variance("tau", inverted=True), given.fixed_design * given.observed[:, None]
             ),
         ),
-        "pattern",
+        ("pattern",),
         NEGBIN_FIRST,
     ),
     "svc": Declaration(
         "Varying coefficients",
         "Use this to find out whether a factor matters more in some parts of the city than in others.",
         _varying_coefficients,
-        "field",
+        ("field", "local"),
         NEGBIN_FIRST,
     ),
     "glm": Declaration(
@@ -149,8 +153,8 @@ MODELS = {
 def declare(key: str, data: Model, graph: Graph, priors: Mapping[str, Prior]) -> Model:
     """`data`, a model without terms, made into the named one."""
     declaration, data = MODELS[key], with_slope_prior(data, priors)
-    prior = priors[declaration.prior_role or "area"]
-    terms = declaration.terms(Ingredients(graph, data.fixed, np.isfinite(data.counts), prior))
+    chosen = tuple(priors[role] for role in declaration.variance_roles)
+    terms = declaration.terms(Ingredients(graph, data.fixed, np.isfinite(data.counts), chosen))
     return replace(data, terms=terms, size_prior=priors["size"])
 
 

@@ -39,9 +39,18 @@ PANEL_MODELS = {
 
 
 def declare_panel(
-    key: str, data: Model, graph: Graph, times: np.ndarray, years: np.ndarray, priors: Mapping[str, Prior]
+    key: str,
+    data: Model,
+    graph: Graph,
+    nearby: Graph,
+    times: np.ndarray,
+    years: np.ndarray,
+    priors: Mapping[str, Prior],
 ) -> Model:
-    """`data`, a model without terms, made into the named one. `times` and `years` have an entry per period."""
+    """`data`, a model without terms, made into the named one. `times` and `years` have an entry per period.
+
+    Levels are smoothed over `graph`, and slopes over `nearby`.
+    """
     declaration, size = PANEL_MODELS[key], graph.size
     data = replace(
         with_slope_prior(data, priors), periods=np.arange(len(times)).repeat(size), size_prior=priors["size"]
@@ -53,16 +62,13 @@ def declare_panel(
     def of_change(name: str) -> Variance:
         return Variance(name, priors["growth"].log_density)
 
-    given = Ingredients(graph, data.fixed, np.isfinite(data.counts), priors["area"])
+    given = Ingredients(graph, data.fixed, np.isfinite(data.counts), (priors["area"],))
     levels = [fields.independent(size, given.variance("sigma2"))]
     slopes, passing = [fields.independent(size, of_change("sigma2_growth"))] * declaration.own_slopes, []
     if declaration.spatial_levels:
         levels = list(MODELS[RISK_MODEL].terms(given))
     if declaration.smooth_slopes:
-        # One field cannot be scaled for every weight that ties might learn.
-        slopes.insert(
-            0, fields.scaled_car(graph.without(graph.learned) if graph.learned else graph, of_change("tau2_growth"))
-        )
+        slopes.insert(0, fields.scaled_car(nearby, of_change("tau2_growth")))
     if slopes and data.family == "negbin" and FEWEST_YEARS <= len(set(years)) < len(years):
         # Otherwise one bad year would count as twelve bad months, and pass for a trend.
         by_year = through(years[:, None] == np.unique(years))

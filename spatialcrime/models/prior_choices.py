@@ -59,14 +59,18 @@ class Role(NamedTuple):
     forms: tuple[str, ...] = ("invgamma", "pc")
 
 
+# Chosen for their coverage in benchmarks/coverage.py. Area effects and patterns are unscaled: their standard
+# deviation is several times the map's on a dense graph.
 ROLES = {
-    "area": Role("Area effects", Prior("invgamma", (1, 0.01))),
-    "field": Role("Smooth fields", Prior("pc", (0.3, 0.01))),
-    "pattern": Role("Spatial patterns", Prior("invgamma", (0.5, 0.0005))),
-    "growth": Role("Area trends", Prior("pc", (1, 0.01))),
+    "area": Role("Area effects", Prior("pc", (10, 0.05))),
+    "field": Role("Smooth fields", Prior("pc", (3, 0.05))),
+    "local": Role("Local slopes", Prior("pc", (0.3, 0.01))),
+    "pattern": Role("Spatial patterns", Prior("pc", (10, 0.05))),
+    "growth": Role("Area trends", Prior("pc", (2, 0.05))),
     "size": Role("Negative binomial size", Prior("gamma", (1, 0.01)), ("gamma",)),
     "slope": Role("Slopes", Prior("normal", (100_000,)), ("normal",)),
 }
+COMMUTING_STUDY_PRIORS = ("area=invgamma:1,0.01", "pattern=invgamma:0.5,0.0005")
 
 
 def parse_priors(changes: Iterable[str] = ()) -> dict[str, Prior]:

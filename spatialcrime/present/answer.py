@@ -14,6 +14,7 @@ from spatialcrime.analyses.risk import Study, fit_study, prepare
 from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.inference.fit import Fit, Progress
+from spatialcrime.models.catalog import MODELS
 from spatialcrime.present import charts, estimates
 from spatialcrime.present.masking import publish
 from spatialcrime.present.result import USUAL_BAR, Bar, Result
@@ -64,6 +65,12 @@ type Outcome = Answer | SpatialCrimeError
 type Outcomes = Mapping[Question, Outcome]
 """The questions that have been fitted so far. One that cannot be answered has its reason."""
 type Request = Question | Task[Any]
+
+
+def engine_for(request: Request, engine: str) -> str:
+    """Among many fits, those that PyMC cannot make keep their own method."""
+    is_bayesian = isinstance(request, Question) and request.model in MODELS and MODELS[request.model].is_bayesian
+    return engine if is_bayesian else "fast"
 
 
 def attempt(city: City, request: Request, engine: str = "fast", progress: Progress | None = None) -> Any:

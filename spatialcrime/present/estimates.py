@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.covariates import HIGH_CORRELATION
+from spatialcrime.analyses.factors import HIGH_VIF, variance_inflation
 from spatialcrime.inference.spillover import DIRECT, INDIRECT, TOTAL
 from spatialcrime.models.catalog import MODELS, field_variance_name
 from spatialcrime.models.model import INTERCEPT
@@ -57,9 +59,22 @@ def rate_ratios(result: Result) -> pd.DataFrame:
             measure = result.measures[name]
             factor, step = measure.label, sentences.step(measure, result.covariates.steps[name])
             where = f"{'there are' if measure.skewed else 'this is'} {step}"
-        rows[name] = (factor, step, ratio, lower, upper, sentences.association(factor, where, ratio, lower, upper))
+        meaning = " ".join([sentences.association(factor, where, ratio, lower, upper), *overlap_caveats(result, name)])
+        rows[name] = (factor, step, ratio, lower, upper, meaning)
     table = pd.DataFrame(list(rows.values()), list(rows), ["Factor", "Step", *RATIO_COLUMNS, "Meaning"])
     return table.join(result.coefficients[["mean", "sd"]].set_axis(["Log coefficient", "Standard deviation"], axis=1))
+
+
+def overlap_caveats(result: Result, name: str) -> list[str]:
+    """A sentence, if this factor's link with crime cannot be told from another's."""
+    if name not in result.measures or len(result.measures) < 2:
+        return []
+    correlation = result.factor_correlations
+    others, inflation = correlation[name].drop(name), variance_inflation(correlation)[name]
+    if abs(closest := others[other := others.abs().idxmax()]) > HIGH_CORRELATION:
+        figure = f"{closest:.2f}".replace("-", "−")
+        return [f"It is hard to tell from “{result.measures[other].label}” (correlation {figure})."]
+    return [f"It is hard to tell from the other factors (VIF {inflation:.1f})."] if inflation > HIGH_VIF else []
 
 
 def chosen_factors(result: Result, ratios: pd.DataFrame) -> pd.DataFrame:

@@ -1,17 +1,20 @@
 """The covariates: their spread, their overlap, and whether their effects differ across the city."""
 
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.covariates import HIGH_CORRELATION
-from spatialcrime.analyses.factors import HIGH_VIF, correlations, really_varies, variance_inflation
+from spatialcrime.analyses.factors import HIGH_VIF, really_varies, variance_inflation
 from spatialcrime.models.model import INTERCEPT
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.formats import joined
 from spatialcrime.present.result import Result
 
+type ByBound = Mapping[float, Result]
+"""The varying-coefficients model under each bound on how much an effect may vary, as far as fitted."""
 NO_OVERLAP = (
     f"The factors are distinct enough: no correlation is above {HIGH_CORRELATION}, and no VIF above {HIGH_VIF:g}."
 )
@@ -31,22 +34,44 @@ _SUMMARY = {
 }
 
 
-def headline(result: Result, factors: pd.DataFrame, svc: Result | None) -> str:
+def headline(result: Result, factors: pd.DataFrame, svc: Result | None, by_bound: ByBound) -> str:
     """`factors` is from `estimates.chosen_factors`."""
     crime, clear = sentences.crime_name(result), factors[(factors["95% low"] > 1) | (factors["95% high"] < 1)]
     if clear.empty:
         text = f"{crime}: none of the chosen factors has a clear link with it across the city."
+        if any(estimates.overlap_caveats(result, name) for name in result.measures):
+            text += " Some overlap too much to be told apart."
     else:
         strongest = clear.loc[np.log(clear["Rate ratio"]).abs().idxmax()]
         side = "higher" if strongest["Rate ratio"] > 1 else "lower"
         text = f"{crime}: the strongest factor is “{strongest['Factor']}”. Where it is higher, crime is {side}."
+        text = " ".join([text, *estimates.overlap_caveats(result, strongest.name)])
     if svc is None:
         return text
-    if varying := [
-        f"“{measure.label}”" for name, measure in svc.measures.items() if really_varies(svc.hyperparameters, name)
-    ]:
-        return f"{text} The link with {joined(varying)} differs across the city."
-    return f"{text} No factor’s link clearly differs across the city."
+    unsettled = _depends_on_prior(svc, by_bound)["varies"]
+    varying = [name for name in svc.measures if really_varies(svc.hyperparameters, name) and not unsettled[name]]
+    if varying:
+        text += f" The link with {_quoted(svc, varying)} differs across the city."
+    if names := _quoted(svc, unsettled.index[unsettled]):
+        return f"{text} Whether the link with {names} differs across the city depends on the prior."
+    return text if varying else f"{text} No factor’s link clearly differs across the city."
+
+
+def _quoted(result: Result, names: Iterable[str]) -> str:
+    return joined([f"“{result.measures[name].label}”" for name in names])
+
+
+def _conclusions(svc: Result) -> pd.DataFrame:
+    """A row per factor: the sign of its city-wide link, if that is clear, and whether it varies."""
+    limits = svc.coefficients.loc[list(svc.measures)]
+    varies = [really_varies(svc.hyperparameters, name) for name in svc.measures]
+    return pd.DataFrame({"link": np.sign(limits["lower"]) + np.sign(limits["upper"]), "varies": varies})
+
+
+def _depends_on_prior(svc: Result, by_bound: ByBound) -> pd.DataFrame:
+    """Which of its `_conclusions` another prior changes."""
+    own = _conclusions(svc)
+    return sum((_conclusions(other) != own for other in by_bound.values()), own != own).astype(bool)
 
 
 def variation_findings(svc: Result) -> dict[str, str]:
@@ -74,11 +99,24 @@ def worth_mapping(svc: Result | None) -> str:
     return max(svc.measures, key=lambda n: (really_varies(svc.hyperparameters, n), abs(svc.coefficients["mean"][n])))
 
 
-def local_finding(local: Result, svc: Result | None, name: str) -> str:
+def local_finding(local: Result, svc: Result | None, name: str, by_bound: ByBound) -> str:
     """Local regressions differ from place to place by chance alone, so svc decides for both."""
     if svc is None:
         return "Local regressions always differ by chance. Only the varying-coefficients model can say what is real."
-    return variation_findings(svc)[name] + " (That is by the varying-coefficients model.)" * (local is not svc)
+    finding = variation_findings(svc)[name]
+    if _depends_on_prior(svc, by_bound)["varies"][name]:
+        finding = (
+            f"{svc.measures[name].label}: whether its link with crime differs across the city depends on the prior, "
+            "so treat the local differences as unsettled."
+        )
+    return finding if local is svc else f"{finding} (That is by the varying-coefficients model.)"
+
+
+def meanings(factors: pd.DataFrame, svc: Result | None, by_bound: ByBound) -> list[str]:
+    """Each factor's sentence, with a word on any whose city-wide link the prior decides."""
+    unsettled = {} if svc is None else _depends_on_prior(svc, by_bound)["link"]
+    caveat = " Where it may vary by place, whether it is clear depends on the prior."
+    return [text + caveat if unsettled.get(name) else text for name, text in factors["Meaning"].items()]
 
 
 def local_summary(result: Result) -> pd.DataFrame:
@@ -120,8 +158,7 @@ def descriptives(values: pd.DataFrame, result: Result) -> pd.DataFrame:
 def overlap(result: Result) -> tuple[pd.DataFrame, pd.Series]:
     """Correlations and variance inflation factors, by label."""
     labels = [measure.label for measure in result.measures.values()]
-    correlation = correlations(result.covariates.terms, result.counts.index.to_numpy())
-    correlation = correlation.set_axis(labels).set_axis(labels, axis=1)
+    correlation = result.factor_correlations.set_axis(labels).set_axis(labels, axis=1)
     return correlation, variance_inflation(correlation)
 
 
@@ -145,17 +182,15 @@ def overlap_warnings(correlation: pd.DataFrame, inflation: pd.Series) -> list[st
     ]
 
 
-def sensitivity(by_bound: dict[float, Result]) -> tuple[pd.DataFrame, str]:
+def sensitivity(by_bound: ByBound) -> tuple[pd.DataFrame, str]:
     """The svc model under several bounds on how much an effect may vary, and what changes."""
-    columns, conclusions = {}, []
+    columns = {}
     for bound, result in by_bound.items():
         factors = estimates.chosen_factors(result, estimates.rate_ratios(result))
-        varies = pd.Series({name: really_varies(result.hyperparameters, name) for name in factors.index})
-        cells = estimates.with_interval(factors) + varies.map({True: ", varies", False: ""})
+        cells = estimates.with_interval(factors) + _conclusions(result)["varies"].map({True: ", varies", False: ""})
         columns[f"Bound {bound:g}"] = [*cells, f"{result.criteria['elpd']:,.0f}", f"{result.criteria['dic']:,.0f}"]
-        conclusions.append(pd.concat([factors["95% low"] > 1, factors["95% high"] < 1, varies], axis=1))
     table = pd.DataFrame({"Rate ratio": [*factors["Factor"], "Predictive score", "DIC"], **columns})
-    unsteady = np.any([(other != conclusions[0]).any(axis=1) for other in conclusions], axis=0)
+    unsteady = _depends_on_prior(result, by_bound).any(axis=1)
     if unsteady.any():
         names = joined(list(factors["Factor"][unsteady]))
         return table, f"The conclusion about {names} depends on the prior, so treat it as unsettled."

@@ -42,13 +42,13 @@ def _local(local: Local, ids: pd.Series) -> dict[str, Any]:
 
 def as_text(result: Result) -> str:
     areas = result.flagged()
-    top = tables.ranked_areas(areas).head(tables.TOP_AREAS)[["Area", "Class", "Relative risk", "Observed", "Fitted"]]
+    top = tables.highest_areas(areas).head(tables.TOP_AREAS)[["Area", "Class", "Relative risk", "Observed", "Fitted"]]
     paragraphs = [
         [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result)],
         estimates.chosen_factors(result, estimates.rate_ratios(result))["Meaning"].tolist(),
         [spillovers.to_string(index=False)] if len(spillovers := estimates.spillovers(result)) else [],
         list(factor_report.variation_findings(result).values()) if result.question.model == "svc" else [],
-        [top.to_string(index=False, float_format="{:,.2f}".format)],
+        [top.to_string(index=False, float_format="{:,.2f}".format) if len(top) else sentences.NONE_HIGH],
         [estimates.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
         [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result, areas)],
     ]

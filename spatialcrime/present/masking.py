@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.corroboration import CrudeRisks
 from spatialcrime.analyses.crimes import Counts, cautions
-from spatialcrime.analyses.exposure import Exposure
+from spatialcrime.analyses.exposure import Exposure, measures_in
 from spatialcrime.analyses.goodness import in_sample, saturated_dic
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.risk import Study, fit_study
@@ -18,7 +19,8 @@ from spatialcrime.inference.criteria import held_out_criteria
 from spatialcrime.inference.fit import Fit, Risks
 from spatialcrime.inference.marginals import risks_given_range
 from spatialcrime.models.model import INTERCEPT
-from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, RATED, THIN, Result
+from spatialcrime.neighbors.rules import Neighbors, build_graph
+from spatialcrime.present.result import NO_COUNT, NO_EXPOSURE, NO_FACTOR, RATED, THIN, Result
 
 POOLED = "Small sensitive types, pooled"
 
@@ -38,7 +40,8 @@ def publish(study: Study, fit: Fit) -> Result:
     if "dic" in criteria:
         criteria["saturated_dic"] = saturated_dic(criteria["dic"], shown_counts, fit.size)
 
-    status = statuses(counts, np.isfinite(model.counts), study.exposure.values < study.exposure.least)
+    exposure = study.exposure
+    status = statuses(counts, exposure.values > 0, np.isfinite(model.counts), exposure.values < exposure.least)
     lower, upper = risks.interval()
     estimates = pd.DataFrame({"risk": risks.mean, "risk_lower": lower, "risk_upper": upper}, model.observed)
     estimates[["fitted", "fitted_lower", "fitted_upper"]] = estimates.to_numpy() * expected[:, None]
@@ -46,7 +49,7 @@ def publish(study: Study, fit: Fit) -> Result:
         status=status,
         masked=masked,
         observed=np.where(masked, np.nan, counts),
-        exposure=study.exposure.values,
+        exposure=exposure.values,
     )
     areas = areas.join(estimates.assign(expected=expected))
     areas["residual"] = (areas["observed"] - areas["fitted"]) / np.sqrt(
@@ -57,12 +60,17 @@ def publish(study: Study, fit: Fit) -> Result:
 
     unmodeled = np.isnan(model.counts)
     total += np.nansum(counts[unmodeled & ~masked]) + _blurred_sum(counts[unmodeled & masked])
+    shown = pd.Series(shown_counts, model.observed)
+    crude = CrudeRisks.of(
+        shown.reindex(areas.index).to_numpy(), areas["expected"].to_numpy(), build_graph(city, Neighbors())
+    )
     return Result(
         **scope_of(city, study.question, study.counts, study.exposure),
         graph=study.graph,
         areas=areas,
         risks=risks,
-        counts=pd.Series(shown_counts, model.observed),
+        counts=shown,
+        crude=crude,
         total=int(total),
         measures={name: city.measures[name] for name in study.covariates.steps},
         covariates=study.covariates,
@@ -77,8 +85,8 @@ def publish(study: Study, fit: Fit) -> Result:
     )
 
 
-def statuses(counts: np.ndarray, modeled: np.ndarray | np.bool, thin: np.ndarray) -> np.ndarray:
-    return np.select([np.isnan(counts), ~modeled, thin], [NO_COUNT, NO_EXPOSURE, THIN], RATED)
+def statuses(counts: np.ndarray, exposed: np.ndarray, modeled: np.ndarray, thin: np.ndarray) -> np.ndarray:
+    return np.select([np.isnan(counts), ~exposed, ~modeled, thin], [NO_COUNT, NO_EXPOSURE, NO_FACTOR, THIN], RATED)
 
 
 def scope_of(city: City, question: Question, counts: Counts, exposure: Exposure) -> dict[str, Any]:
@@ -90,8 +98,14 @@ def scope_of(city: City, question: Question, counts: Counts, exposure: Exposure)
         "period_shortened": counts.shortened,
         "cautions": cautions(city, question.crimes),
         "exposure_noun": exposure.noun,
+        "measure_notes": _measure_notes(city, question),
         "unplaced": shown_unplaced(counts),
     }
+
+
+def _measure_notes(city: City, question: Question) -> tuple[str, ...]:
+    names = dict.fromkeys([*measures_in(city, str(question.exposure)), *(question.covariates or ())])
+    return tuple(note for name in names if (note := getattr(city.measures[name], "note", "")))
 
 
 def shown_unplaced(counts: Counts) -> int:

@@ -6,12 +6,15 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.corroboration import CrudeRisks
+from spatialcrime.analyses.crimes import shared_spans
 from spatialcrime.analyses.panel import Panel
 from spatialcrime.analyses.recent import Comparison, Recent, flag_areas, flag_city
-from spatialcrime.analyses.spots import SpotFits, city_growth, fit_spots
+from spatialcrime.analyses.spots import SpotFits, city_trend, fit_spots
 from spatialcrime.cities.city import City, Span
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.inference.fit import Progress, Risks
+from spatialcrime.neighbors.rules import Neighbors, build_graph
 from spatialcrime.present.masking import blurred, scope_of, statuses, with_rows
 from spatialcrime.present.result import Scope
 from spatialcrime.present.spots import Spots
@@ -34,8 +37,9 @@ def _scope(panel: Panel, public: Panel) -> Scope:
     city = panel.city
     masked = np.zeros(len(city.areas), bool) if public.hidden is None else public.hidden.any(axis=0)
     exposure = pd.DataFrame(panel.exposure.values).mean().to_numpy()
+    modeled = panel.observed.any(axis=0)
     areas = pd.DataFrame(city.areas[["id", "label", "district"]]).assign(
-        status=statuses(panel.overall.per_area, panel.observed.any(axis=0), exposure < panel.exposure.least),
+        status=statuses(panel.overall.per_area, modeled, modeled, exposure < panel.exposure.least),
         masked=masked,
         # An area's total, less its visible counts, would give its hidden ones.
         observed=np.where(masked, np.nan, panel.overall.per_area),
@@ -55,9 +59,10 @@ def publish_spots(panel: Panel, fits: SpotFits, progress: Progress | None = None
             with_rows(own, rows, Risks(*(values[rows] for values in vars(other.areas).values())))
             for own, other in ((risk, ranged.risk), (growth, ranged.growth))
         )
-    trend, error = city_growth(public)
+    observed, expected = (np.nansum(values * public.observed, axis=0) for values in (public.counts, public.expected))
     return Spots(
         **vars(_scope(panel, public)),
+        sensitive=panel.overall.sensitive,
         periods=panel.periods,
         shares=public.shares,
         counts=public.counts,
@@ -66,8 +71,8 @@ def publish_spots(panel: Panel, fits: SpotFits, progress: Progress | None = None
         expected=replace(public, area_shares=np.ones(1)).expected,
         risk=risk,
         growth=growth,
-        city_growth=trend,
-        city_growth_error=error,
+        crude=CrudeRisks.of(observed, expected, build_graph(panel.city, Neighbors())),
+        city_trend=city_trend(public),
         size=fits.growth.size,
         hyperparameters={"Relative risk": fits.risk.hyperparameters, "Growth": fits.growth.hyperparameters},
         diagnostics=[fit.diagnostics for fit in (fits.risk, fits.growth) if fit.diagnostics],
@@ -92,6 +97,7 @@ class Changes:
     simulated: bool
     crimes: tuple[str, ...]
     today: date
+    record_ends: date
     approximate: bool
     """Whether the city's totals are blurred."""
     comparisons: list[Change]
@@ -101,7 +107,8 @@ def publish_recent(city: City, recent: Recent) -> Changes:
     changes = [_publish_change(city, comparison, recent.sensitive) for comparison in recent.comparisons]
     counts = [side for c in recent.comparisons for side in (c.now, c.earlier) if side is not None]
     approximate = recent.sensitive and bool(np.isin(counts, HIDDEN).any())
-    return Changes(city.name, city.simulated, recent.crimes, recent.today, approximate, changes)
+    record_ends = shared_spans(city, recent.crimes)[-1][1]
+    return Changes(city.name, city.simulated, recent.crimes, recent.today, record_ends, approximate, changes)
 
 
 def _publish_change(city: City, comparison: Comparison, sensitive: bool) -> Change:

@@ -36,6 +36,8 @@ class Movement:
     """By area and hour. None for a sensitive crime, whose hour alone could point to a victim."""
     total: int
     """In the modeled areas. Approximate for a sensitive crime."""
+    left_out: int
+    """The same, in the other areas."""
     has_past: bool
     cautions: tuple[str, ...]
 
@@ -56,7 +58,11 @@ def _movement(city: City, question: Question, setup: Setup, progress: Progress |
     names, year = settle_year(city, question)
     assert city.trip_record
     week, sensitive = week_of(city, names, year, setup), crimes.is_sensitive(city, names)
-    totals = week.counts[week.modeled].sum(axis=1)
+
+    def total(areas: np.ndarray) -> int:
+        totals = week.counts[areas].sum(axis=1)
+        return round(blurred(totals, np.isin(totals, HIDDEN) & sensitive).sum())
+
     return Movement(
         city=city.name,
         simulated=city.simulated,
@@ -67,7 +73,8 @@ def _movement(city: City, question: Question, setup: Setup, progress: Progress |
         flows=week.flows,
         fraction=city.trip_record.fraction,
         counts=None if sensitive else week.counts,
-        total=round(blurred(totals, np.isin(totals, HIDDEN) & sensitive).sum()),
+        total=total(week.modeled),
+        left_out=total(~week.modeled),
         has_past=week.past is not None,
         cautions=crimes.cautions(city, names),
     )

@@ -35,15 +35,20 @@ _WHO = {
     IN_OUT: "trips in or out",
     SELF_LOOPS: "trips within an area",
 }
+# The form that each flow is quoted from: the main one, and then the one that splits its check-ins in two.
+_SHOWN = {PASSING: MAIN, CHECK_INS: MAIN, IN_OUT: "2b", SELF_LOOPS: "2b"}
 _MOSTLY_ROUTED = 0.9
 
 
 def provenance(movement: Movement) -> str:
-    about = "about " * (movement.counts is None)
     trips = f"{'about ' * (movement.fraction < 1)}{plural(round(movement.flows.trips), 'trip')}"
     areas = plural(int(movement.areas["modeled"].sum()), "area")
-    modeled = f"{about}{plural(movement.total, 'incident')} in the {areas} modeled"
+    modeled = f"{_incidents(movement, movement.total)} in the {areas} modeled"
     return " · ".join([sentences.city_name(movement.city, movement.simulated), period(movement.spans), trips, modeled])
+
+
+def _incidents(movement: Movement, count: int) -> str:
+    return f"about {plural(count, 'incident')}" if movement.counts is None else plural(count, "incident")
 
 
 def source(movement: Movement) -> str:
@@ -55,15 +60,16 @@ def source(movement: Movement) -> str:
 
 def headline(movement: Movement, found: Explanation) -> str:
     effect, name = found.effects.loc[MAIN, PASSING], sentences.crime_words(movement.crimes)
+    model = f"That is by model {MAIN}, which allows for trip starts and ends."
     if effect["clear"] or not _informs(effect):
-        return f"{name}: {_finding(PASSING, effect)}"
+        return f"{name}: {_finding(PASSING, effect)} {model}"
     other = found.effects.loc[MAIN, CHECK_INS]
     ending = f" But {_finding(CHECK_INS, other)}" if other["clear"] else ""
-    return f"{name}: no clear link with people passing through.{ending}"
+    return f"{name}: no clear link with people passing through.{ending} {model}"
 
 
 def findings(found: Explanation) -> list[str]:
-    lines = [_finding(kind, effect) for kind, effect in main_effects(found).iterrows()]
+    lines = [f"{_finding(kind, effect)} (Model {_SHOWN[kind]}.)" for kind, effect in main_effects(found).iterrows()]
     return [line[0].upper() + line[1:] for line in lines]
 
 
@@ -107,7 +113,8 @@ def footnotes(movement: Movement) -> list[str]:
     setup, left_out = movement.setup, int((~movement.areas["modeled"]).sum())
     notes = {
         f"The models leave out {plural(left_out, 'area')} with under {setup.fewest_residents:g} residents or under "
-        f"{setup.fewest_check_ins:g} trip starts and ends a year. Trips are still routed through them.": left_out,
+        f"{setup.fewest_check_ins:g} trip starts and ends a year, and the {_incidents(movement, movement.left_out)} "
+        "there. Trips are still routed through them.": left_out,
         "The record lacks the year before, so the models do without last year’s crime.": not movement.has_past,
         "This crime is sensitive, so its counts by hour are not shown.": movement.counts is None,
     }
@@ -115,10 +122,7 @@ def footnotes(movement: Movement) -> list[str]:
 
 
 def main_effects(found: Explanation) -> pd.DataFrame:
-    """By flow: those of the main form, and then its check-ins split in two."""
-    return pd.concat(
-        [found.effects.loc[MAIN].loc[[PASSING, CHECK_INS]], found.effects.loc["2b"].loc[[IN_OUT, SELF_LOOPS]]]
-    )
+    return found.effects.loc[[(form, kind) for kind, form in _SHOWN.items()]].droplevel(0)
 
 
 def effect_plot(effects: pd.DataFrame, title: str = "") -> go.Figure:

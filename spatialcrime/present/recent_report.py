@@ -22,9 +22,14 @@ def name(change: Change) -> str:
 
 
 def comparable(changes: Changes) -> dict[str, Change]:
-    """By name, the usual one first."""
+    """By name. First come those in which the city changed beyond chance, then an area, and of each the usual one."""
+
+    def order(change: Change) -> tuple[bool, ...]:
+        city, areas = change.city["flag"] in (1, -1), change.areas["flag"].any()
+        return not city, not (city or areas), change.window != FOUR_WEEKS, change.against != LAST_YEAR
+
     known = [c for c in changes.comparisons if c.areas["earlier"].notna().any() or c.areas["earlier_hidden"].any()]
-    return {name(c): c for c in sorted(known, key=lambda c: (c.window, c.against) != (FOUR_WEEKS, LAST_YEAR))}
+    return {name(c): c for c in sorted(known, key=order)}
 
 
 def source(changes: Changes) -> str:
@@ -44,20 +49,20 @@ def as_of(changes: Changes) -> str:
     return f"“Now” is {day(changes.today)}, the last day on record in this period. City totals {totals}."
 
 
-def finding(change: Change) -> str:
+def finding(changes: Changes, change: Change) -> str:
     now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
     size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
     verdicts = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
     verdict = verdicts.get(change.city["flag"], "untested, since the record has too few weeks to show its usual swings")
-    text = (
-        f"{change.window}: {now} incidents, against {earlier} {'in ' * (change.against != LAST_YEAR)}{change.against}"
-    )
+    then = change.against if change.against == LAST_YEAR else f"in {change.against}"
+    text = f"{sentences.window_words(change.window, changes.today)}: {now} incidents, against {earlier} {then}"
     moved = [
         f"{plural(count, 'area')} {verb.lower()}"
         for flag, verb in FLAGS.items()
         if flag and (count := int((change.areas["flag"] == flag).sum()))
     ]
-    return f"{text}{size}, {verdict}. {joined(moved) or 'No area changed'} beyond chance."
+    parts = [f"{text}{size}, {verdict}.", f"{joined(moved) or 'No area changed'} beyond chance."]
+    return " ".join([*parts, *sentences.staleness(changes.record_ends)])
 
 
 def city_table(changes: Changes) -> pd.DataFrame:

@@ -29,7 +29,6 @@ class Report:
 def of_sweep(sweep: SweepReport, verdict: Verdict) -> Report:
     border = sweep.border.result
     notes = [*sentences.data_warnings(border), *sweep.failures]
-    always = sweep.stability.index[sweep.stability["Well above"] == "Always"]
     cutoffs = tables.to_plain(sweep.table, "records")
     for row, answer in zip(cutoffs, sweep.answers.values(), strict=True):
         row["coefficients"] = answer.result.coefficients.to_dict("index")
@@ -37,7 +36,7 @@ def of_sweep(sweep: SweepReport, verdict: Verdict) -> Report:
         "model": border.question.model,
         "border": {"pairs": len(border.graph.pairs), "dic": border.criteria["dic"], "elpd": border.criteria["elpd"]},
         "cutoffs": cutoffs,
-        "always_well_above": border.areas["id"][always].tolist(),
+        "always_well_above": border.areas["id"][sweep.steady].tolist(),
         "verdict": verdict_report.as_dict(border, verdict),
     }
     headline = verdict_report.headline(border, verdict)

@@ -1,11 +1,14 @@
 """A fit as it may be shown: what pages, JSON and files are made from."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.corroboration import CrudeRisks
 from spatialcrime.analyses.covariates import Covariates
+from spatialcrime.analyses.factors import correlations
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import Measure, Span
 from spatialcrime.inference.fit import Local, Risks
@@ -13,6 +16,7 @@ from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors
 
 RATED, THIN, NO_EXPOSURE, NO_COUNT = "rated", "too few people", "no exposure", "no count"
+NO_FACTOR = "a missing factor"
 ABOVE, BELOW = "Well above", "Well below"
 
 
@@ -44,6 +48,8 @@ class Scope:
     unplaced: int
     measures: dict[str, Measure]
     """The factors in the model."""
+    measure_notes: tuple[str, ...]
+    """What the exposure and those factors lack."""
 
     @property
     def neighbors(self) -> Neighbors:
@@ -59,6 +65,8 @@ class Result(Scope):
     """For the areas that have a fitted value."""
     counts: pd.Series
     """Of the same areas, with every hidden count at one blurred average."""
+    crude: CrudeRisks
+    """Of every area, from those counts."""
     covariates: Covariates
     engine: str
     coefficients: pd.DataFrame
@@ -71,8 +79,16 @@ class Result(Scope):
     """The direct, indirect and total effects of the lag models."""
     notes: tuple[str, ...]
 
+    @cached_property
+    def factor_correlations(self) -> pd.DataFrame:
+        return correlations(self.covariates.terms, self.counts.index.to_numpy())
+
     def flagged(self, bar: Bar = USUAL_BAR) -> pd.DataFrame:
-        """`areas` with chance_above, chance_below and flag."""
+        """`areas` with chance_above, chance_below, flag, high_on_record and rank.
+
+        A flag takes both the model and the counts. The rank puts the areas that are well above first and those that
+        are high on record next, each by its estimate or its crude risk, whichever is lower.
+        """
         chances = pd.DataFrame(
             {
                 "chance_above": self.risks.chance_above(bar.ratio),
@@ -81,8 +97,17 @@ class Result(Scope):
             self.areas.index[self.areas["fitted"].notna()],
         )
         areas = self.areas.join(chances[self.areas["status"][chances.index] == RATED])
-        sure = [areas["chance_above"] > bar.certainty, areas["chance_below"] > bar.certainty]
-        return areas.assign(flag=np.select(sure, [ABOVE, BELOW], ""))
+        above, below = self.crude.sides(bar.ratio, bar.certainty)
+        above &= (areas["chance_above"] > bar.certainty).to_numpy()
+        below &= (areas["chance_below"] > bar.certainty).to_numpy()
+        risk, rated = areas["risk"].to_numpy(), areas["status"] == RATED
+        high = self.crude.sides(1, bar.certainty)[0] & (risk > 1)
+        order = np.lexsort([-risk, -np.minimum(risk, self.crude.ratio), ~high, ~above, ~rated])
+        return areas.assign(
+            flag=np.select([above, below], [ABOVE, BELOW], ""),
+            high_on_record=high,
+            rank=pd.Series(order.argsort() + 1, areas.index, "Int64").where(rated),
+        )
 
     def __repr__(self) -> str:
         return f"Result({self.question})"

@@ -1,6 +1,7 @@
 """Results in plain words. All of it is plain text; whoever shows it escapes it."""
 
 import math
+from datetime import date
 
 import pandas as pd
 
@@ -13,13 +14,26 @@ from spatialcrime.inference.kernels import Kernel
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
 from spatialcrime.neighbors.rules import LEARNED, ONLY, Neighbors
-from spatialcrime.present.formats import amount, joined, percent, period, plural, signed, two_digits
-from spatialcrime.present.result import ABOVE, NO_COUNT, NO_EXPOSURE, RATED, THIN, Result, Scope
+from spatialcrime.present.formats import amount, day, joined, percent, period, plural, signed, two_digits
+from spatialcrime.present.result import (
+    ABOVE,
+    NO_COUNT,
+    NO_EXPOSURE,
+    NO_FACTOR,
+    RATED,
+    THIN,
+    USUAL_BAR,
+    Bar,
+    Result,
+    Scope,
+)
 
 SIMULATED = "Simulated data"
 # The share of incidents that may go unplaced before the map has to say so.
 MUCH_UNPLACED = 0.05
 FEW_FOR_LOGS = 10
+FRESH_DAYS = 14
+NONE_HIGH = "No area has more incidents than chance would give it, so none is listed as highest."
 
 
 def city_name(name: str, simulated: bool) -> str:
@@ -71,8 +85,8 @@ def neighbor_words(neighbors: Neighbors) -> str:
 
 
 def scope(result: Scope) -> str:
-    total = ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident")
-    return " · ".join([city_name(result.question.city, result.simulated), period(result.spans), total])
+    parts = [city_name(result.question.city, result.simulated), period(result.spans), _total(result)]
+    return " · ".join([*parts, *(["complete areas only"] if result.question.complete_cases else [])])
 
 
 def model_words(model: str, family: str) -> str:
@@ -97,6 +111,19 @@ def _settings(result: Result) -> list[str]:
         *([window(result)] if "bandwidth" in result.hyperparameters.index else []),
         *(["own priors"] if result.question.priors and model.is_bayesian else []),
     ]
+
+
+def window_words(window: str, today: date) -> str:
+    """By its last day, since "Last 7 days" would pass for this week."""
+    return f"{window.removeprefix('Last ').removesuffix(' to date').capitalize()} to {day(today)}"
+
+
+def staleness(record_ends: date) -> list[str]:
+    """A sentence, if the record is out of date."""
+    if (days := (date.today() - record_ends).days) <= FRESH_DAYS:
+        return []
+    age = f"{days // 7} weeks" if days < 70 else f"{days // 30.44:.0f} months" if days < 731 else f"{days // 365} years"
+    return [f"The data are {age} old."]
 
 
 def window(result: Result) -> str:
@@ -140,46 +167,80 @@ def warnings(result: Result) -> list[str]:
     return [*found, *result.notes]
 
 
-def thin_evidence(top: pd.DataFrame) -> list[str]:
-    """`top` has the highest-risk areas."""
-    text = (
-        "Most of the highest-risk areas had no incident, so the map rests mainly on neighbors and factors. "
-        "A longer period or more crime types would say more."
-    )
-    return [text] if (top["observed"] == 0).mean() > 0.5 else []
-
-
 def data_warnings(result: Scope) -> list[str]:
     found = []
     if (share := result.unplaced / (result.unplaced + result.total)) >= MUCH_UNPLACED:
         found.append(
             f"The map lacks {share:.0%} of these incidents: {result.unplaced:,} have no location inside the city."
         )
+    if _leaves_out_much(result):
+        found += _left_out(result)
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
     return [*found, *result.cautions]
 
 
-def footnotes(result: Result, areas: pd.DataFrame) -> list[str]:
-    noun = result.exposure_noun
-    empty_above = (areas["flag"] == ABOVE) & (areas["observed"] == 0)
-    status = areas["status"].value_counts()
-    graph = result.graph
-    hidden = "This crime is sensitive, so counts of 1 to 4 are hidden in {}; the estimates there use only that range."
-    counted = {
-        hidden: areas["masked"].sum(),
-        "No risk, flag or rank is given for {} with under " + f"{FEWEST_PEOPLE} {noun}.": status.get(THIN, 0),
-        "The model leaves out {} with no " + f"{noun or 'data'}.": status.get(NO_EXPOSURE, 0),
-        "Neighbors and factors alone put {} with no incident well above.": empty_above.sum(),
-        "The count is unknown in {}.": status.get(NO_COUNT, 0),
-        "A missing factor is filled in from neighbors in {}.": areas["filled_in"].sum(),
-        "There is no neighbor for {}.": graph.islands.sum(),
-    }
-    notes = [text.replace("{}", plural(int(count), "area"), 1) for text, count in counted.items() if count]
+def data_footnotes(result: Scope) -> list[str]:
+    """What the figures lack, other than what `data_warnings` says."""
+    areas, notes = result.areas, [] if _leaves_out_much(result) else _left_out(result)
+    if len(thin := areas[areas["status"] == THIN]):
+        lack = f"under {FEWEST_PEOPLE} {result.exposure_noun}"
+        notes.append(f"No risk, flag or rank is given for {_areas_and_incidents(result, thin, lack)}.")
+    if unknown := int((areas["status"] == NO_COUNT).sum()):
+        notes.append(f"The count is unknown in {plural(unknown, 'area')}.")
     if 0 < result.unplaced < MUCH_UNPLACED * (result.unplaced + result.total):
         notes.append(f"{plural(result.unplaced, 'more incident')} could not be placed.")
-    return notes
+    return [*notes, *result.measure_notes]
+
+
+def footnotes(result: Result, areas: pd.DataFrame, bar: Bar = USUAL_BAR) -> list[str]:
+    """`areas` is `result.flagged(bar)`."""
+    hidden = "This crime is sensitive, so counts of 1 to 4 are hidden in {}; the estimates there use only that range."
+    unconfirmed = "No flag is given to {} that the model rates as high and the counts do not."
+    counted = {
+        hidden: areas["masked"].sum(),
+        unconfirmed: is_unconfirmed(areas, bar).sum(),
+        "A missing factor is filled in from neighbors in {}.": areas["filled_in"].sum(),
+        "There is no neighbor for {}.": result.graph.islands.sum(),
+    }
+    notes = [text.format(plural(int(count), "area")) for text, count in counted.items() if count]
+    return [*data_footnotes(result), *notes]
+
+
+def is_unconfirmed(areas: pd.DataFrame | pd.Series, bar: Bar) -> pd.Series:
+    return (areas["chance_above"] > bar.certainty) & (areas["flag"] != ABOVE)
+
+
+def lack_of(result: Scope, status: str) -> str:
+    """Completes "an area with ..."."""
+    noun = result.exposure_noun or "data"
+    return {NO_EXPOSURE: f"no {noun}", THIN: f"too few {noun}", NO_COUNT: "no known count"}.get(status, status)
+
+
+def _left_out(result: Scope) -> list[str]:
+    by_status = {status: result.areas[result.areas["status"] == status] for status in (NO_EXPOSURE, NO_FACTOR)}
+    return [
+        f"The model leaves out {_areas_and_incidents(result, areas, lack_of(result, status))}."
+        for status, areas in by_status.items()
+        if len(areas)
+    ]
+
+
+def _leaves_out_much(result: Scope) -> bool:
+    left_out = result.areas["status"].isin([NO_EXPOSURE, NO_FACTOR])
+    return result.areas["observed"][left_out].sum() >= MUCH_UNPLACED * result.total
+
+
+def _areas_and_incidents(result: Scope, areas: pd.DataFrame, lack: str) -> str:
+    hidden = int(areas["masked"].sum())
+    count = int(areas["observed"].sum()) + hidden
+    share = f"at least {count:,}" if hidden else f"{count:,}" if count else "none"
+    return f"{plural(len(areas), 'area')} with {lack}, holding {share} of the {_total(result)}"
+
+
+def _total(result: Scope) -> str:
+    return ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident")
 
 
 def step(measure: Measure, size: float) -> str:

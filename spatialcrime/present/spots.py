@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.corroboration import CrudeRisks
 from spatialcrime.analyses.periods import Periods
-from spatialcrime.analyses.spots import SEASONED_YEARS, pooled_rates, risks_at
-from spatialcrime.inference.fit import Risks
+from spatialcrime.analyses.spots import SEASONED_YEARS, CityTrend, chance_of_at_most, pooled_rates, risks_at
+from spatialcrime.inference.fit import INTERVAL, Risks
 from spatialcrime.present.result import RATED, Scope
 
 CERTAINTY = 0.95
+# An area is quiet lately if its trend gave a count as low as its latest less than this chance.
+QUIET_CHANCE = 0.1
 HOT, COLD, COOLING, WARMING = "Hot spot", "Cold spot", "High but falling", "Low but rising"
 HIGH, LOW, NEITHER = "High, no clear trend", "Low, no clear trend", "Not clearly high or low"
 CITY, NO_CHANGE = "city", "no-change"
@@ -22,6 +25,7 @@ AGAINST = {CITY: "The city’s trend", NO_CHANGE: "No change"}
 class Spots(Scope):
     """Arrays by period have a row per period and a column per area."""
 
+    sensitive: bool
     periods: Periods
     shares: np.ndarray
     """Of a whole period's incidents, the share that falls on its covered dates."""
@@ -32,9 +36,10 @@ class Spots(Scope):
     expected: np.ndarray
     risk: Risks
     growth: Risks
-    """Against the city, over the whole span, as is the city's own."""
-    city_growth: float
-    city_growth_error: float
+    """Against the city, over the whole span."""
+    crude: CrudeRisks
+    """Over all the periods."""
+    city_trend: CityTrend
     size: float
     hyperparameters: dict[str, pd.DataFrame]
     diagnostics: list[dict[str, float]]
@@ -48,26 +53,29 @@ class Spots(Scope):
         years = {"year": 1, "quarter": 1 / 4, "month": 1 / 12}[self.step]
         return ratio ** (years / np.ptp(self.periods.times))
 
+    def city_growth(self) -> np.ndarray:
+        """Per step, with its 95% limits."""
+        return self.per_step(np.array([self.city_trend.ratio, *self.city_trend.limits()]))
+
     def flagged(self, against: str = CITY) -> pd.DataFrame:
-        """`areas` with relative_risk and growth, their limits and chances, and the class that these give."""
-        trend = self._with_citys_trend() if against == NO_CHANGE else self.growth
-        growth = self.per_step(np.array([trend.median(), *trend.interval()]))
+        """`areas` with relative_risk, growth and own_growth, their limits and chances, and the class that these give.
+
+        An area is high or low only if its counts are too. One to watch is high or rising, and not quiet lately.
+        """
+        trend = self._own_growth(CERTAINTY) if against == NO_CHANGE else self.growth
         figures = pd.DataFrame(
             {
-                **dict(
-                    zip(
-                        ("relative_risk", "risk_lower", "risk_upper"),
-                        (self.risk.mean, *self.risk.interval()),
-                        strict=True,
-                    )
-                ),
-                **dict(zip(("growth", "growth_lower", "growth_upper"), growth, strict=True)),
+                "relative_risk": self.risk.mean,
+                **dict(zip(("risk_lower", "risk_upper"), self.risk.interval(), strict=True)),
+                **self._per_step_columns("growth", trend),
+                **self._per_step_columns("own_growth", self._own_growth(INTERVAL[1])),
                 "chance_high": self.risk.chance_above(1),
                 "chance_rising": trend.chance_above(1),
             }
         )
-        areas = self.areas.join(figures[self.areas["status"] == RATED])
-        high, low = sides(areas["chance_high"])
+        rated = self.areas["status"] == RATED
+        areas, quiet = self.areas.join(figures[rated]), self._is_quiet_lately() & rated
+        high, low = np.array(sides(areas["chance_high"])) & self.crude.sides(1, CERTAINTY)
         rising, falling = sides(areas["chance_rising"])
         cases = {
             HOT: high & rising,
@@ -76,19 +84,31 @@ class Spots(Scope):
             WARMING: low & rising,
             HIGH: high,
             LOW: low,
-            NEITHER: areas["status"] == RATED,
+            NEITHER: rated,
         }
         both = np.prod([np.maximum(areas[name], 1 - areas[name]) for name in ("chance_high", "chance_rising")], axis=0)
         return areas.assign(
             flag=np.select(list(cases.values()), list(cases), ""),
             chance=np.where((high | low) & (rising | falling), both, np.nan),
+            quiet_lately=quiet,
+            watch=(high | (low & rising)) & ~quiet,
         )
 
-    def _with_citys_trend(self) -> Risks:
+    def _per_step_columns(self, name: str, growth: Risks) -> dict[str, np.ndarray]:
+        figures = self.per_step(np.array([growth.median(), *growth.interval()]))
+        return dict(zip((name, f"{name}_lower", f"{name}_upper"), figures, strict=True))
+
+    def _own_growth(self, certainty: float) -> Risks:
+        """Against no change, and so as uncertain as the city's trend too. It is exact at this `certainty`."""
         middle = np.log(self.growth.median())[:, None]
-        widening = np.hypot(1, self.city_growth_error * self.growth.mean / self.growth.sd)[:, None]
-        quantiles = middle + (self.growth.log_quantiles - middle) * widening + np.log(self.city_growth)
+        widening = np.hypot(1, self.city_trend.normal_error(certainty) * self.growth.mean / self.growth.sd)[:, None]
+        quantiles = middle + (self.growth.log_quantiles - middle) * widening + np.log(self.city_trend.ratio)
         return replace(self.growth, log_quantiles=quantiles)
+
+    def _is_quiet_lately(self) -> np.ndarray:
+        latest = np.flatnonzero(np.nansum(self.counts, axis=1))[-1]
+        due = self.expected[latest] * self.along_trend[latest]
+        return chance_of_at_most(self.counts[latest], due, self.size) < QUIET_CHANCE
 
     @cached_property
     def along_trend(self) -> np.ndarray:

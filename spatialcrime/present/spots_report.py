@@ -10,10 +10,22 @@ from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
 from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.present import estimates, sentences
-from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
+from spatialcrime.present.formats import DASH, amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
-from spatialcrime.present.result import NO_EXPOSURE, RATED, Scope
-from spatialcrime.present.spots import CERTAINTY, CITY, COLD, COOLING, HIGH, HOT, LOW, NEITHER, WARMING, Spots, sides
+from spatialcrime.present.result import RATED, Scope
+from spatialcrime.present.spots import (
+    CERTAINTY,
+    CITY,
+    COLD,
+    COOLING,
+    HIGH,
+    HOT,
+    LOW,
+    NEITHER,
+    WARMING,
+    Spots,
+    sides,
+)
 from spatialcrime.present.tables import TOP_AREAS
 from spatialcrime.present.tiles import Tile
 
@@ -26,7 +38,11 @@ COLORS = {
     WARMING: "#9e7bc4",
     COLD: "#5b9bd0",
 }
-LISTED = (HOT, WARMING, COOLING, COLD, HIGH)
+LATEST_PERIODS = 3
+NONE_TO_WATCH = "No area is clearly high or rising, so there is none to watch."
+_UNCLEAR = "Not clear"
+_ORDER = (HOT, HIGH, WARMING, COOLING, COLD, NEITHER, LOW)
+_SHORT_CLASSES = {HOT: "Hot", HIGH: "High", WARMING: "Low, rising", COOLING: "High, falling"}
 _COLUMNS = {
     "label": "Area",
     "flag": "Class",
@@ -39,6 +55,10 @@ _COLUMNS = {
     "growth_lower": "Growth, low",
     "growth_upper": "Growth, high",
     "chance_rising": "Chance rising",
+    "own_growth": "Own growth",
+    "own_growth_lower": "Own growth, low",
+    "own_growth_upper": "Own growth, high",
+    "quiet_lately": "Quiet lately",
     "district": "District",
     "id": "ID",
 }
@@ -91,8 +111,7 @@ def footnotes(spots: Spots) -> list[str]:
         notes.append(f"Some periods are unknown in {plural(lacking, 'area')}; the trend lines estimate them.")
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
-    for status, count in spots.areas["status"][spots.areas["status"] != RATED].value_counts().items():
-        notes.append(f"Not rated, for {_lack(spots, status)}: {plural(count, 'area')}.")
+    notes += sentences.data_footnotes(spots)
     if spots.hidden.any():
         notes.append(
             "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
@@ -101,9 +120,13 @@ def footnotes(spots: Spots) -> list[str]:
 
 
 def city_trend(spots: Spots) -> str:
-    change = float(spots.per_step(spots.city_growth)) - 1
-    moved = f"{'rose' if change > 0 else 'fell'} {percent(abs(change))} a {spots.step}, on average"
-    return f"Across the city, the rate {moved if abs(change) >= 0.005 else 'had no trend'}."
+    ratio, lower, upper = spots.city_growth()
+    if lower <= 1 <= upper:
+        return "Across the city, the rate shows no clear trend."
+    likely = " to ".join(percent(abs(limit - 1)) for limit in ((lower, upper) if ratio > 1 else (upper, lower)))
+    moved = f"{'rose' if ratio > 1 else 'fell'} {percent(abs(ratio - 1))} a {spots.step}"
+    season = " That may be the season." if spots.periods.years < SEASONED_YEARS else ""
+    return f"Across the city, the rate {moved} (likely {likely}).{season}"
 
 
 def false_flags(areas: pd.DataFrame) -> float:
@@ -115,52 +138,72 @@ def figures(spots: Spots, areas: pd.DataFrame) -> list[Tile]:
     return [
         ("Hot / cold spots", f"{hot} / {cold}", f"of {(areas['status'] == RATED).sum():,} areas"),
         ("Likely false", f"{false_flags(areas):.1f}", "of those flags"),
-        ("City’s trend", _growth(float(spots.per_step(spots.city_growth))), f"a {spots.step}"),
+        _trend_tile(f"City’s trend a {spots.step}", *spots.city_growth()),
     ]
 
 
 def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], str]:
     if area["status"] != RATED:
-        return [], f"Not rated: {_lack(spots, area['status'])}."
+        return [], f"Not rated: it has {sentences.lack_of(spots, area['status'])}."
     tiles = [
         (
             "Relative risk",
             times(area["relative_risk"]),
             f"{amount(area['risk_lower'])} to {amount(area['risk_upper'])}",
         ),
-        (
-            _growth_title(spots, against),
-            _growth(area["growth"]),
-            f"{_growth(area['growth_lower'])} to {_growth(area['growth_upper'])}",
-        ),
+        _trend_tile(_growth_title(spots, against), *area[["growth", "growth_lower", "growth_upper"]]),
     ]
     chances = f"Chance that it is high: {chance(area['chance_high'])}; rising: {chance(area['chance_rising'])}."
-    return tiles, f"{area['flag']}. {chances}"
+    latest = " Its latest count is well below its trend." if area["quiet_lately"] else ""
+    return tiles, f"{area['flag']}. {chances}{latest}"
 
 
-def ranked(areas: pd.DataFrame) -> pd.DataFrame:
+def ranked(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
     """By class, and the surest of each first. The index stays the area's."""
-    place = areas["flag"].map({flag: number for number, flag in enumerate([*LISTED, NEITHER, LOW])})
-    order = areas.assign(place=place, chance=areas["chance"].round(2))
-    order = order.sort_values(["place", "chance", "relative_risk"], ascending=[True, False, False])
-    return areas.loc[order.index, list(_COLUMNS)].rename(columns=_COLUMNS)
+    table = _in_order(spots, areas).assign(quiet_lately=areas["quiet_lately"].map({True: "yes", False: ""}))
+    return table[list(_COLUMNS)].rename(columns=_COLUMNS)
 
 
-def short_list(areas: pd.DataFrame) -> pd.DataFrame:
-    table = ranked(areas)
-    table = table[table["Class"].isin(LISTED)]
-    names = table["Class"].str.removesuffix(" spot").str.removesuffix(", no clear trend").str.replace(" but", ",")
-    return table[["Area"]].assign(Class=names, Chance=100 * table["Chance of that class"].clip(upper=0.99))
+def _in_order(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
+    place = areas["flag"].map({flag: number for number, flag in enumerate(_ORDER)})
+    level = np.minimum(areas["relative_risk"], spots.crude.ratio)
+    order = areas.assign(place=place, chance=areas["chance"].round(2), level=level)
+    return areas.loc[order.sort_values(["place", "chance", "level"], ascending=[True, False, False]).index]
 
 
-def top_spots(spots: Spots, areas: pd.DataFrame, against: str) -> pd.DataFrame:
-    """The head of `short_list`, with each area's level and trend."""
-    top = short_list(areas).head(TOP_AREAS)
-    figures = areas.loc[top.index]
-    columns = {"Relative risk": figures["relative_risk"], _growth_title(spots, against): figures["growth"].map(_growth)}
-    if against == CITY:
-        columns["Its own trend"] = (figures["growth"] * float(spots.per_step(spots.city_growth))).map(_growth)
-    return top[["Area", "Class"]].assign(**columns)
+def watch_list(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
+    """The areas that are high or rising, with their latest counts and own trend."""
+    watched = _in_order(spots, areas).query("watch")
+    table = pd.DataFrame({"Area": watched["label"], "Class": watched["flag"].map(_SHORT_CLASSES)})
+    # Less the counts of another view, such as the last 12 months', these would give small sensitive ones away.
+    if not spots.sensitive:
+        latest = pd.DataFrame(spots.counts[-LATEST_PERIODS:, watched.index].T, watched.index)
+        cells = latest.map("{:,.0f}".format, na_action="ignore").astype(object).fillna(DASH)
+        table[latest_title(spots)] = [" · ".join(row) for row in cells.to_numpy()]
+    trends = watched[["own_growth", "own_growth_lower", "own_growth_upper"]].to_numpy()
+    return table.assign(**{own_trend_title(spots): [_trend(*row) for row in trends]})
+
+
+def unwatched(areas: pd.DataFrame) -> list[str]:
+    if not (count := int(((areas["flag"] == HOT) & ~areas["watch"]).sum())):
+        return []
+    return [f"The areas to watch leave out {plural(count, 'hot spot')} whose latest count is well below the trend."]
+
+
+def latest_title(spots: Spots) -> str:
+    first, *_, last = spots.periods.labels[-LATEST_PERIODS:]
+    return f"{first} to {last}" + (" (part)" if spots.periods.covered[-1] < 1 else "")
+
+
+def own_trend_title(spots: Spots) -> str:
+    return f"Own trend a {spots.step}"
+
+
+def top_spots(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
+    """The head of `watch_list`, with each area's level."""
+    top = watch_list(spots, areas).head(TOP_AREAS)
+    top.insert(2, "Relative risk", areas["relative_risk"][top.index])
+    return top
 
 
 def model_figures(spots: Spots) -> pd.DataFrame:
@@ -182,8 +225,8 @@ def agreement(fast: Spots, exact: Spots, against: str) -> str:
 def class_layer(spots: Spots, areas: pd.DataFrame) -> Layer:
     labels = [*COLORS, *(["Not rated"] if (areas["flag"] == "").any() else [])]
     captions = [
-        f"{row.flag}: {times(row.relative_risk)}, {_growth(row.growth)} a {spots.step}" if row.flag else "Not rated"
-        for row in areas.itertuples()
+        f"{row.flag}: {times(row.relative_risk)}. {trend}" if row.flag else "Not rated"
+        for row, trend in zip(areas.itertuples(), _trend_captions(spots, areas), strict=True)
     ]
     classes = pd.Index(labels).get_indexer(areas["flag"].replace("", "Not rated"))
     return Layer("Level and trend", [*COLORS.values(), NO_VALUE][: len(labels)], labels, classes, captions)
@@ -198,14 +241,15 @@ def risk_map(spots: Spots, areas: pd.DataFrame, label: str | None) -> tuple[Laye
     """Over all periods, or in the one with this label."""
     if label is not None:
         return risk_layer(spots.risk_in(spots.periods.labels.index(label)), sentences.benchmark(spots)), {}
-    marks = dict(zip(("Clearly high", "Clearly low"), sides(areas["chance_high"]), strict=True))
+    high, low = (areas["flag"].isin(classes) for classes in ((HOT, HIGH, COOLING), (COLD, LOW, WARMING)))
+    marks = {"Clearly high": high, "Clearly low": low}
     return risk_layer(areas["relative_risk"], sentences.benchmark(spots)), marks
 
 
 def growth_map(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[Layer, dict[str, pd.Series]]:
     """The scale is fixed, so a city without local trends looks flat."""
     breaks = [0.9, 0.95, 0.98, 1.02, 1.05, 1.1]
-    captions = [f"{_growth(ratio)} a {spots.step}" for ratio in areas["growth"].fillna(1)]
+    captions = _trend_captions(spots, areas)
     title = f"Growth a {spots.step}" + ", against the city" * (against == CITY)
     marks = dict(zip(("Clearly rising", "Clearly falling"), sides(areas["chance_rising"]), strict=True))
     return classed(title, areas["growth"], breaks, CONTRASTS, ranges(breaks, _growth), captions), marks
@@ -228,8 +272,23 @@ def group_rates(spots: Spots, areas: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     return scale * pd.DataFrame(rates, spots.periods.labels), f"Incidents a {spots.periods.by} per {unit}"
 
 
-def _lack(spots: Spots, status: str) -> str:
-    return f"no {spots.exposure_noun or 'data'}" if status == NO_EXPOSURE else status
+def _trend_captions(spots: Spots, areas: pd.DataFrame) -> list[str]:
+    trends = areas[["growth", "growth_lower", "growth_upper"]].fillna(1).to_numpy()
+    return [f"Growth a {spots.step}: {_trend(*row).lower()}" for row in trends]
+
+
+def _trend(ratio: float, lower: float, upper: float) -> str:
+    return _UNCLEAR if lower <= 1 <= upper else f"{_growth(ratio)} ({_range(lower, upper)})"
+
+
+def _trend_tile(title: str, ratio: float, lower: float, upper: float) -> Tile:
+    if lower <= 1 <= upper:
+        return title, _UNCLEAR, "could be up or down"
+    return title, _growth(ratio), _range(lower, upper)
+
+
+def _range(lower: float, upper: float) -> str:
+    return f"{_growth(lower)} to {_growth(upper)}"
 
 
 def _growth_title(spots: Spots, against: str) -> str:

@@ -70,11 +70,12 @@ class SweepReport:
         border = self.border.flagged()
         fits = [border, *(answer.flagged() for answer in self.answers.values())]
         times = sum(areas["flag"] == ABOVE for areas in fits)
+        complete = 1 + len(self.plan.by_cutoff)
         risks = pd.concat([areas["risk"] for areas in fits], axis=1)
         table = pd.DataFrame(
             {
                 "Area": border["label"],
-                "Well above": pd.Series(times).map(lambda n: "Always" if n == len(fits) else f"{n} of {len(fits)}"),
+                "Well above": pd.Series(times).map(lambda n: "Always" if n == complete else f"{n} of {len(fits)}"),
                 "Risk, border only": border["risk"],
                 "Lowest": risks.min(axis=1),
                 "Highest": risks.max(axis=1),
@@ -83,20 +84,39 @@ class SweepReport:
         order = pd.DataFrame({"times": times, "risk": border["risk"]}).query("times > 0")
         return table.loc[order.sort_values(["times", "risk"], ascending=False).index]
 
+    @property
+    def steady(self) -> pd.Index:
+        """The areas that are well above in every fit so far."""
+        flags = [answer.flagged()["flag"] == ABOVE for answer in (self.border, *self.answers.values())]
+        return self.stability.index[pd.concat(flags, axis=1).all(axis=1)[self.stability.index]]
+
     def stability_sentence(self) -> str:
-        always = int((self.stability["Well above"] == "Always").sum())
-        benchmark, others = sentences.benchmark(self.border.result), len(self.stability) - always
+        if not self.answers:
+            return self._none_fitted()
+        steady, benchmark = len(self.steady), sentences.benchmark(self.border.result)
         if self.stability.empty:
-            return f"No area is well above {benchmark} at any cutoff."
-        text = f"{plural(always, 'area')} {'stays' if always == 1 else 'stay'} well above {benchmark} at every cutoff"
-        return f"{text}, and with borders alone. " + (
-            f"For {others:,} more, it depends on the cutoff." if others else ""
-        )
+            return f"No area is well above {benchmark} at any of {self._fitted()}."
+        text = f"{plural(steady, 'area')} {'stays' if steady == 1 else 'stay'} well above {benchmark}"
+        text += f" with borders alone and at each of {self._fitted()}."
+        others = len(self.stability) - steady
+        return f"{text} For {others:,} more, it depends on the cutoff." if others else text
 
     def score_sentence(self) -> str:
+        if not self.answers:
+            return self._none_fitted()
         gains = [score_gain(answer.fit, self.border.fit) for answer in self.answers.values()]
         better, worse = (sum(gain.is_clear and sign * gain.gain > 0 for gain in gains) for sign in (1, -1))
         return (
-            f"Against borders alone, these ties predict better at {better} of {plural(len(gains), 'cutoff')}, worse "
-            f"at {worse}, and about the same at {len(gains) - better - worse}."
+            f"Against borders alone, these ties predict better at {better} of {self._fitted()}, worse at {worse}, "
+            f"and about the same at {len(gains) - better - worse}."
         )
+
+    def _fitted(self) -> str:
+        done, planned = len(self.answers), len(self.plan.by_cutoff)
+        return f"the {plural(done, 'cutoff')}" + ("" if done == planned else f" fitted{self._so_far()} (of {planned})")
+
+    def _none_fitted(self) -> str:
+        return f"No cutoff has been fitted{self._so_far()}."
+
+    def _so_far(self) -> str:
+        return "" if all(question in self.outcomes for question in self.plan.by_cutoff.values()) else " so far"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.present.formats import DASH
-from spatialcrime.present.result import ABOVE, RATED
+from spatialcrime.present.result import RATED
 
 # Not "1-4", which a spreadsheet would turn into a date.
 HIDDEN_COUNT = "1 to 4"
@@ -43,20 +43,24 @@ def count_text(counts: pd.Series, hidden: pd.Series) -> pd.Series:
 
 
 def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
-    """From `Result.flagged`: the areas well above first, each part by falling risk. The index stays the area's."""
-    ranked = areas.assign(above=areas["flag"] == ABOVE).sort_values(["above", "risk", "observed"], ascending=False)
+    """From `Result.flagged`: every area, by rank. The index stays the area's."""
+    ranked = areas.sort_values(["rank", "observed"], ascending=[True, False])
     rated = ranked["status"] == RATED
     ranked = ranked.assign(
-        rank=rated.cumsum().where(rated).astype("Int64"),
         observed=observed_text(ranked) if ranked["masked"].any() else ranked["observed"].astype("Int64"),
         note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "factor filled in", "")),
     )
     return ranked[list(_AREA_COLUMNS)].rename(columns=_AREA_COLUMNS)
 
 
-def top_areas(ranked: pd.DataFrame) -> pd.DataFrame:
-    """The head of `ranked_areas`, narrow enough to sit beside a map."""
-    top = ranked.dropna(subset="Rank").head(TOP_AREAS)
+def highest_areas(areas: pd.DataFrame) -> pd.DataFrame:
+    """The rows of `ranked_areas` whose counts are high too."""
+    return ranked_areas(areas[areas["high_on_record"]])
+
+
+def top_areas(areas: pd.DataFrame) -> pd.DataFrame:
+    """The head of `highest_areas`, narrow enough to sit beside a map."""
+    top = highest_areas(areas).head(TOP_AREAS)
     ranges = [f"{low:,.1f} to {high:,.1f}" for low, high in top[["Risk, low", "Risk, high"]].to_numpy()]
     return top[["Area", "Relative risk"]].assign(**{"Likely range": ranges, "Observed": top["Observed"]})
 

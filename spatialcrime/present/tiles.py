@@ -5,7 +5,7 @@ import pandas as pd
 from spatialcrime.analyses.comparison import ScoreGain
 from spatialcrime.present import sentences, tables
 from spatialcrime.present.formats import DASH, amount, chance, percent, plural, signed, times
-from spatialcrime.present.result import ABOVE, BELOW, NO_COUNT, RATED, THIN, Bar, Result
+from spatialcrime.present.result import ABOVE, BELOW, NO_COUNT, RATED, Bar, Result
 
 Tile = tuple[str, str, str]
 
@@ -57,11 +57,12 @@ def area_sentence(result: Result, areas: pd.DataFrame, index: int, bar: Bar) -> 
     area, noun, benchmark = areas.loc[index], result.exposure_noun, sentences.benchmark(result)
     if area["status"] == RATED:
         text = f"{area['flag'] or 'Not clearly far from'} {benchmark}. "
-        text += f"Chance of over {bar.ratio:g}× that: {chance(area['chance_above'])}. "
+        doubt = " by the model, which its count does not bear out" if sentences.is_unconfirmed(area, bar) else ""
+        text += f"Chance of over {bar.ratio:g}× that: {chance(area['chance_above'])}{doubt}. "
     elif area["status"] == NO_COUNT:
         text = "Its count is unknown. "
     else:
-        text = f"Not rated: it has {'too few' if area['status'] == THIN else 'no'} {noun}. "
+        text = f"Not rated: it has {sentences.lack_of(result, area['status'])}. "
     if noun and area["exposure"] > 0:
         text += f"{noun[0].upper()}{noun[1:]}: {amount(area['exposure'])} · "
     text += f"{plural(int(result.graph.degrees[index]), 'neighbor')} · ID {area['id']}."

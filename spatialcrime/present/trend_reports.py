@@ -21,24 +21,26 @@ def of_spots(spots: Spots, against: str) -> Report:
     areas = spots.flagged(against)
     table = areas.assign(spot=areas["flag"].map({HOT: "hot", COLD: "cold"})).rename(columns={"flag": "class"})
     rates, unit = spots_report.group_rates(spots, areas)
-    notes = [*spots_report.warnings(spots), *spots_report.footnotes(spots)]
+    notes = [*spots_report.warnings(spots), *spots_report.unwatched(areas), *spots_report.footnotes(spots)]
     details: dict[str, Any] = _about(spots, notes) | {
         "by": spots.periods.by,
         "periods": spots.periods.labels,
         "against": against,
         "growth_per": spots.step,
-        "city_growth": float(spots.per_step(spots.city_growth)),
+        **dict(
+            zip(("city_growth", "city_growth_lower", "city_growth_upper"), spots.city_growth().tolist(), strict=True)
+        ),
         "expected_false_flags": spots_report.false_flags(areas),
         "rates": {"unit": unit, **tables.to_plain(rates, "columns")},
         "hyperparameters": {name: tables.to_plain(found) for name, found in spots.hyperparameters.items()},
         "areas": tables.to_plain(table.set_index("id")),
     }
-    listed = spots_report.ranked(areas).dropna(subset="Chance of that class").head(MOST_LISTED)
+    listed = spots_report.watch_list(spots, areas).head(MOST_LISTED)
     headline = spots_report.headline(spots, areas, against)
     paragraphs = [
         [headline, details["provenance"], *notes],
         [spots_report.city_trend(spots), f"Expected false flags: {details['expected_false_flags']:.1f}."],
-        [written(listed[["Area", "Class", "Chance of that class", "Relative risk", "Growth"]], 2)] * bool(len(listed)),
+        [written(listed, 2) if len(listed) else spots_report.NONE_TO_WATCH],
         [verdict(diagnostics) for diagnostics in spots.diagnostics],
     ]
     return Report(headline, table, details, tables.paragraphs(paragraphs))
@@ -53,7 +55,7 @@ def of_recent(changes: Changes) -> Report:
         "approximate": changes.approximate,
         "comparisons": list(map(_change, changes.comparisons)),
     }
-    flagged, headline = table[table["Beyond chance"] != ""], recent_report.finding(next(iter(known.values())))
+    flagged, headline = table[table["Beyond chance"] != ""], recent_report.finding(changes, next(iter(known.values())))
     paragraphs = [
         [headline, recent_report.source(changes), recent_report.as_of(changes)],
         [written(recent_report.city_table(changes), 0)],

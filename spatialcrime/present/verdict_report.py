@@ -18,7 +18,9 @@ HELPS, NO_EVIDENCE = "helps", "no evidence"
 
 
 def headline(result: Result, verdict: Verdict) -> str:
-    if verdict.helps:
+    if verdict.helps and not verdict.placebos_inform:
+        finding = f"commuting ties help to predict it, but commuting may not be why. {_placebo_doubt(verdict)}"
+    elif verdict.helps:
         finding = "commuting ties help. Areas that share commuters have similar crime, even when they do not touch."
     elif verdict.awaits_placebos:
         finding = "commuting ties may help, but the check against placebo ties has not finished."
@@ -31,7 +33,8 @@ def headline(result: Result, verdict: Verdict) -> str:
 
 def advice(verdict: Verdict) -> str:
     if verdict.helps:
-        return "Commuting ties help. Use them as neighbors for this crime, and let the model learn their weight."
+        use = "Commuting ties help. Use them as neighbors for this crime, and let the model learn their weight."
+        return use if verdict.placebos_inform else f"{use} {_placebo_doubt(verdict)}"
     if verdict.awaits_placebos:
         return "There is no verdict until the placebo ties have been fitted."
     return "No evidence that commuting ties help. Keep shared borders as the neighbors for this crime."
@@ -112,15 +115,24 @@ def as_dict(result: Result, verdict: Verdict) -> dict[str, Any]:
     }
 
 
+def _placebo_doubt(verdict: Verdict) -> str:
+    kept = f"keep {verdict.retained:.0%} of the real ones"
+    if verdict.placebos_as_good:
+        return f"{verdict.placebos_as_good} of {PLACEBOS} sets of made-up ties do as well, though they {kept}."
+    return f"Made-up ties cannot check that, since they {kept}."
+
+
 def _placebo_sentence(verdict: Verdict) -> str:
+    as_good = verdict.placebos_as_good or "None"
+    tally = f"{as_good} of {PLACEBOS} sets of placebo ties, rewired at random, did as well as the real ones."
     if not verdict.placebos_inform:
-        return (
-            f"Placebo ties say nothing here. Rewired at random, with each area’s number of ties and their lengths "
-            f"kept, {verdict.retained:.0%} of them are still the real ones."
+        weak = (
+            f"Placebo ties cannot decide it here. Rewired with each area’s number of ties and their lengths kept, "
+            f"{verdict.retained:.0%} of them are still the real ones."
         )
+        return weak if verdict.placebo_gains is None else f"{weak} {tally}"
     if verdict.placebo_gains is not None:
-        as_good = verdict.placebos_as_good or "None"
-        return f"{as_good} of {PLACEBOS} sets of placebo ties, rewired at random, did as well as the real ones."
+        return tally
     if verdict.awaits_placebos:
         return f"The real ties must also beat {PLACEBOS} sets of placebo ties, rewired at random."
     return "Placebo ties can only undermine a finding that ties help, so they are not needed."

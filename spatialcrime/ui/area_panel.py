@@ -24,13 +24,16 @@ def select(city: City, area: int | None) -> None:
     st.session_state[control_key(city, "area")] = area if area in city.areas.index else None
 
 
-def ranked_list(city: City, areas: pd.DataFrame, ranked: pd.DataFrame, height: int) -> None:
+def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
+    if (highest := tables.highest_areas(areas)).empty:
+        text.paragraph(sentences.NONE_HIGH)
+        return
     columns = {
         "Area": st.column_config.TextColumn("Highest-risk areas", width=165, help="Click one to find it on the map."),
         "Relative risk": st.column_config.NumberColumn(format="%.1f×", width=88, help="Times the city’s rate."),
         "Observed": st.column_config.TextColumn(width=72, alignment="right", help="Incidents on record."),
     }
-    table = ranked[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
+    table = highest[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
     pick_list(city, "ranked", table, height, columns)
 
 

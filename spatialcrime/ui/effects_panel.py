@@ -1,5 +1,6 @@
 """A model's city-wide effects: sentences, a forest plot and the table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -11,14 +12,14 @@ from spatialcrime.present.answer import Answer
 from spatialcrime.ui import foreground, text
 
 
-def show(city: City, question: Question, answer: Answer) -> None:
+def show(city: City, question: Question, answer: Answer, findings: Sequence[str]) -> None:
     result, source = answer.result, sentences.full_provenance(answer.result)
     if answer.factors.empty:
         st.caption("The model has no factors. Add some under Model settings, in the sidebar.")
         return
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
     with words_column:
-        text.bullets(answer.factors["Meaning"])
+        text.bullets(findings)
         st.caption(sentences.about_ratios(result))
     with chart_column:
         text.chart(answer.forest_plot, "forest")

@@ -9,9 +9,11 @@ import streamlit as st
 from spatialcrime.analyses.question import Question
 from spatialcrime.cities.city import City
 from spatialcrime.errors import FitError
+from spatialcrime.inference.fit import Progress
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.present.answer import Answer, Request, Task, attempt, required
-from spatialcrime.ui import cache
+from spatialcrime.ui import cache, visitor
+from spatialcrime.ui.jobs import Job
 
 QUIET_SECONDS, SECONDS_BETWEEN_UPDATES = 0.7, 0.15
 _PLACE, _CANCELED = "progress-place", "canceled-fit"
@@ -22,8 +24,8 @@ def reserve_place() -> None:
     st.session_state[_PLACE] = st.container(key="fitting").empty()
 
 
-def answer(city: City, question: Question) -> Answer:
-    return _outcome(city, question, MODELS[question.model].name)
+def answer(city: City, question: Question, engine: str = "fast") -> Answer:
+    return _outcome(city, question, MODELS[question.model].name, engine)
 
 
 def result[Product](city: City, task: Task[Product]) -> Product:
@@ -34,14 +36,29 @@ def has_canceled() -> bool:
     return _CANCELED in st.session_state
 
 
-def _outcome(city: City, request: Request, name: str) -> Any:
-    if (outcome := cache.recall(city, request)) is None:
-        if st.session_state.get(_CANCELED) == request:
+def _outcome(city: City, request: Request, name: str, engine: str = "fast") -> Any:
+    if (outcome := cache.recall(city, request, engine)) is None:
+        if st.session_state.get(_CANCELED) == (request, engine):
             st.button("Fit it after all", on_click=st.session_state.pop, args=(_CANCELED,), key="resume-fit")
             raise FitError("The fit was canceled. Change the question in the sidebar, or start it again.")
-        outcome = cache.remember(city, request, attempt(city, request, progress=_Progress(request, name)))
+        fit = attempt if engine == "fast" else _in_a_worker
+        outcome = cache.remember(city, request, fit(city, request, engine, _Progress((request, engine), name)), engine)
         st.session_state[_PLACE].empty()
     return required(outcome)
+
+
+def _in_a_worker(city: City, request: Request, engine: str, progress: Progress) -> Any:
+    """PyMC can be stopped only with its process."""
+    job = Job(visitor.identity(), city, [request], engine)
+    try:
+        while job.running:
+            progress(min(job.share, 1.0), job.waiting or job.stage)
+            time.sleep(SECONDS_BETWEEN_UPDATES)
+    finally:
+        job.cancel()
+    if job.failure:
+        raise FitError(job.failure)
+    return job.outcomes[request]
 
 
 def border_only(city: City, question: Question) -> Answer:
@@ -51,7 +68,7 @@ def border_only(city: City, question: Question) -> Answer:
 class _Progress:
     """A click on any control stops the script at its next update of the bar, and so stops the fit."""
 
-    def __init__(self, request: Request, name: str) -> None:
+    def __init__(self, request: tuple[Request, str], name: str) -> None:
         self.request, self.name, self.due = request, name, time.monotonic() + QUIET_SECONDS
         self.bar: st.delta_generator.DeltaGenerator | None = None
 

@@ -23,7 +23,8 @@ _WEIGHTS = {EQUAL: "As much as borders", LEARNED: "By a learned weight", ONLY: "
 _ABOUT_PRIORS = "A prior is what a model assumes before it sees the counts. The usual ones assume little."
 _PRIOR_HELP = {
     "area": "How much areas may differ beyond what the factors explain.",
-    "field": "How much the map, or a local effect, may vary. A lower bound keeps it flatter.",
+    "field": "How much a smooth map may vary. A lower bound keeps it flatter.",
+    "local": "How much a factor’s link with crime may vary across the city.",
     "pattern": "How strong the sparse model’s patterns may be.",
     "growth": "How much an area may gain on the city, or fall behind it, over the whole period.",
     "size": "How much noisier than Poisson the counts may be. A small size is noisy.",
@@ -69,6 +70,13 @@ def _data(city: City, question: Question, opening: Question) -> Question:
         placeholder="None",
         help="Features of an area that may go with its crime. Race and ethnicity are in only if you add them.",
     )
+    complete_cases = st.checkbox(
+        "Complete areas only",
+        opening.complete_cases,
+        key=control_key(city, "complete-cases"),
+        help="Leaves out the areas that lack a factor, which are otherwise filled in from their neighbors. "
+        "Trends always fill them in.",
+    )
     exposures = exposure_choices(city)
     usual_exposure = next(iter(exposures))
     if opening.exposure not in exposures:
@@ -78,6 +86,7 @@ def _data(city: City, question: Question, opening: Question) -> Question:
     return replace(
         question,
         covariates=None if tuple(covariates) == default_covariates(city) else tuple(covariates),
+        complete_cases=complete_cases,
         exposure=None if exposure == usual_exposure else exposure,
     )
 

@@ -65,7 +65,8 @@ def _refresh(city: City, stale: Sequence[Pin]) -> None:
     with st.spinner("Recalculating", show_time=True):
         for pin in stale:
             assert pin.view
-            pins.refresh(city, pin.key, make_view(pinning.patient_work(city), pin.view.recipe))
+            recipe = pin.view.recipe
+            pins.refresh(city, pin.key, make_view(pinning.patient_work(city, recipe.engine), recipe))
 
 
 def _summary(pin: Pin, number: int, is_stored: bool) -> None:

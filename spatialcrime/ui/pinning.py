@@ -17,23 +17,24 @@ from spatialcrime.briefing.view import Recipe, View
 from spatialcrime.briefing.work import Work
 from spatialcrime.cities.city import City
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present.answer import Request, Task
+from spatialcrime.present.answer import Answer, Request, Task, engine_for
 from spatialcrime.ui import cache, foreground, text
 from spatialcrime.ui.exports import download_file
 
 
 def view(city: City, kind: str, question: Question, so_far: Mapping[Any, Any] | None = None, **options: Any) -> View:
     """`so_far` has the outcomes of the page's background fits. Others that the view needs are fitted now."""
-    return make_view(work(city, so_far), Recipe(kind, question, options))
+    is_sampled = isinstance(found := (so_far or {}).get(question), Answer) and found.fit.engine == "pymc"
+    return make_view(work(city, so_far), Recipe(kind, question, options, "pymc" if is_sampled else "fast"))
 
 
 def work(city: City, so_far: Mapping[Any, Any] | None = None) -> Work:
-    return Work(city, partial(_fit, city), so_far or {})
+    return Work(city, partial(_fit, city, "fast"), so_far or {})
 
 
-def patient_work(city: City) -> Work:
+def patient_work(city: City, engine: str = "fast") -> Work:
     """Waits for every fit, those that a page would leave to the background too."""
-    return Work(city, partial(_fit, city))
+    return Work(city, partial(_fit, city, engine))
 
 
 def standard(city: City, question: Question) -> Handout:
@@ -98,8 +99,10 @@ def map_downloads(city: City, shown: View) -> None:
             download_file(f"{name} (PNG)", file, partial(report.render_map, shown, title), views=[shown.dated_source])
 
 
-def _fit(city: City, request: Request) -> Any:
+def _fit(city: City, engine: str, request: Request) -> Any:
     try:
-        return foreground.result(city, request) if isinstance(request, Task) else foreground.answer(city, request)
+        if isinstance(request, Task):
+            return foreground.result(city, request)
+        return foreground.answer(city, request, engine_for(request, engine))
     except SpatialCrimeError as error:
         return error

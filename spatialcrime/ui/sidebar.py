@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from typing import Literal
 
 import streamlit as st
 
@@ -197,21 +198,16 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
 
 
 def cutoff_slider(city: City, question: Question) -> tuple[int, list[int]]:
-    """For a page that always shows commuting ties: the cutoff, and all on offer. It moves the sidebar's too."""
-    state, key = st.session_state, control_key(city, "page-cutoff")
+    """A page's own cutoff, and all on offer. It follows the sidebar's, and never moves it."""
     asked = Neighbors.parse(question.neighbors).cutoff
-    state[key] = DEFAULT_CUTOFF if asked is None else asked
-
-    def follow() -> None:
-        state.update({control_key(city, "rule"): "commuting", control_key(city, "cutoff"): str(state[key])})
-
-    stops = _stops(city, Neighbors.parse(state["opening"].neighbors))
+    first, key = DEFAULT_CUTOFF if asked is None else asked, control_key(city, f"page-cutoff-{asked}")
+    stops = _stops(city, Neighbors.parse(st.session_state["opening"].neighbors))
     label = "Tie two areas when more than this many people commute from one to the other"
-    tip = "A lower cutoff makes more ties. The maps follow it; the verdict is always tested at one fixed cutoff."
-    return st.select_slider(label, stops, key=key, help=tip, on_change=follow), stops
+    tip = "A lower cutoff makes more ties. Only this page’s maps follow it; the verdict is tested at one fixed cutoff."
+    return st.select_slider(label, stops, first, key=key, help=tip, persist_state="session"), stops
 
 
-def adopt_button(label: str, city: City, question: Question) -> None:
+def adopt_button(label: str, city: City, question: Question, is_advised: bool = True) -> None:
     """Sets the sidebar to this model and these neighbors, and opens the Risk map."""
     neighbors = Neighbors.parse(question.neighbors)
     controls = model_settings.controls_for(question) | {
@@ -220,7 +216,8 @@ def adopt_button(label: str, city: City, question: Question) -> None:
     }
     values = {control_key(city, control): value for control, value in controls.items()}
     tip = "Changes the sidebar’s settings, and opens the Risk map."
-    if st.button(label, None, tip, st.session_state.update, (values,), type="primary", icon=":material/map:"):
+    kind: Literal["primary", "secondary"] = "primary" if is_advised else "secondary"
+    if st.button(label, None, tip, st.session_state.update, (values,), type=kind, icon=":material/map:"):
         st.switch_page("pages/risk_map.py")
 
 

@@ -18,12 +18,17 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
     """The ranked list, or the history of the area that was picked."""
     if (area := area_panel.selected(city)) is None:
         text.figures(spots_report.figures(spots, areas))
+        column = st.column_config.TextColumn
         columns = {
-            "Area": st.column_config.TextColumn(width=175, help="Click one for its history."),
-            "Class": st.column_config.TextColumn(width=85),
-            "Chance": st.column_config.NumberColumn(format="%.0f%%", width=60, help="That it is truly in this class."),
+            "Area": column("Areas to watch", width=150, help="Click one for its history."),
+            "Class": column(width=50),
+            spots_report.latest_title(spots): column(help="Its incidents in each of the latest periods."),
+            spots_report.own_trend_title(spots): column(help="Of its own rate, with the likely range."),
         }
-        area_panel.pick_list(city, "spots", spots_report.short_list(areas), 412, columns)
+        if (watched := spots_report.watch_list(spots, areas)).empty:
+            text.paragraph(spots_report.NONE_TO_WATCH)
+        else:
+            area_panel.pick_list(city, "spots", watched, 412, columns)
         return
     tiles, sentence = spots_report.of_area(spots, areas.loc[area], against)
     area_panel.title(city, areas["label"][area])
@@ -94,7 +99,7 @@ def details(city: City, question: Question, spots: Spots, against: str) -> None:
     source = spots_report.source(spots)
     areas_tab, model_tab, pymc_tab = st.tabs(["All areas", "Models", "Check with PyMC"])
     with areas_tab:
-        text.table_with_download(spots_report.ranked(spots.flagged(against)), "spots", source)
+        text.table_with_download(spots_report.ranked(spots, spots.flagged(against)), "spots", source)
         st.caption(f"Growth is a ratio per {spots.step}: 1.05 is a gain of 5%.")
     with model_tab:
         text.paragraph(source, "detail")
