@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR
+from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR, YEAR_TO_DATE
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import DASH, day, joined, period, plural, signed
 from spatialcrime.present.layers import CONTRASTS, Layer, classed
@@ -25,7 +25,9 @@ def comparable(changes: Changes) -> dict[str, Change]:
     """By name. First come those in which the city changed beyond chance, then an area, and of each the usual one."""
 
     def order(change: Change) -> tuple[bool, ...]:
-        city, areas = change.city["flag"] in (1, -1), change.areas["flag"].any()
+        # The months before the year to date are other seasons.
+        is_fair = change.window != YEAR_TO_DATE or change.against == LAST_YEAR
+        city, areas = is_fair and change.city["flag"] in (1, -1), is_fair and change.areas["flag"].any()
         return not city, not (city or areas), change.window != FOUR_WEEKS, change.against != LAST_YEAR
 
     known = [c for c in changes.comparisons if c.areas["earlier"].notna().any() or c.areas["earlier_hidden"].any()]

@@ -105,10 +105,14 @@ class Spots(Scope):
         quantiles = middle + (self.growth.log_quantiles - middle) * widening + np.log(self.city_trend.ratio)
         return replace(self.growth, log_quantiles=quantiles)
 
+    @property
+    def latest(self) -> int:
+        """The last period with any incident."""
+        return int(np.flatnonzero(np.nansum(self.counts, axis=1))[-1])
+
     def _is_quiet_lately(self) -> np.ndarray:
-        latest = np.flatnonzero(np.nansum(self.counts, axis=1))[-1]
-        due = self.expected[latest] * self.along_trend[latest]
-        return chance_of_at_most(self.counts[latest], due, self.size) < QUIET_CHANCE
+        due = self.expected[self.latest] * self.along_trend[self.latest]
+        return chance_of_at_most(self.counts[self.latest], due, self.size) < QUIET_CHANCE
 
     @cached_property
     def along_trend(self) -> np.ndarray:

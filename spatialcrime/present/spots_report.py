@@ -159,14 +159,14 @@ def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], st
 
 
 def ranked(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
-    """By class, and the surest of each first. The index stays the area's."""
+    """By class, then the surest, then the highest lately. The index stays the area's."""
     table = _in_order(spots, areas).assign(quiet_lately=areas["quiet_lately"].map({True: "yes", False: ""}))
     return table[list(_COLUMNS)].rename(columns=_COLUMNS)
 
 
 def _in_order(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
     place = areas["flag"].map({flag: number for number, flag in enumerate(_ORDER)})
-    level = np.minimum(areas["relative_risk"], spots.crude.ratio)
+    level = np.fmin(spots.risk_in(spots.latest), spots.crude.ratio)
     order = areas.assign(place=place, chance=areas["chance"].round(2), level=level)
     return areas.loc[order.sort_values(["place", "chance", "level"], ascending=[True, False, False]).index]
 
