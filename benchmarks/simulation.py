@@ -25,23 +25,21 @@ COVARIATES, SLOPES, SLOPE_SDS = (
     np.array([0, 0.1, 0.25]),
 )
 PER_AREA, FIELD_SD, TIE_WEIGHTS = 15, 0.6, (0, 0.1, 0.25, 1)
-# Model, family, incidents per area, and changes to the priors.
+# Sparser counts are in coverage.py.
 COVERAGE_CASES = [
-    *((key, declaration.families[0], PER_AREA, ()) for key, declaration in MODELS.items() if declaration.is_bayesian),
-    ("leroux", "negbin", PER_AREA, ()),
-    ("leroux", "poisson", 1, ()),
-    ("leroux", "poisson", 1, ("area=pc:2,0.01",)),
+    *((key, declaration.families[0]) for key, declaration in MODELS.items() if declaration.is_bayesian),
+    ("leroux", "negbin"),
 ]
 
 
 def coverage(graph, x, people, random):
-    for key, family, per_area, priors in COVERAGE_CASES:
+    for key, family in COVERAGE_CASES:
         log_risk, local = true_log_risk(key, graph.adjacency.toarray(), x, SLOPES, random, SLOPE_SDS)
-        expected, risk = per_area * people / people.mean(), np.exp(log_risk)
-        fit = fit_fast(model_of(key, graph, draw_counts(expected * risk, family, random), expected, x, family, priors))
+        expected, risk = PER_AREA * people / people.mean(), np.exp(log_risk)
+        fit = fit_fast(model_of(key, graph, draw_counts(expected * risk, family, random), expected, x, family))
         (lower, upper), slopes = fit.risks.interval(), fit.coefficients.iloc[1:]
         row = {
-            "case": " ".join([key, family, f"{per_area} per area", *priors]),
+            "case": f"{key} {family}",
             "slopes": ((slopes["lower"] < SLOPES) & (slopes["upper"] > SLOPES)).mean(),
             "risks": ((lower < risk) & (risk < upper)).mean(),
         }

@@ -130,7 +130,9 @@ def test_engines_agree_on_the_tiniest_maps(key, family, counts):
     size = len(counts)
     x = zscore(np.random.default_rng(0).normal(size=(size, 1)))
     graph = grid_graph(3).among(np.arange(size))
-    model = model_of(key, graph, np.array(counts, float), np.full(size, np.mean(counts)), x, family)
+    model = model_of(
+        key, graph, np.array(counts, float), np.full(size, np.mean(counts)), x, family, COMMUTING_STUDY_PRIORS
+    )
     fast, exact = fit_fast(model), nuts.fit_pymc(model)
     assert agreement(fast, exact).is_close
     found, limits = np.log(fast.risks.interval()), np.log(exact.risks.interval())
@@ -142,7 +144,7 @@ def test_engines_agree_on_the_tiniest_maps(key, family, counts):
 def test_a_second_mode_that_nuts_misses_is_found():
     """Against Laplace's approximation on a full grid. The mode has a smooth, faint field and noisy counts."""
     graph = archipelago()
-    model, _ = simulated("error", graph, 1, "negbin")
+    model, _ = simulated("error", graph, 1, "negbin", priors=COMMUTING_STUDY_PRIORS)
     model.counts[[3, 76]] = np.nan
     y, design = model.y, np.hstack([np.eye(77)[model.observed], model.fixed_design])
     latent, grid = np.zeros(79), list(product(np.arange(-2, 9, 0.5), np.arange(-7, 1, 0.3), np.arange(-7.5, 0.6, 0.3)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from spatialcrime.inference.criteria import Pointwise, criteria, hold_out
 from spatialcrime.inference.fit import Fit, HeldOut, Local, Risks, drawn_coefficients, quantile_table
@@ -62,19 +63,34 @@ def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> 
     chosen = slice(None, None, max(len(sizes) // HELD_OUT_DRAWS, 1))
     log_risk = draws["log_risk"][chosen]
     means, variances = log_risk.copy(), np.full(log_risk.shape, 1e-12)
+    rates = np.exp(log_risk + model.offset)
+    damping = 1 / (1 + rates / sizes[chosen, None])
+    scores, curvatures = (model.y - rates) * damping, rates * damping**2 * (1 + model.y / sizes[chosen, None])
     for term in model.terms:
         if term.design is None:
             field = draws[field_name(term)][chosen]
             weights = term.weights(*(draws[shape.name][chosen, None] for shape in term.shapes))
             weighted = list(zip(weights, term.parts, strict=True))
-            diagonal = sum(weight * part.diagonal() for weight, part in weighted)
-            pull = sum(weight * (field @ part) for weight, part in weighted)
             variance = draws[term.variance.name][chosen, None] ** (-1 if term.variance.inverted else 1)
+            precision = (sum(weight * part.diagonal() for weight, part in weighted) / variance)[:, model.observed]
+            pull = (sum(weight * (field @ part) for weight, part in weighted) / variance)[:, model.observed]
             multiplier = model.multiplier(term)[model.observed]
-            means -= multiplier * np.divide(pull, diagonal)[:, model.observed]
-            variances += multiplier**2 * (variance / diagonal)[:, model.observed]
+            if term.zero_sums is not None:
+                # Raising one element lowers the whole of its set a little, which the other counts there resist.
+                sets = term.zero_sums[:, model.observed]
+                share = 1 / term.zero_sums.sum(axis=1) @ sets
+                pull += share * _of_the_others(sets, multiplier * scores)
+                precision += share**2 * _of_the_others(sets, multiplier**2 * curvatures)
+                multiplier = multiplier * (1 - share)
+            means -= multiplier * pull / precision
+            variances += multiplier**2 / precision
     log_predictive = [
         tilt(model.y, mean + model.offset, variance, size, guess + model.offset)[0]
         for mean, variance, size, guess in zip(means, variances, sizes[chosen], log_risk, strict=True)
     ]
     return hold_out(np.full(len(means), 1 / len(means)), np.array(log_predictive), means, variances)
+
+
+def _of_the_others(sets: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """For each column, the sum of the other columns in its set."""
+    return values @ sets.T @ sets - values
