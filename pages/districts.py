@@ -16,7 +16,7 @@ with unrated():
     layer = name_layer(city, None)
 with st.container(width=300):
     if len(layers) > 1:
-        tip = "Each file of districts that was added on the Cities page is a layer."
+        tip = "Each file of district boundaries is a layer, and so is each such column of the incident files."
         layer = controls.choose(city, "Layer of districts", {name: name for name in layers}, layer, tip)
 
 with st.container(), text.plain_errors():

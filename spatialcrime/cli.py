@@ -57,13 +57,16 @@ def _update(arguments: argparse.Namespace) -> None:
 
 
 def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
+    from spatialcrime.cities.counting import DELETED
     from spatialcrime.present import city_report, data_check
 
     sources = Sources(**{f.name: getattr(arguments, f.name) for f in fields(Sources) if f.name in arguments})
     city, seconds = _timed(lambda show: work(arguments.city, sources, lambda doing: show and show(-1, doing)))
     findings = data_check.findings(city)
     lines = [*city.notes, *findings, f"Stored {city.name}: {city_report.tally_sentence(city)}"]
-    lines += filter(None, [city_report.trip_sentence(city)])
+    lines += filter(None, [city_report.reach(city), city_report.trip_sentence(city)])
+    if any(DELETED in outcomes for outcomes in city.tally.values()):
+        lines.append(f'The records "{DELETED}" are listed by describe --left-out, and put back by update --restore.')
     _print(arguments, city_report.summary(city) | {"check": findings} | seconds, "\n".join(lines))
 
 
@@ -221,12 +224,8 @@ def _timed(work: Callable[[Any], Any]) -> tuple[Any, dict[str, float]]:
         nonlocal shown
         if time.perf_counter() - shown > 1:
             shown = time.perf_counter()
-            print(
-                f"{stage}{f': {share:.0%}' * (share >= 0)} (Ctrl+C cancels)".ljust(_LINE)[:_LINE],
-                end="\r",
-                file=sys.stderr,
-                flush=True,
-            )
+            doing = f"{stage}: {share:.0%}" if share >= 0 else stage
+            print(f"{doing} (Ctrl+C cancels)".ljust(_LINE)[:_LINE], end="\r", file=sys.stderr, flush=True)
 
     try:
         return work(show if sys.stderr.isatty() else None), {"seconds": time.perf_counter() - started}

@@ -31,7 +31,9 @@ def build_parser() -> argparse.ArgumentParser:
     option("--hexagons", type=float, nargs="?", const=0, metavar="METERS", help="a grid, in place of --areas")
     option("--recipe", metavar="NAME", help="a city that needs no files, such as chicago")
     option("--archive", metavar="FILE", help="a file made by export")
-    _file_options(command("update", "Add newer files to a city or, given none, fetch from its feed."))
+    option = _file_options(command("update", "Add newer files to a city or, given none, fetch from its feed."))
+    option("--keep-missing", action="store_true", help="keep the stored records that a full export no longer has")
+    option("--restore", action="store_true", help="put back the records that earlier updates took out")
     option = command("export", "Write a city as one file, for another computer.")
     option("--out", required=True, metavar="FILE")
     option("--with-sensitive", action="store_true", help="include sensitive records")
@@ -61,7 +63,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     option = _question_options(command("districts", "Roll risk up to districts, and print the CompStat sheet."))
     option("--model", metavar="KEY", help="a Bayesian model; default: leroux")
-    option("--layer", metavar="NAME", help="default: the city's first layer of districts")
+    option("--layer", metavar="NAME", help="a boundary file's or a district column's; default: the first")
 
     option = command("mobility", "Say whether movement through an area explains and predicts its crime.")
     option("--crime", action="append", required=True, metavar="TYPE", help="a type, a group or all; may repeat")
@@ -107,6 +109,7 @@ def _file_options(option: Any) -> Any:
     option("--feed", metavar="URL", help="a Socrata dataset or ArcGIS layer of incidents")
     option("--since", metavar="DATE", help="how far back to fetch from a feed")
     option("--date", metavar="COLUMN", help="default: date occurred, else date reported")
+    option("--complete-through", metavar="DATE", help="the last day that the incidents cover; default: inferred")
     option("--date-order", choices=["month-first", "day-first"], help="when the dates do not show it")
     option("--type", metavar="COLUMN", help="the crime type")
     option("--type-name", metavar="TEXT", help="the crime type of a file, or one count column, that has none")

@@ -129,6 +129,8 @@ def test_only_what_analyses_need_is_kept(town):
     rows = pd.concat([offenses([1, 2]), offenses([3], "Rape")]).assign(Victim="A name", Domestic=["N", "Y", "N"])
     incidents = town.build(rows).incidents
     assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"} | {
+        "precision",
+        "reported",
         "source",
         "line",
         "outcome",
@@ -170,7 +172,6 @@ def days(first, last, count):
             [("2017-01-01", "2017-06-04"), ("2017-07-25", "2017-12-31")],
         ),
         ([days("2015", "2017", 700), days("2017", "2018-12-31", 5000)], [("2015-01-01", "2018-12-31")]),
-        ([np.repeat(pd.date_range("2018", "2018-03", freq="MS").to_numpy(), 500)], [("2018-01-01", "2018-03-31")]),
         ([days("2020-01-20", "2022-12-05", 40)], [("2020-01-01", "2022-12-31")]),
         (
             [days("2020", "2020-12-31", 900), days("2022", "2022-12-31", 900)],

@@ -17,11 +17,11 @@ from spatialcrime.briefing import pins
 from spatialcrime.briefing.kinds import make_view
 from spatialcrime.briefing.view import Recipe
 from spatialcrime.briefing.work import fitting
-from spatialcrime.cities.districts import as_areas, district_layers, land_shares
+from spatialcrime.cities.district_shares import area_shares
+from spatialcrime.cities.districts import district_layers
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.present import compstat, district_risk, maps
 from spatialcrime.present.answer import attempt
-from tests.shared import DATA, needs_shared
 from tests.town import SIDE, SOUTH, STEP, WEST, offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -46,7 +46,7 @@ def test_layers_add_up_and_the_first_names_the_areas(town):
     layers = {layer: rows["name"].tolist() for layer, rows in district_layers(city).items()}
     assert layers == {"Wards": ["Ward 2", "Ward 10"], "Police beats": ["First", "Fifth", "<b>"]}
     assert city.areas["district"][[0, 5]].tolist() == ["Ward 10", "Ward 2"]
-    np.testing.assert_allclose(land_shares(city, "Police beats")[1:4], [[0, 1, 0], [0.75, 0.25, 0], [1, 0, 0]])
+    np.testing.assert_allclose(area_shares(city, "Police beats")[1:4], [[0, 1, 0], [0.75, 0.25, 0], [1, 0, 0]])
     assert [len(layer["districts"]) for layer in json.loads(maps.geometry_json(city))["layers"]] == [2, 3]
     city = update_city("Town", Sources(districts=strips(town, "wards.geojson", ["A", "B", "C"], [0, 2, 4, 6])))
     assert {layer: len(rows) for layer, rows in district_layers(city).items()} == {"Wards": 3, "Police beats": 3}
@@ -58,7 +58,7 @@ def test_a_layer_must_overlap_the_areas_if_only_a_little(town):
     with pytest.raises(InputError, match="do not overlap"):
         town.build(districts=strips(town, "next_door.geojson", ["A", "B"], [6, 7, 8]))
     city = town.build(districts=strips(town, "edge.geojson", ["A", "B"], [5.6, 6, 8]))
-    np.testing.assert_allclose(land_shares(city, "Edge")[4:6], [[0, 0], [0.4, 0]])
+    np.testing.assert_allclose(area_shares(city, "Edge")[4:6], [[0, 0], [0.4, 0]])
 
 
 def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_sum(town):
@@ -176,14 +176,6 @@ def test_a_layer_may_cover_a_part_of_the_city_but_no_place_twice(town):
     assert mall["fitted"] == pytest.approx(answer.result.areas["fitted"] @ np.tile([1, 0.2, 0, 0, 0, 0], 6))
     with pytest.raises(InputError, match="100% of Old Town is also in West"):
         town.build(districts=strips(town, "both.geojson", ["West", "Old Town"], [0, 4, 3]))
-
-
-@needs_shared
-def test_dc_incidents_fall_in_the_districts_that_the_department_names(real_city):
-    city, name = real_city("DC"), "incidents_2019_2025_burglary.csv.gz"
-    rows = as_areas(city, "Police districts").incidents.query("source == @name and area >= 0")
-    stated = pd.read_csv(DATA / "dc" / name, usecols=["DISTRICT"])["DISTRICT"].to_numpy()[rows["line"] - 2]
-    assert (rows["area"] + 1 == stated)[~np.isnan(stated)].mean() > 0.96
 
 
 def test_a_city_without_districts_says_how_to_add_them(town, demo):

@@ -1,15 +1,30 @@
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
-from spatialcrime import Question, city_names, fit, import_city, load_city, remove_city
+from spatialcrime import (
+    Question,
+    Sources,
+    city_names,
+    export_city,
+    fit,
+    import_city,
+    load_city,
+    remove_city,
+    update_city,
+)
+from spatialcrime.analyses.crimes import count_crimes
 from spatialcrime.cities import catalog, store
 from spatialcrime.cities.districts import district_layers
-from spatialcrime.errors import InputError
+from spatialcrime.errors import FitError, InputError
+from tests.town import center, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 
@@ -24,7 +39,7 @@ def test_a_city_comes_back_whole(demo, tmp_path):
                 getattr(stored, table), getattr(city, table).reset_index(drop=True), check_dtype=False
             )
     assert (stored.measures, stored.crime_types, stored.tally) == (city.measures, city.crime_types, city.tally)
-    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 3
+    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 4
     assert len(gpd.read_parquet(next(tmp_path.glob("areas-*.parquet")))) == len(city.areas)
 
 
@@ -44,6 +59,41 @@ def test_a_city_stored_in_format_version_2_opens_whole(empty_home):
         assert (len(city.incidents), list(city.groups), city.trips["trips"].tolist()) == (342, ["Mine"], [3, 4])
         assert district_layers(city)["Districts"]["name"].tolist() == ["East", "West"]
         assert city.trip_record.tally == {"2024": {"counted": 7}}
+
+
+def test_a_city_stored_in_format_version_3_opens_whole(empty_home):
+    """The archive is the test town with wards in a column and robberies by month, as version 0.4.0 stored it."""
+    shutil.unpack_archive(Path(__file__).parent / "stored/version-3.zip", empty_home)
+    for city in (load_city("Town"), catalog.save_city(load_city("Town")), load_city("Town")):
+        assert city.tally == {"Burglary": {"counted": 341, "no readable date": 1}, "Robbery": {"counted": 72}}
+        assert district_layers(city)["Districts"]["name"].tolist() == ["Ward 1", "Ward 2"]
+        assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7)).per_area.sum() == 7
+        with pytest.raises(FitError, match="by month alone"):
+            count_crimes(city, ("Robbery",), date(2024, 2, 1), date(2024, 2, 7))
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_earlier_format_can_be_exported_and_updated(town, empty_home, version):
+    shutil.unpack_archive(Path(__file__).parent / f"stored/version-{version}.zip", empty_home)
+    before = load_city("Town")
+    export_city("Town", archive := town.folder / "town.spatialcrime")
+    assert per_area(import_city("Copy", Sources(archive=archive))) == per_area(before)
+    rows = pd.concat(
+        [town.incidents[200:].drop(260), offenses([0] * 9, first="2025-01-01", last="2025-01-09", prefix="25")]
+    )
+    rows["Ward"] = np.where(rows["Longitude"] < center(3)[0], 1, 2)
+    city = update_city("Town", Sources(incidents=town.write(rows, "new.csv")))
+    assert sum(per_area(city)) == sum(per_area(before)) + 9 - 1
+    assert list(district_layers(city)) == {1: ["Districts", "Wards"], 2: ["Districts"], 3: ["Wards"]}[version]
+    assert city.areas["label"].tolist() == before.areas["label"].tolist()
+
+
+def test_a_grid_stored_in_format_version_3_grows(town, empty_home):
+    shutil.unpack_archive(Path(__file__).parent / "stored/version-3.zip", empty_home)
+    rows = offenses([5] * 9, prefix="25").assign(Longitude=center(5)[0] + np.linspace(0, 0.03, 9))
+    city = update_city("Grid", Sources(incidents=town.write(rows, "new.csv")))
+    assert city.tally == {"Burglary": {"counted": 351}}
+    assert shapely.union_all(city.areas.geometry).geom_type == "Polygon"
 
 
 @pytest.mark.parametrize("files_written", range(5))

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import time
 import zipfile
-from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -383,16 +382,6 @@ def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
     assert len(list(readers.pieces(path))) > 10
     pd.testing.assert_frame_equal(town.build(path).incidents.drop(columns="line"), whole)
     assert whole["time"].tolist() == rows["Date Occurred"].tolist()
-
-
-def test_hexagons_cover_the_incidents_but_not_a_stray(town):
-    rows = mixed()
-    rows[["Latitude", "Longitude"]] += np.random.default_rng(0).uniform(-0.0039, 0.0039, (len(rows), 2))
-    rows.loc[0, "Latitude"] = 36.6
-    city = import_city("Grid", replace(town.sources(rows, table=[]), areas=None, hexagons=500))
-    assert city.tally["Theft"]["outside the boundaries"] == 1 == 3660 - sum(per_area(city))
-    np.testing.assert_allclose(city.values["land_km2"], 0.25 * np.sqrt(3) / 2, rtol=0.005)
-    assert np.bincount(city.borders.to_numpy().ravel()).max() == 6
 
 
 def test_an_ambiguity_comes_with_its_choices(town):

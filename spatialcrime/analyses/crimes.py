@@ -10,8 +10,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import ALSO, COUNTED, ONLY, UNPLACED, WITHHELD, City, Span
-from spatialcrime.cities.coverage import intersection, union, within, without_silences
+from spatialcrime.cities.city import ALSO, BY_MONTH, COUNTED, ONLY, UNPLACED, WITHHELD, City, Span
+from spatialcrime.cities.coverage import intersection, months_of, union, within, without_silences
 from spatialcrime.cities.groups import ALL, FLAGGED, members_of, suggested_groups
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError, InputError
@@ -124,7 +124,8 @@ def _spans(city: City, label: str) -> tuple[Span, ...]:
     spans = reduce(intersection, each)
     if city.incidents is None or ready_made(city, (label,)):
         return spans
-    return without_silences(spans, city.incidents["time"].to_numpy()[_rows_of(city.incidents, choice)])
+    times = city.incidents["time"].to_numpy()[_rows_of(city.incidents, choice)]
+    return without_silences(spans, times, city.incidents["time"].max().to_datetime64())
 
 
 def _rows_of(incidents: pd.DataFrame, choice: Choice) -> np.ndarray:
@@ -148,6 +149,23 @@ def table_unit(city: City, crimes: tuple[str, ...]) -> str | None:
         return None
     first, last = _table_periods(city)[0]
     return {0: "month", 2: "quarter", 11: "year"}[last.month - first.month]
+
+
+@remembered
+def whole_months(city: City, crimes: tuple[str, ...]) -> list[Span]:
+    """The months that cannot be divided, since incidents in them are dated by the month alone."""
+    if (rows := city.incidents) is None or "precision" not in rows:
+        return []
+    rows = rows.loc[rows["precision"] == BY_MONTH, ["type", "time"]]
+    return months_of(rows["time"].to_numpy()) if rows["type"].isin(_types(city, crimes)).any() else []
+
+
+def without_part_months(spans: tuple[Span, ...], months: list[Span]) -> tuple[Span, ...]:
+    """Without the dates that are only a part of one of these months."""
+    for first, last in months:
+        if intersection(spans, [(first, last)]) not in ((), ((first, last),)):
+            spans = intersection(spans, [(date.min, first - timedelta(1)), (last + timedelta(1), date.max)])
+    return spans
 
 
 @remembered
@@ -199,7 +217,7 @@ def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:
 def chosen_spans(
     city: City, crimes: tuple[str, ...], start: date | None, end: date | None, all_by_default: bool = False
 ) -> tuple[Span, ...]:
-    """The covered dates within those asked for. A table's periods count only when they are wholly inside."""
+    """The covered dates within those asked for. A period that cannot be divided counts only if wholly inside."""
     covered = shared_spans(city, crimes)
     if start and end and start > end:
         raise InputError(f"The period starts ({start}) after it ends ({end}).")
@@ -219,6 +237,8 @@ def chosen_spans(
         spans = union(whole for whole in _table_periods(city) if intersection(spans, [whole]) == (whole,))
         if not spans:
             raise FitError(f"The counts of {listed(crimes)} are by {unit}. Choose at least one whole {unit}.")
+    elif covered and not (spans := without_part_months(spans, whole_months(city, crimes))):
+        raise FitError(f"The incidents of {listed(crimes)} are dated by month alone. Choose at least one whole month.")
     return spans
 
 

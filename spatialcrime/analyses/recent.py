@@ -47,23 +47,30 @@ class Recent:
 class _Record:
     def __init__(self, city: City, names: tuple[str, ...]) -> None:
         self.spans, self.areas = crimes.shared_spans(city, names), len(city.areas)
+        self.months = crimes.whole_months(city, names)
         rows = crimes.dated_counts(city, names, self.spans).sort_values("time")
         self.days = rows["time"].to_numpy().astype("datetime64[D]")
         self.slots, self.weights = rows["area"].to_numpy() - UNPLACED, rows["weight"].to_numpy()
 
     def counts(self, dates: Span) -> np.ndarray | None:
-        if intersection(self.spans, [dates]) != (dates,):
+        if crimes.without_part_months(intersection(self.spans, [dates]), self.months) != (dates,):
             return None
         rows = slice(*np.searchsorted(self.days, np.array([dates[0], dates[1] + timedelta(1)], "datetime64[D]")))
         return np.bincount(self.slots[rows], self.weights[rows], self.areas + 1).clip(min=0)
+
+    def earlier(self, dates: Span, against: str) -> Span:
+        """A February that is known only as a whole keeps its leap day."""
+        first, last = _earlier(dates, against)
+        is_whole = against == LAST_YEAR and (last.replace(day=1), last + timedelta(1)) in self.months
+        return first, last + timedelta(1) if is_whole else last
 
     def pairs(self, dates: Span, against: str, yearly: bool = False) -> np.ndarray:
         """This comparison's two counts, and those of the same comparison made earlier."""
         found: list[Any] = []
         for _ in range(PAST_PAIRS):
-            both = self.counts(dates), self.counts(_earlier(dates, against))
+            both = self.counts(dates), self.counts(self.earlier(dates, against))
             found += [both] if both[0] is not None and both[1] is not None else []
-            dates = _earlier(dates, LAST_YEAR if yearly else BEFORE)
+            dates = self.earlier(dates, LAST_YEAR if yearly else BEFORE)
         return np.reshape(found, (-1, 2, self.areas + 1))
 
 
@@ -80,7 +87,7 @@ def recent_change(city: City, question: Question) -> Recent:
         YEAR_TO_DATE: (today.replace(month=1, day=1), today),
     }
     # Records dated by month alone have no weeks.
-    by_month = len(record.days) > 1 and (record.days == record.days.astype("datetime64[M]")).all()
+    by_month = any(first <= today <= last for first, last in record.months)
     comparisons = []
     for window, dates in windows.items():
         if (now := record.counts(dates)) is None or (by_month and window != YEAR_TO_DATE):
@@ -89,7 +96,7 @@ def recent_change(city: City, question: Question) -> Recent:
         swings = (total_noise(record.pairs(span, BEFORE).sum(axis=2)) for span in short if not by_month)
         city_noise = next(filter(None, swings), None)
         for against in (LAST_YEAR,) if by_month else (BEFORE, LAST_YEAR):
-            earlier_dates, pairs = _earlier(dates, against), record.pairs(dates, against, window == YEAR_TO_DATE)
+            earlier_dates, pairs = record.earlier(dates, against), record.pairs(dates, against, window == YEAR_TO_DATE)
             noise = area_noise(pairs[:, :, 1:]) if len(pairs) else NO_NOISE
             earlier = record.counts(earlier_dates)
             comparisons.append(Comparison(window, against, dates, earlier_dates, now, earlier, noise, city_noise))

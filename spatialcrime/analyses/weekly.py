@@ -10,7 +10,7 @@ from spatialcrime.analyses import crimes
 from spatialcrime.analyses.exposure import FEWEST_PEOPLE
 from spatialcrime.analyses.flows import BORDER, CHECK_INS, Flows, flows_of
 from spatialcrime.analyses.question import Question
-from spatialcrime.cities.city import UNPLACED, City, Span
+from spatialcrime.cities.city import BY_TIME, UNPLACED, City, Span
 from spatialcrime.cities.coverage import days_in, intersection
 from spatialcrime.cities.sheet import listed
 from spatialcrime.cities.timing import HOURS, has_clock_times, hour_of_week
@@ -116,9 +116,13 @@ def week_of(city: City, names: tuple[str, ...], year: int, setup: Setup) -> Week
 
 
 def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> np.ndarray:
-    rows = crimes.chosen_incidents(city, names, spans, ["time", "area", "weight"])
+    """An incident whose time is unknown is in no hour."""
+    assert city.incidents is not None
+    columns = [name for name in ("time", "area", "weight", "precision") if name in city.incidents]
+    dated = crimes.chosen_incidents(city, names, spans, columns)
+    rows = dated[dated["precision"] == BY_TIME] if "precision" in dated else dated
     times, size = rows["time"].to_numpy(), len(city.areas)
-    if len(times) > 20 and not has_clock_times(times):
+    if len(rows) < len(dated) / 2 or (len(times) > 20 and not has_clock_times(times)):
         raise FitError(f"Mobility goes by the hour, and the incidents of {listed(names)} have no times of day.")
     cells = (rows["area"].to_numpy(np.int64) - UNPLACED) * HOURS + hour_of_week(times)
     return np.bincount(cells, rows["weight"], (size + 1) * HOURS).astype(float).reshape(-1, HOURS)[1:].clip(min=0)

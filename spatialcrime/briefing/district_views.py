@@ -10,7 +10,7 @@ from spatialcrime.present import compstat, district_risk, sentences
 def districts(work: Work, question: Question, layer: str | None = None) -> Content:
     found = district_risk.roll_up(work.need(question), name_layer(work.city, layer))
     most, count = district_risk.MOST_PRINTED, len(found.districts)
-    cut = [f"The table has the {most} highest of {count} districts."] * (count > most)
+    cut = [f"The table has the {most} highest of {count} districts."] if count > most else []
     return Content(
         headline=district_risk.headline(found),
         provenance=sentences.provenance(found.result),

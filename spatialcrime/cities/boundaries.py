@@ -58,7 +58,7 @@ def read_boundaries(path: Path, id_columns: list[str], crs: CRS | None) -> Bound
     areas = gpd.GeoDataFrame({"id": ids.to_numpy()}, geometry=shapes.to_numpy(), crs=LONGITUDE_LATITUDE)
     areas = areas.sort_values("id", ignore_index=True) if first.all() else areas.dissolve("id", as_index=False)
     if not FEWEST_AREAS <= len(areas) <= MOST_AREAS:
-        advice = " Use larger areas, such as census tracts, or wider hexagons." * (len(areas) > MOST_AREAS)
+        advice = " Use larger areas, such as census tracts, or wider hexagons." if len(areas) > MOST_AREAS else ""
         raise InputError(
             f"{path.name} has {len(areas):,} areas. It needs from {FEWEST_AREAS} to {MOST_AREAS:,}.{advice}"
         )
@@ -77,17 +77,18 @@ def read_districts(path: Path, crs: CRS | None) -> gpd.GeoDataFrame:
     column = next((c for c in named if attributes[c].nunique() > 1), named[0] if named else None)
     if column is None:
         raise InputError(f'{path.name} needs a column called "name". Its columns are: {listed(attributes.columns)}.')
-    districts = gpd.GeoDataFrame({"name": place_names(attributes, column).astype(str)}, geometry=shapes.to_numpy())
+    districts = gpd.GeoDataFrame({"name": names_in(attributes, column).to_numpy()}, geometry=shapes.to_numpy())
     return districts.set_crs(LONGITUDE_LATITUDE).dissolve("name", as_index=False)
 
 
-def place_names(sheet: Sheet, column: str) -> pd.Categorical:
-    """A bare number gets its column's word in front: "7" in WARD becomes "Ward 7"."""
-    codes, distinct = pd.factorize(sheet[column])
-    names = clean_ids(pd.Series(distinct)).str.replace(r"\s+", " ", regex=True)
-    word = "District" if "name" in column.lower() else column.replace("_", " ").title()
-    names = names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
-    return pd.Categorical(names).take(codes)
+def names_in(sheet: Sheet, column: str) -> pd.Series:
+    return place_names(sheet[column], "District" if "name" in column.lower() else column.replace("_", " ").title())
+
+
+def place_names(text: pd.Series, word: str) -> pd.Series:
+    """A bare number gets the word in front: "07" becomes "Ward 7"."""
+    names = clean_ids(text).str.replace(r"\s+", " ", regex=True)
+    return names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
 
 
 def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Files -> a city. A new city is an empty one, updated."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,15 +20,14 @@ from spatialcrime.cities.city import COUNTED, JOBS, LAND, UNPLACED, City, Measur
 from spatialcrime.cities.commuting import read_commuting
 from spatialcrime.cities.coordinates import parse_crs
 from spatialcrime.cities.coverage import table_spans
-from spatialcrime.cities.districts import check_layer, district_layers, layer_name
+from spatialcrime.cities.districts import check_layer, layer_name
 from spatialcrime.cities.groups import named_types, with_sensitive
-from spatialcrime.cities.incidents import Reading
-from spatialcrime.cities.labels import districts_of, labels_of
+from spatialcrime.cities.labels import with_names
 from spatialcrime.cities.mobility import with_mobility
 from spatialcrime.cities.offenses import is_sensitive
 from spatialcrime.cities.placing import Placer, check_placed
 from spatialcrime.cities.readers import read_sheet
-from spatialcrime.cities.records import add_incidents, new_type
+from spatialcrime.cities.records import Draft, add_incidents, new_type
 from spatialcrime.cities.sheet import as_sheet, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
@@ -38,16 +37,6 @@ _STILL_COUNTED = (
     "Stored sensitive incidents have no coordinates, so any at an excluded point are still counted. To leave them out "
     "too, import the city again and exclude the point then."
 )
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A city that is not stored yet, and how its new incident files were read."""
-
-    city: City
-    readings: list[Reading]
-    changes: str = ""
-    """How many records those files added to the stored ones, and how many they replaced."""
 
 
 def build_city(name: str, sources: Sources) -> City:
@@ -113,15 +102,19 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
         city = _with_places(city, Path(path), placer, tables)
     city = _with_counts(_with_measures(city, tables), tables, sources)
 
-    readings, neighborhoods, changes = [], None, ""
+    draft = Draft(city, [])
     if sources.incidents or city.incidents is not None:
-        added = add_incidents(city, sources, placer, bool(given.type_name))
-        city, readings, neighborhoods, changes = added.city, added.readings, added.neighborhoods, added.changes
+        draft = add_incidents(city, sources, placer, bool(given.type_name))
+    elif sources.complete_through or sources.restore:
+        raise InputError(
+            f"{city.name} has no incident records to date (--complete-through) or to put back (--restore)."
+        )
+    city = draft.city
     for path in sources.districts:
         city = _with_districts(city, Path(path), sources)
     city = with_mobility(city, sources, placer)
-    if is_new or sources.districts or (city.areas["district"] == "").all():
-        city = _with_names(city, boundaries, neighborhoods)
+    if is_new or sources.districts or (city.areas["district"] == "").any():
+        city = with_names(city, boundaries, keep_names=not sources.districts)
     marked = named_types(city, given.sensitive, "--sensitive") | named_types(city, sources.sensitive)
     marked.update(city.sensitive_types)
     found = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
@@ -130,7 +123,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     }
     notes, warnings = (list(dict.fromkeys(lines))[-MOST_NOTES:] for lines in (city.notes, city.warnings))
     city = replace(city, mapping=mapping, notes=notes, warnings=warnings)
-    return Draft(with_sensitive(city, marked), readings, changes)
+    return replace(draft, city=with_sensitive(city, marked))
 
 
 def _with_measures(city: City, tables: AreaTables) -> City:
@@ -208,10 +201,3 @@ def _with_districts(city: City, path: Path, sources: Sources) -> City:
     check_layer(path.name, new, city.areas)
     layers = {} if city.districts is None else dict(list(city.districts.groupby("layer", sort=False)))
     return replace(city, districts=pd.concat((layers | {layer: new.assign(layer=layer)}).values(), ignore_index=True))
-
-
-def _with_names(city: City, boundaries: Boundaries, neighborhoods: pd.DataFrame | None) -> City:
-    """Areas are named after the first layer of districts."""
-    first = None if city.districts is None else next(iter(district_layers(city).values()))
-    district = districts_of(boundaries, first, neighborhoods)
-    return replace(city, areas=city.areas.assign(label=labels_of(boundaries, district), district=district))

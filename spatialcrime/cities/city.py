@@ -12,6 +12,8 @@ import pandas as pd
 Span = tuple[date, date]
 """First and last day, both included."""
 UNPLACED = -1
+BY_TIME, BY_DAY, BY_MONTH = np.arange(3, dtype="int8")
+"""An incident's precision. Its time is the start of the day or month, where only that is known."""
 COUNTED, WITHDRAWN, WITHHELD = "counted", "withdrawn", "sensitive, and not exported"
 
 
@@ -62,7 +64,7 @@ class TripRecord:
     """The share of all trips that were in the files."""
 
     @classmethod
-    def of_whole_years(cls, trips: pd.DataFrame) -> "TripRecord":
+    def of_whole_years(cls, trips: pd.DataFrame) -> TripRecord:
         totals = trips.groupby("year")["trips"].sum()
         span = date(totals.index.min(), 1, 1), date(totals.index.max(), 12, 31)
         return cls((span,), {str(year): {COUNTED: int(total)} for year, total in totals.items()})
@@ -88,7 +90,10 @@ class City:
     tally: dict[str, dict[str, int]]
     """Per crime type, the offenses counted and those left out for each reason."""
     incidents: pd.DataFrame | None = None
-    """type, time, area (or UNPLACED), weight, flagged, report, longitude, latitude, source, line and outcome."""
+    """type, time, area (or UNPLACED), weight, flagged, report, longitude and latitude.
+
+    Those read from files also have precision, reported, source, line, outcome, and their district columns.
+    """
     dropped: pd.DataFrame | None = None
     """The same, for the rows that were read and are in no analysis."""
     counts: pd.DataFrame | None = None

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import COUNTED, UNPLACED, WITHDRAWN, Span
-from spatialcrime.cities.coverage import bridged, union
+from spatialcrime.cities.coverage import MOST_DUE, bridged, union
+from spatialcrime.cities.district_columns import stored_columns
 from spatialcrime.cities.offenses import seriousness
 from spatialcrime.cities.repeats import find_repeats
 
@@ -17,13 +18,12 @@ NO_DATE, PILE, NO_LOCATION, OUTSIDE = (
     "no location",
     "outside the boundaries",
 )
-OUTCOMES = pd.CategoricalDtype([REPEATED, ZERO, NO_DATE, FURTHER, PILE, NO_LOCATION, OUTSIDE, COUNTED])
-DROPPED = (REPEATED, ZERO, NO_DATE, FURTHER)
+DELETED = "missing from a later export"
+OUTCOMES = pd.CategoricalDtype([REPEATED, DELETED, ZERO, NO_DATE, FURTHER, PILE, NO_LOCATION, OUTSIDE, COUNTED])
+DROPPED = (REPEATED, DELETED, ZERO, NO_DATE, FURTHER)
 """The other rows stay even without an area, so that a map can say how many it lacks."""
 # A file is the next export of a series if its types make up this much of the series.
 SERIES_SHARE = 0.8
-# It then had none of a type that it lacks, unless more than this many were due.
-MOST_DUE = 7
 _UNMATCHED = (
     "Withdrawals of reports that are not in these files: {:,}. They are subtracted, as in the department’s own "
     "totals, which can take a figure in the tally below zero."
@@ -38,11 +38,12 @@ class Counted:
 
 
 def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report: bool) -> Counted:
-    """Gives each row its outcome. `rows` is from `read_incidents`, with a column that marks the excluded ones."""
+    """Gives each row its outcome. `rows` is from `read_incidents`, with the excluded and deleted ones marked."""
     repeated = find_repeats(rows) if len(file_spans) > 1 else np.zeros(len(rows), bool)
     unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,
+        DELETED: rows["deleted"],
         ZERO: rows["weight"] == 0,
         NO_DATE: rows["time"].isna() & any(file_spans),
         PILE: rows["excluded"],
@@ -60,9 +61,8 @@ def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report:
     types, files = rows["type"].cat.categories, len(file_spans)
     in_files = np.bincount(rows["type"].cat.codes.astype("int32") * files + rows["file"], minlength=len(types) * files)
     spans = _spans_by_type(in_files.reshape(-1, files), file_spans)
-    return Counted(
-        tally_of(rows), dict(zip(types, spans, strict=True)), [_UNMATCHED.format(unmatched)] * bool(unmatched)
-    )
+    notes = [_UNMATCHED.format(unmatched)] if unmatched else []
+    return Counted(tally_of(rows), dict(zip(types, spans, strict=True)), notes)
 
 
 def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
@@ -100,8 +100,11 @@ def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> int:
     for side in (numbered[numbered["weight"] < 0], numbered[numbered["weight"] > 0]):
         sides.append(side[["report", "type"]].assign(turn=side.groupby(["report", "type"]).cumcount(), row=side.index))
     pairs = sides[0].merge(sides[1], on=["report", "type", "turn"], suffixes=("", "_cancelled"))
-    for column in ("time", "area", "longitude", "latitude", "has_location", "flagged", "excluded"):
+    for column in ("time", "precision", "area", "longitude", "latitude", "has_location", "flagged", "excluded"):
         rows.loc[pairs["row"], column] = rows.loc[pairs["row_cancelled"], column].to_numpy()
+    for column in stored_columns(rows):
+        blank = pairs[(rows.loc[pairs["row"], column] == "").to_numpy()]
+        rows.loc[blank["row"], column] = rows.loc[blank["row_cancelled"], column].to_numpy()
     return int(((rows["weight"] < 0) & ~repeated).sum()) - len(pairs)
 
 

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import Span
+from spatialcrime.cities.city import BY_MONTH, Span
 from spatialcrime.cities.dates import DAY, MONTH
 
 # A silence this long, in which this many incidents were due, is a gap in the record and not a quiet spell.
 GAP_DAYS, GAP_INCIDENTS = 7, 25
 # An edge moves to the end of its month if no more incidents than this were due in between.
 EDGE_INCIDENTS = 6
+# A type that a file lacks for a while had no incident then, unless more than this many were due.
+MOST_DUE = 7
 # Late reports of older offenses arrive at under this share of the usual rate.
 TRICKLE_RATE = 0.3
 # They amount to at most this share of the file, or half a month's worth.
@@ -45,24 +47,42 @@ def covered_spans(times: np.ndarray, late_reports: bool = True) -> list[Span]:
     return [(first.item(), last.item()) for first, last in spans or [(days[0], days[-1])]]
 
 
+def file_spans(times: np.ndarray, precision: np.ndarray) -> list[Span]:
+    """As `covered_spans`, where a row that has only its month covers all of it."""
+    by_month = (precision == BY_MONTH) & ~np.isnat(times)
+    if not by_month.any():
+        return covered_spans(times)
+    spread, whole = times.copy(), months_of(times[by_month])
+    spread[by_month] += DAY * (11 * np.arange(by_month.sum()) % 28)
+    spans = covered_spans(spread)
+    return list(union([*spans, *(month for month in whole if intersection(spans, [month]))]))
+
+
+def months_of(times: np.ndarray) -> list[Span]:
+    """The calendar months that hold any of these times."""
+    starts = np.unique(times[~np.isnat(times)].astype("datetime64[M]")).astype("datetime64[D]")
+    return list(zip(starts.tolist(), _month_end(starts).tolist(), strict=True))
+
+
 def _spans_at_rate(days: np.ndarray, rate: float, few: float, late_reports: bool) -> list[tuple[Any, Any]]:
-    by_month_only = len(days) > 1 and all((part == _month_start(part)).all() for part in (days[::997], days))
-    ends = _month_end(days) if by_month_only else days
-    silences = (days[1:] - ends[:-1]).astype(int) - 1
+    silences = np.diff(days).astype(int) - 1
     spans = []
     for run in np.split(days, np.flatnonzero((silences >= GAP_DAYS) & (silences * rate >= GAP_INCIDENTS)) + 1):
         length = max(int((run[-1] - run[0]).astype(int)), GAP_DAYS)
         if len(run) < few and (len(run) <= 2 or len(run) < TRICKLE_RATE * rate * length):
             continue
         first, last = _end_of_trickle(run, rate, few) if late_reports else run[0], run[-1]
-        slack = DAY * (31 if by_month_only else int(EDGE_INCIDENTS / rate))
+        slack = DAY * int(EDGE_INCIDENTS / rate)
         first = _month_start(first) if first - _month_start(first) <= slack else first
         spans.append((first, _month_end(last) if _month_end(last) - last <= slack else last))
     return spans
 
 
-def without_silences(spans: tuple[Span, ...], times: np.ndarray) -> tuple[Span, ...]:
-    """Drops the whole months in which one crime falls silent while its files go on, as when a code is retired."""
+def without_silences(spans: tuple[Span, ...], times: np.ndarray, latest: np.datetime64) -> tuple[Span, ...]:
+    """Drops the whole months in which one crime falls silent while others go on, as when a code is retired.
+
+    `latest` is the time of the last incident of any type.
+    """
     days = _sorted_days(times)
     bounds = np.array(spans, "datetime64[D]").reshape(-1, 2)
     inside = [days[(days >= first) & (days <= last)] for first, last in bounds]
@@ -72,7 +92,7 @@ def without_silences(spans: tuple[Span, ...], times: np.ndarray) -> tuple[Span, 
         starts = np.concatenate([[first], _month_end(found) + DAY])
         stops = np.concatenate([_month_start(found), [last + DAY]])
         lengths = (stops - starts).astype(int)
-        silent = (lengths >= GAP_DAYS) & (lengths * rate >= GAP_INCIDENTS)
+        silent = (lengths >= GAP_DAYS) & (lengths * rate >= GAP_INCIDENTS) & (starts <= latest)
         pieces = zip([first, *stops[silent]], [*(starts[silent] - DAY), last], strict=True)
         kept += [(start.item(), end.item()) for start, end in pieces if start <= end]
     return tuple(kept)

@@ -10,17 +10,27 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spatialcrime.cities.city import BY_DAY, BY_MONTH, BY_TIME
+from spatialcrime.cities.clock import (
+    CLOCK,
+    DAY_SECONDS,
+    FIRST_SERIAL,
+    LAST_SERIAL,
+    in_digits,
+    number_in,
+    seconds_of,
+    text_in,
+)
 from spatialcrime.cities.sheet import Sheet
 from spatialcrime.errors import AmbiguityError, InputError
 
 MONTH_FIRST, DAY_FIRST = "month-first", "day-first"
 DATE_ORDERS = {MONTH_FIRST: "Month first: 01/02 is January 2", DAY_FIRST: "Day first: 01/02 is February 1"}
-_CLOCK = r"(?P<hour>\d{1,2})[:.]?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[AP])\.?M\.?)?"
 _ZONE = r"\s*(?:(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)"
 _STAMP = (
     r"^(?:[A-Z]+DAY,? |(?:MON|TUE|WED|THU|FRI|SAT|SUN),? )?"
     r"(?P<a>\d{1,4}|[A-Z]{3,9})[-/., ]+(?P<b>\d{1,4}|[A-Z]{3,9})(?:ST|ND|RD|TH)?(?:[-/., ]+(?P<c>\d{1,4}))?"
-    rf"(?:(?:T|[,: ]+){_CLOCK}{_ZONE})?$"
+    rf"(?:(?:T|[,: ]+){CLOCK}{_ZONE})?$"
 )
 # As in "Tue Apr 03 18:00:09 +0000 2012", which Foursquare and Java write.
 _YEAR_LAST = r"^([A-Z]{3} [A-Z]{3} \d\d) (\d\d:\d\d:\d\d \S+) (\d{4})$"
@@ -29,7 +39,7 @@ _COMPACT = r"^((?:19|20)\d\d)([01]\d)([0-3]\d)(?:[T ]|(\d{4}|\d{6})?(?:\.0)?$)"
 _MONTHS = pa.array([name.upper() for name in calendar.month_abbr[1:]])
 DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 _EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
-_NO_TIME = np.datetime64("NaT", "s")
+NO_TIME = np.datetime64("NaT", "s")
 
 
 class DateOrder(NamedTuple):
@@ -38,6 +48,16 @@ class DateOrder(NamedTuple):
     day_first: str
     month_first: bool
     doubt: str
+
+
+class Moments(NamedTuple):
+    times: np.ndarray
+    """NaT where a cell is no date."""
+    precision: np.ndarray
+    converted: bool = False
+    """Whether any were in another time zone."""
+    reported: np.ndarray | None = None
+    """Where a file has the date reported beside the date occurred."""
 
 
 class Stamps:
@@ -50,7 +70,7 @@ class Stamps:
         self._clock_codes, _, self._clock = (
             (self._codes, None, self._parts) if clocks is None else _take_apart(clocks, "2000-01-01")
         )
-        self._a, self._b, self._c = (_number(self._parts, name) for name in "abc")
+        self._a, self._b, self._c = (number_in(self._parts, name) for name in "abc")
         self._named_a, self._named_b = (_month_by_name(self._parts, name) for name in "ab")
         self._either_order = (self._a <= 31) & (self._b <= 31) & np.isfinite(self._c)
 
@@ -66,8 +86,7 @@ class Stamps:
             first(self._a != self._b, f"could be month or day first. {advice}"),
         )
 
-    def local_times(self, day_first: bool, timezone: str) -> tuple[np.ndarray, bool]:
-        """NaT where a cell is no date, and whether any were converted from another time zone."""
+    def local_times(self, day_first: bool, timezone: str) -> Moments:
         a, b, c = self._a, self._b, self._c
         year_first, month_only = a > 31, np.isnan(c)
         day_leads = np.isfinite(self._named_b) | (day_first & np.isnan(self._named_a))
@@ -77,29 +96,30 @@ class Stamps:
         month = np.where(year_first | (day_leads & ~month_only), b, a)
         day = np.where(month_only, 1, np.where(year_first, c, np.where(day_leads, a, b)))
         times = from_parts(year, month, day)
-        plain = _to_float(pc.if_else(pc.match_substring_regex(self._text, r"^\d{5,13}(\.\d+)?$"), self._text, ""))
-        is_serial, is_epoch = (plain > 20_000) & (plain < 80_000), plain > 1e8
-        times[is_serial] = _EXCEL_EPOCH + np.rint(plain[is_serial] * 86_400).astype("timedelta64[s]")
+        is_number = pc.match_substring_regex(self._text, r"^\d{5,13}([.,]\d+)?$")
+        digits = pc.replace_substring(pc.if_else(is_number, self._text, None), ",", ".")
+        plain = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        is_serial, is_epoch = (plain > FIRST_SERIAL) & (plain < LAST_SERIAL), plain > 1e8
+        times[is_serial] = _EXCEL_EPOCH + np.rint(plain[is_serial] * DAY_SECONDS).astype("timedelta64[s]")
         times[is_epoch] = (plain[is_epoch] / (1000 if (plain > 1e11).any() else 1)).astype("datetime64[s]")
+        # Excel and Access write their day zero where there is no date.
+        times[times == _EXCEL_EPOCH] = NO_TIME
+        has_time = is_epoch | (is_serial & (plain % 1 > 0))
+        precision = np.select([has_time, month_only & ~is_serial], [BY_TIME, BY_MONTH], BY_DAY)[self._codes]
 
-        sign = _text_of(self._clock, "sign")
-        hours, minutes = (np.nan_to_num(_number(self._clock, name)) for name in ("zone_hour", "zone_minute"))
-        clock = _seconds(self._clock) - ((hours * 60 + minutes) * np.where(sign == "-", -60, 60)).astype(
-            "timedelta64[s]"
-        )
-        if self._clock is not self._parts:
-            clock[self._clock.is_null().to_numpy(zero_copy_only=False)] = np.timedelta64("NaT")
-        times = times[self._codes] + clock[self._clock_codes]
-        zoned = (
-            np.asarray((sign != "") | (_text_of(self._clock, "utc") != ""))[self._clock_codes] | is_epoch[self._codes]
-        )
-        zoned &= ~np.isnat(times)
+        sign, clock = text_in(self._clock, "sign"), seconds_of(self._clock)
+        hours, minutes = (np.nan_to_num(number_in(self._clock, name)) for name in ("zone_hour", "zone_minute"))
+        clock = clock - (hours * 60 + minutes) * np.where(sign == "-", -60, 60)
+        has_zone = np.asarray((sign != "") | (text_in(self._clock, "utc") != "")) & np.isfinite(clock)
+        precision[np.isfinite(clock)[self._clock_codes] & (precision == BY_DAY)] = BY_TIME
+        times = times[self._codes] + np.nan_to_num(clock).astype("timedelta64[s]")[self._clock_codes]
+        zoned = (has_zone[self._clock_codes] | is_epoch[self._codes]) & ~np.isnat(times)
 
         # A column of nothing but midnights UTC holds dates, which would slip back a day if converted.
         converted = bool((times[zoned] != times[zoned].astype("datetime64[D]")).any())
         if converted:
             times[zoned] = pd.DatetimeIndex(times[zoned], tz="UTC").tz_convert(timezone).tz_localize(None).to_numpy()
-        return times, converted
+        return Moments(times, precision, converted)
 
 
 def _halves(text: pd.Series) -> tuple[pd.Series, pd.Series | None]:
@@ -121,7 +141,11 @@ def _take_apart(cells: pd.Series, prefix: str = "") -> tuple[np.ndarray, pa.Arra
     text = pc.replace_substring_regex(text, _COMPACT, r"\1-\2-\3 \4")
     text = pc.replace_substring_regex(text, _YEAR_LAST, r"\1 \3 \2")
     text = pc.utf8_rtrim_whitespace(text)
-    return codes, text, pc.extract_regex(text, _STAMP)
+    parts = pc.extract_regex(text, _STAMP)
+    # Few files have times in words, and looking for them is slow.
+    if pc.any(pc.match_substring_regex(text.filter(parts.is_null()), r"[A-Z]\.?$")).as_py():
+        parts = pc.extract_regex(in_digits(text), _STAMP)
+    return codes, text, parts
 
 
 def settle_order(columns: Iterable[DateOrder], usual: str | None = None) -> str | None:
@@ -142,35 +166,7 @@ def from_parts(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarr
     valid = (year >= 1800) & (year < 2200) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(valid, (year - 1970) * 12 + month - 1, 0).astype(int).astype("datetime64[M]")
     days = months + np.where(valid, day - 1, 0).astype(int).astype("timedelta64[D]")
-    return np.where(valid & (days < months + MONTH), days.astype("datetime64[s]"), _NO_TIME)
-
-
-def times_of_day(text: pd.Series) -> np.ndarray:
-    """From a column of "17:30", "5:30 PM", 1730 or 17; midnight where a cell is none of them."""
-    text = text.str.upper().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    if text.str.fullmatch(r"|[01]?\d|2[0-3]").all():
-        text = text + ":00"
-    return _seconds(pc.extract_regex(pa.array(text.str.zfill(4), pa.string()), f"(?:^| ){_CLOCK}$"))
-
-
-def _seconds(parts: pa.Array) -> np.ndarray:
-    hour, minute, second = (np.nan_to_num(_number(parts, name)) for name in ("hour", "minute", "second"))
-    half = _text_of(parts, "half")
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "P"))
-    return np.minimum(hour * 3600 + minute * 60 + second, 86_399).astype("timedelta64[s]")
-
-
-def _text_of(parts: pa.Array, name: str) -> pd.api.extensions.ExtensionArray:
-    return pd.array(pc.struct_field(parts, name).fill_null(""), dtype="str")
-
-
-def _number(parts: pa.Array, name: str) -> np.ndarray:
-    text = pc.struct_field(parts, name)
-    return _to_float(pc.if_else(pc.ascii_is_decimal(text), text, ""))
-
-
-def _to_float(text: pa.Array) -> np.ndarray:
-    return pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return np.where(valid & (days < months + MONTH), days.astype("datetime64[s]"), NO_TIME)
 
 
 def _month_by_name(parts: pa.Array, name: str) -> np.ndarray:

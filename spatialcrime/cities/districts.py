@@ -1,7 +1,7 @@
-"""Layers of districts, beats or neighborhoods, and the areas that belong to each."""
+"""A city's layers of districts, beats or neighborhoods: from boundary files, the incidents' own columns, or both."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import geopandas as gpd
@@ -10,14 +10,34 @@ import pandas as pd
 import shapely
 
 from spatialcrime.cities.city import UNPLACED, City
-from spatialcrime.cities.locating import Locator
+from spatialcrime.cities.district_columns import PREFIX, column_for, kind_of, stored_columns
+from spatialcrime.cities.district_names import matching_column, named_in, with_digits
 from spatialcrime.cities.sheet import listed, squash
 from spatialcrime.errors import InputError
 from spatialcrime.memo import remembered
 
 USUAL_LAYER = "Districts"
-SLIVER, GOOD_PART = 0.05, 0.25
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+GOOD_PART = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class DistrictLayer:
+    districts: gpd.GeoDataFrame
+    """name and geometry, in reading order. Only those from a boundary file have a geometry."""
+    column: str | None = None
+    """The incidents' own."""
+    positions: np.ndarray | None = None
+    """For each of that column's categories, its district or UNPLACED."""
+
+    @property
+    def has_boundaries(self) -> bool:
+        return bool(self.districts.geometry.notna().any())
+
+    def stated(self, incidents: pd.DataFrame) -> np.ndarray:
+        """The district that each row names, or UNPLACED."""
+        if self.positions is None:
+            return np.full(len(incidents), UNPLACED)
+        return self.positions[incidents[self.column].cat.codes.to_numpy()]
 
 
 def layer_name(path: Path) -> str:
@@ -43,79 +63,67 @@ def check_layer(name: str, districts: gpd.GeoDataFrame, areas: gpd.GeoDataFrame)
 
 
 @remembered
+def layers_of(city: City) -> dict[str, DistrictLayer]:
+    """The boundary files, then the columns that match none. The areas' own names make a layer if they fit no other."""
+    rows, layers = city.incidents, {}
+    columns = {} if rows is None else {column: named_in(rows, column) for column in stored_columns(rows)}
+    columns = {column: names for column, names in columns.items() if len(names)}
+    for name, drawn in () if city.districts is None else city.districts.groupby("layer", sort=False):
+        districts = _in_order(drawn[["name", "geometry"]])
+        column, renamed = matching_column(city, districts, columns)
+        layers[str(name)] = DistrictLayer(districts)
+        if column:
+            layers[str(name)] = _with_column(city, districts, column, columns.pop(column), renamed)
+    own = pd.Index([] if layers else city.areas["district"].unique(), dtype=str).drop("", errors="ignore")
+    for column, names in columns.items():
+        # Incidents that were stored without their column still give their names to the areas.
+        is_same = names.isin(own).mean() > 0.5 or own.isin(names).sum() > len(own) / 2
+        known, own = (own, own[:0]) if is_same else (own[:0], own)
+        layers[_unused(column.removeprefix(PREFIX), layers)] = _with_column(city, _undrawn(known), column, names, {})
+    if len(own):
+        layers[_unused(USUAL_LAYER, layers)] = DistrictLayer(_in_order(_undrawn(own)))
+    return layers
+
+
 def district_layers(city: City) -> dict[str, gpd.GeoDataFrame]:
-    """name and geometry, in reading order. Without boundary files, the areas' own district names make one layer."""
-    districts = city.districts
-    if districts is None:
-        named = city.areas[city.areas["district"] != ""]
-        districts = named.dissolve("district").reset_index(names="name").assign(layer=USUAL_LAYER)
-    return {
-        str(layer): rows[["name", "geometry"]].sort_values("name", key=_numbers_in_order, ignore_index=True)
-        for layer, rows in districts.groupby("layer", sort=False)
-    }
+    return {name: layer.districts for name, layer in layers_of(city).items()}
 
 
 def name_layer(city: City, wanted: str | None) -> str:
-    """In its own spelling. The first, if none is wanted."""
-    if not (layers := list(district_layers(city))):
+    """In its own spelling, from that or from its column's heading. The first, if none is wanted."""
+    if not (layers := layers_of(city)):
         raise InputError(f"{city.name} has no districts. Add their boundaries on the Cities page, under Update.")
-    found = [layer for layer in layers if not wanted or squash(layer) == squash(wanted)]
+    found = [name for name in layers if not wanted or squash(name) == squash(wanted)]
+    if wanted and (kind := kind_of(wanted) or kind_of(squash(wanted).removesuffix("s"))):
+        found += [name for name, layer in layers.items() if layer.column == column_for(kind)]
     if not found:
         raise InputError(f'{city.name} has no layer of districts called "{wanted}". It has: {listed(layers)}.')
     return found[0]
 
 
-@remembered
-def land_shares(city: City, layer: str) -> np.ndarray:
-    """How much of each area, a row, lies in each district."""
-    districts = district_layers(city)[layer]
-    if city.districts is None:
-        return (city.areas["district"].to_numpy()[:, None] == districts["name"].to_numpy()).astype(float)
-    return _shares(city.areas.geometry.to_numpy(), districts)
-
-
-def main_districts(shares: np.ndarray) -> np.ndarray:
-    """The district that holds most of each area, or UNPLACED if the layer holds only a little of it."""
-    return np.where(shares.sum(axis=1) >= GOOD_PART, shares.argmax(axis=1), UNPLACED)
-
-
-def by_overlap(shapes: np.ndarray, districts: gpd.GeoDataFrame) -> pd.Series:
-    """The name of each shape's main district, or a blank."""
-    return pd.Series(np.append(districts["name"], "")[main_districts(_shares(shapes, districts))], dtype=str)
-
-
-@remembered
-def as_areas(city: City, layer: str) -> City:
-    """The city with the districts for its areas. In an area that they divide, an incident goes by its own point."""
+def _with_column(
+    city: City, districts: gpd.GeoDataFrame, column: str, names: pd.Index, renamed: dict[str, str]
+) -> DistrictLayer:
+    """Every name in the column has a row: the one that it is `renamed` to, or its own."""
     assert city.incidents is not None
-    districts, shares = district_layers(city)[layer], land_shares(city, layer)
-    area = city.incidents["area"].to_numpy()
-    found = np.append(main_districts(shares), UNPLACED)[area]
-    longitude, latitude = (city.incidents[axis].to_numpy() for axis in ("longitude", "latitude"))
-    rows = np.flatnonzero(np.append(shares.max(axis=1) < 1, False)[area] & np.isfinite(longitude))
-    found[rows] = Locator(districts)(longitude[rows], latitude[rows])
-    areas = districts.assign(id=districts["name"], label=districts["name"])
-    return replace(city, areas=areas, incidents=city.incidents.assign(area=found))
+    called = pd.Series([renamed.get(name, name) for name in names], names)
+    districts = _in_order(pd.concat([districts, _undrawn(called[~called.isin(districts["name"])])]))
+    positions = pd.Index(districts["name"]).get_indexer(called.reindex(city.incidents[column].cat.categories))
+    return DistrictLayer(districts, column, positions)
 
 
-def _shares(shapes: np.ndarray, districts: gpd.GeoDataFrame) -> np.ndarray:
-    outlines = districts.geometry.to_numpy()
-    area, district = shapely.STRtree(outlines).query(shapes, "intersects")
-    shapely.prepare(outlines)
-    crossing = ~shapely.contains_properly(outlines[district], shapes[area])
-    shares = np.zeros((len(shapes), len(outlines)))
-    shares[area, district] = 1
-    area, district = area[crossing], district[crossing]
-    shares[area, district] = shapely.area(shapely.intersection(shapes[area], outlines[district])) / shapely.area(
-        shapes[area]
-    )
-    # Two maps never draw one street in quite the same place.
-    is_covered = shares.sum(axis=1, keepdims=True) > 1 - SLIVER
-    shares[shares < np.minimum(SLIVER, GOOD_PART * shapely.area(outlines) / shapely.area(shapes)[:, None])] = 0
-    return shares / np.where(is_covered, shares.sum(axis=1, keepdims=True).clip(min=1e-300), 1)
+def _undrawn(names: pd.Index | pd.Series) -> gpd.GeoDataFrame:
+    return gpd.GeoDataFrame({"name": pd.array(names, str)}, geometry=[None] * len(names), crs="EPSG:4326")
 
 
-def _numbers_in_order(names: pd.Series) -> pd.Series:
+def _unused(name: str, layers: dict[str, DistrictLayer]) -> str:
+    return f"{name} (as recorded)" if name in layers else name
+
+
+def _in_order(districts: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """So that Ward 2 comes before Ward 10, and First District before Fifth."""
-    numbered = names.str.casefold().replace({rf"\b{word}\b": str(n) for n, word in enumerate(_ORDINALS, 1)}, regex=True)
-    return numbered.map(lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
+
+    def padded(names: pd.Series) -> pd.Series:
+        return with_digits(names).map(lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
+
+    return districts.sort_values("name", key=padded, ignore_index=True)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from spatialcrime.cities.district_columns import district_columns
 from spatialcrime.cities.sheet import Sheet, squash
 from spatialcrime.cities.sources import REPORTS, Sources
 from spatialcrime.cities.timing import DateColumns
@@ -37,11 +38,6 @@ _REPORT_ID = (
     r"id|(crime|offen[cs]e|incident|case|report)id",
     r"(incident|case|report|complaint)(number|num|no)",
 )
-_NEIGHBORHOOD = (
-    r".*neighbou?rhood(name|cluster)?|community(area)?(name)?|areaname",
-    r"(police)?(district|precinct|division)",
-    r"ward|beat",
-)
 _FLAGS = r"(is)?(domestic(violence|related)?|dv|familyviolence|childabuse|sensitive)(flag|indicator|yn)?"
 MOST_TYPES, LONGEST_TYPE = 3000, 150
 
@@ -51,7 +47,8 @@ class IncidentColumns(DateColumns):
     type: str | None
     weight: str | None
     report_id: str | None
-    neighborhood: str | None
+    districts: dict[str, str]
+    """By what one district is called."""
     flags: list[str]
     other_dates: list[str]
 
@@ -69,7 +66,7 @@ def recognize(sheet: Sheet, sources: Sources) -> IncidentColumns:
         type=_type(sheet, sources),
         weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
         report_id=_report_id(sheet, sources),
-        neighborhood=sheet.first(*_NEIGHBORHOOD),
+        districts=district_columns(sheet),
         flags=list(dict.fromkeys([*sheet.matching(_FLAGS), *filter(None, map(sheet.named, sources.flag))])),
         other_dates=[c for c in sheet.matching(*_OCCURRED[:2], *_REPORTED) if c not in dates[:1]],
     )

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.boundaries import place_names
-from spatialcrime.cities.city import Span
-from spatialcrime.cities.coverage import covered_spans
-from spatialcrime.cities.dates import settle_order
+from spatialcrime.cities.city import BY_MONTH, Span
+from spatialcrime.cities.coverage import file_spans
+from spatialcrime.cities.dates import NO_TIME, settle_order
+from spatialcrime.cities.district_columns import fill_in_layers, read_districts
 from spatialcrime.cities.ids import id_keys
 from spatialcrime.cities.incident_columns import IncidentColumns, recognize, report_number
 from spatialcrime.cities.numbers import read_weights
@@ -18,7 +18,7 @@ from spatialcrime.cities.piecewise import categories, constant, read_pieces, sta
 from spatialcrime.cities.placing import Placer, check_placed
 from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.cities.sources import Sources
-from spatialcrime.cities.timing import Times, read_times
+from spatialcrime.cities.timing import Times, read_times, stand_for_months
 from spatialcrime.errors import InputError
 
 NO_TYPE = "Unspecified"
@@ -42,7 +42,7 @@ class Reading:
 @dataclass(frozen=True)
 class IncidentFiles:
     rows: pd.DataFrame
-    """The stored columns but for the outcome, and file, has_location and neighborhood."""
+    """The stored columns but for the outcome, and file and has_location."""
     spans: list[list[Span]]
     """By file, as are the readings."""
     readings: list[Reading]
@@ -61,8 +61,9 @@ class _Extract:
 
 
 def read_incidents(
-    sources: Sources, placer: Placer, timezone: str, usual_order: str | None, may_relabel: bool
+    sources: Sources, placer: Placer, timezone: str, usual_order: str | None, may_relabel: bool, were_months: bool
 ) -> IncidentFiles:
+    """`were_months` is whether the stored incidents are dated by month."""
     files = read_pieces(
         sources.incidents, partial(recognize, sources=sources), partial(_extract, sources, placer, timezone)
     )
@@ -78,31 +79,58 @@ def read_incidents(
             first = extracts[0].reading
             raise InputError(f'{first.name} has no column "{flag}" (--flag). It has: {listed(first.columns, 30)}.')
     order = sources.date_order or settle_order((order for part in extracts for order in part.times.orders), usual_order)
-    readings, spans = [], []
     for file, parts in enumerate(files):
         for part in parts:
-            part.rows["file"], part.rows["time"] = np.int16(file), part.times.settled(order)[part.rows.index]
-        area, has_location, times = (
-            np.concatenate([part.rows[column] for part in parts]) for column in ("area", "has_location", "time")
+            moments, kept = part.times.settled(order), part.rows.index
+            part.rows["time"], part.rows["precision"] = moments.times[kept], moments.precision[kept]
+            part.rows["reported"] = NO_TIME if moments.reported is None else moments.reported[kept]
+            part.rows["file"] = np.int16(file)
+    _recognize_months(files, were_months)
+    readings, spans = [], []
+    for parts in files:
+        area, has_location, times, precision = (
+            _column(parts, n) for n in ("area", "has_location", "time", "precision")
         )
         readings.append(reading := parts[0].reading)
         check_placed(reading.name, reading.columns, any(part.says_where for part in parts), area, has_location)
-        spans.append(covered_spans(times))
+        spans.append(file_spans(times, precision))
+        if (precision == BY_MONTH).any():
+            reading.notes.append("Dates that give only the month answer for whole months.")
     if any(spans) and not all(spans):
         undated = readings[spans.index([])].name
         raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
-    return IncidentFiles(stack([part.rows for part in extracts]), spans, readings, order, relabeled)
+    fill_in_layers(frames := [part.rows for part in extracts])
+    return IncidentFiles(stack(frames), spans, readings, order, relabeled)
 
 
-def unify_spellings(types: pd.Series, preferred: list[str]) -> pd.Categorical:
-    """Names that differ only in case, spacing or a final period are one type, spelled as before or as is commonest."""
+def unify_spellings(types: pd.Series, preferred: list[str], blank: str = NO_TYPE) -> pd.Categorical:
+    """Names that differ only in case, spacing or a final period are one, spelled as before or as is commonest."""
     codes = types.cat.codes.to_numpy()
-    names = [" ".join(name.split()) or NO_TYPE for name in types.cat.categories]
+    names = [" ".join(name.split()) or blank for name in types.cat.categories]
     uses = np.bincount(codes, minlength=len(names)) + len(codes) * np.isin(names, preferred)
     spellings = pd.DataFrame({"name": pd.array(names, str), "uses": uses}).sort_values("name")
     commonest = spellings.groupby(spellings["name"].str.casefold().str.rstrip("."))["uses"].transform("idxmax")
     unified = pd.Categorical(spellings["name"][commonest.sort_index()])
     return unified.take(codes).remove_unused_categories() if (uses == 0).any() else unified.take(codes)
+
+
+def _column(parts: list[_Extract], name: str) -> np.ndarray:
+    return np.concatenate([part.rows[name] for part in parts])
+
+
+def _recognize_months(files: list[list[_Extract]], were_months: bool) -> None:
+    """A file of a single date may be a day's or a month's, which only the other files or the stored ones can show."""
+    times = [_column(parts, "time") for parts in files]
+    days = [own[~np.isnat(own)] for own in times]
+    single = [file for file, own in enumerate(days) if len(own) and (own == own[0]).all()]
+    by_month = [file for file, own in enumerate(days) if stand_for_months(own)]
+    if single:
+        together = np.concatenate([days[file] for file in single])
+        if stand_for_months(together) or (were_months and (together == together.astype("datetime64[M]")).all()):
+            by_month += single
+    for part in (part for file in by_month for part in files[file]):
+        part.rows["time"] = part.rows["time"].to_numpy().astype("datetime64[M]").astype("datetime64[s]")
+        part.rows["precision"] = BY_MONTH
 
 
 def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, found: IncidentColumns) -> _Extract:
@@ -120,12 +148,13 @@ def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, foun
             "longitude": placed.longitude,
             "latitude": placed.latitude,
             "has_location": placed.has_location,
-            "neighborhood": place_names(sheet, found.neighborhood) if found.neighborhood else constant("", size),
+            **read_districts(sheet, found.districts),
         }
     )
     notes = [*times.notes, *([f"Crime types are from {found.type}."] if found.type else [])]
+    notes += [f"Districts are from {listed(found.districts.values())}."] if found.districts else []
     notes += [f"{found.weight} is summed, so withdrawn reports are subtracted."] if found.weight else []
-    remarks = (rows["type"] == "") & np.isnat(times.likely) & ~rows["has_location"]
+    remarks = (rows["type"] == "") & np.isnat(times.likely.times) & ~rows["has_location"]
     if remarks.any():
         notes.append(f"Lines with no type, date or place are not offenses: {listed(sheet.cells.index[remarks])}.")
         rows = rows[~remarks]

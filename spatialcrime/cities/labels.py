@@ -1,35 +1,29 @@
 """Names for areas that people in the room will know."""
 
-import geopandas as gpd
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
-import shapely
 
-from spatialcrime.cities.boundaries import Boundaries, place_names
-from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.districts import by_overlap
+from spatialcrime.cities.boundaries import Boundaries, names_in
+from spatialcrime.cities.city import City
+from spatialcrime.cities.district_shares import area_shares, main_districts
+from spatialcrime.cities.districts import district_layers
+
+_DISTRICT_COLUMN = r"ntaname|neighbou?rhood(name)?|community|(police)?district|precinct|ward"
 
 
-def districts_of(
-    boundaries: Boundaries, districts: gpd.GeoDataFrame | None, incidents: pd.DataFrame | None
-) -> pd.Series:
-    """From the district map, else the incidents' own column, else the boundaries' own. Blank if there is none."""
-    shapes = boundaries.areas.geometry.to_numpy()
-    if districts is not None:
-        return by_overlap(shapes, districts)
-    if incidents is not None:
-        votes = (
-            incidents.groupby(["area", "neighborhood"]).size().rename_axis(["area", "name"]).reset_index(name="votes")
+def with_names(city: City, boundaries: Boundaries, keep_names: bool) -> City:
+    """Areas are named after the first layer of districts, or else the boundaries' own column."""
+    districts = city.areas["district"] if keep_names else pd.Series("", city.areas.index)
+    if layers := district_layers(city):
+        name, first = next(iter(layers.items()))
+        districts = districts.mask(
+            districts == "", np.append(first["name"], "")[main_districts(area_shares(city, name))]
         )
-        votes = votes.astype({"name": str})
-        names = _winners(votes[(votes["area"] != UNPLACED) & (votes["name"] != "")])
-        if len(names):
-            # An area without incidents takes the name of the nearest one with some.
-            centers = shapely.centroid(shapes)
-            return names.iloc[shapely.STRtree(centers[names.index]).nearest(centers)].reset_index(drop=True)
-    column = boundaries.attributes.first(r"ntaname|neighbou?rhood(name)?|community|(police)?district|precinct|ward")
-    if column and column != boundaries.id_column:
-        return pd.Series(place_names(boundaries.attributes, column).astype(str))
-    return pd.Series("", range(len(shapes)))
+    elif (column := boundaries.attributes.first(_DISTRICT_COLUMN)) and column != boundaries.id_column:
+        districts = names_in(boundaries.attributes, column).set_axis(city.areas.index)
+    return replace(city, areas=city.areas.assign(label=labels_of(boundaries, districts), district=districts))
 
 
 def labels_of(boundaries: Boundaries, districts: pd.Series) -> pd.Series:
@@ -44,8 +38,3 @@ def labels_of(boundaries: Boundaries, districts: pd.Series) -> pd.Series:
         own = ("beat " if "beat" in boundaries.id_column.lower() else "area ") + ids
     labels = (districts + ", " + own).mask(districts == "", own.str[:1].str.upper() + own.str[1:])
     return labels.mask(labels.duplicated(keep=False), labels + " (" + ids + ")")
-
-
-def _winners(votes: pd.DataFrame) -> pd.Series:
-    ranked = votes.sort_values(["area", "votes", "name"], ascending=[True, False, True])
-    return ranked.drop_duplicates("area").set_index("area")["name"]

@@ -1,22 +1,31 @@
 """A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
 
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import COUNTED, UNPLACED, City, CrimeType, Span
-from spatialcrime.cities.counting import DROPPED, NO_LOCATION, OUTCOMES, OUTSIDE, PILE, REPEATED, count_incidents
-from spatialcrime.cities.coverage import GAP_INCIDENTS, days_in, intersection, union
-from spatialcrime.cities.dates import DAY
-from spatialcrime.cities.incidents import IncidentFiles, Reading, read_incidents, unify_spellings
+from spatialcrime.cities.changes import LATEST, PUT_BACK, Changes, restored_sentence
+from spatialcrime.cities.city import BY_MONTH, BY_TIME, COUNTED, UNPLACED, City, CrimeType, Span
+from spatialcrime.cities.counting import (
+    DELETED,
+    DROPPED,
+    NO_LOCATION,
+    OUTCOMES,
+    OUTSIDE,
+    PILE,
+    REPEATED,
+    count_incidents,
+)
+from spatialcrime.cities.dates import NO_TIME
+from spatialcrime.cities.district_columns import fill_in_layers, stored_columns
+from spatialcrime.cities.incidents import Reading, read_incidents, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
-from spatialcrime.cities.offenses import HIDDEN, is_sensitive, suggest_groups
+from spatialcrime.cities.merging import covered_dates, merge
+from spatialcrime.cities.offenses import is_sensitive, suggest_groups
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
-from spatialcrime.cities.repeats import flagged_before, superseded
+from spatialcrime.cities.revisions import flagged_before
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.cities.timing import timezone_of
 from spatialcrime.errors import InputError
@@ -24,6 +33,8 @@ from spatialcrime.errors import InputError
 STORED_COLUMNS = [
     "type",
     "time",
+    "precision",
+    "reported",
     "area",
     "weight",
     "flagged",
@@ -35,61 +46,88 @@ STORED_COLUMNS = [
     "outcome",
 ]
 EXCLUDED_METERS = 3
-# Dates with under this share of the usual incidents hold only late reports.
-LATE_SHARE = 0.1
-_LATEST = "The latest incident files"
 
 
 @dataclass(frozen=True)
-class Added:
+class Draft:
+    """A city that is not stored yet, and how its new incident files were read."""
+
     city: City
     readings: list[Reading]
-    neighborhoods: pd.DataFrame
-    """area and neighborhood, of each row."""
-    changes: str
+    changes: str = ""
+    """How many records those files added to the stored ones, replaced and took out."""
+    deleted: pd.DataFrame | None = None
+    """The stored rows that they took out, if any."""
 
 
-def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool) -> Added:
+def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool) -> Draft:
     """With no files, the stored rows are counted anew. `names_type` is whether a type's name was given just now."""
-    timezone = timezone_of(sources.timezone, city.areas)
     if sources.count not in (None, OFFENSES, REPORTS):
         raise InputError(f'--count must be {OFFENSES} or {REPORTS}, and not "{sources.count}".')
-    frames, readings, notes, mapping = [], [], [], city.mapping
-    spans: list[list[Span]] = []
+    stated_end, timezone = sources.stated_end(), timezone_of(sources.timezone, city.areas)
+    frames, readings, mapping, restored = [], [], city.mapping, 0
+    stored_spans: list[list[Span]] = []
+    new_spans: list[list[Span]] = []
     if city.incidents is not None:
-        stored, spans = _stored_rows(city, placer)
+        stored, stored_spans = _stored_rows(city, placer)
+        if sources.restore:
+            restored, stored["deleted"] = int(stored["deleted"].sum()), False
         frames.append(stored)
     if sources.incidents:
-        new = read_incidents(
-            sources, placer, timezone, mapping.get("usual_order"), names_type or mapping.get("relabeled", False)
-        )
-        if frames and any(spans) != any(new.spans):
+        may_relabel = names_type or mapping.get("relabeled", False)
+        were_months = bool(frames and (frames[0]["precision"] == BY_MONTH).mean() > 0.5)
+        new = read_incidents(sources, placer, timezone, mapping.get("usual_order"), may_relabel, were_months)
+        if frames and any(stored_spans) != any(new.spans):
             raise InputError("Incidents with dates and incidents without any cannot be in one city.")
-        new.rows["file"] += np.int16(len(spans))
-        new.rows["excluded"] = False
-        new.rows["type"] = unify_spellings(new.rows["type"], [])
-        frames, spans, readings = (
-            [*frames, new.rows],
-            [*spans, *(_without_trickles(new, frames[0], spans) if frames else new.spans)],
-            new.readings,
-        )
-        notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
+        new.rows["file"] += np.int16(len(stored_spans))
+        new.rows["excluded"] = new.rows["deleted"] = False
+        frames.append(new.rows)
+        new_spans, readings = new.spans, new.readings
         mapping = mapping | {"usual_order": new.date_order, "relabeled": new.relabeled}
     stored_count = len(frames[0]) if len(frames) == 2 else 0
-    rows = stack(frames) if stored_count else frames[-1]
-    rows["type"] = unify_spellings(rows["type"], list(city.crime_types))
+    rows = _in_one_spelling(frames, city)
     rows["excluded"] |= _at_points(rows, sources)
+    spans, merged = covered_dates(rows, stored_spans, new_spans, stated_end), None
     if stored_count:
         # An export that lacks the flag column must not expose the records that it repeats.
         if not any(reading.found.flags for reading in readings):
             rows.loc[stored_count:, "flagged"] |= flagged_before(rows[:stored_count], rows[stored_count:])
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
-        rows = without_private_points(rows, city.crime_types)
-        replaced = superseded(rows[:stored_count], rows[stored_count:])
-        rows = rows.drop(np.flatnonzero(replaced)).reset_index(drop=True)
-        rows["type"] = rows["type"].cat.remove_unused_categories()
+        merged = merge(without_private_points(rows, city.crime_types), stored_count, spans, sources.keep_missing)
+        rows = merged.rows
 
+    notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
+    city = _counted(replace(city, mapping=mapping, notes=[*city.notes, *notes]), rows, spans, sources)
+    masked = bool(sources.sensitive or city.sensitive_types)
+    sentences = [restored_sentence(restored, masked)] if sources.restore else []
+    if merged:
+        is_kept = (rows["outcome"] != REPEATED).to_numpy()
+        replaced = stored_count - int(is_kept[: stored_count - merged.by_number].sum())
+        added = max(int(is_kept.sum()) - stored_count, 0)
+        sentences.append(Changes(added, replaced, len(merged.deleted), merged.looks_partial).sentence(masked))
+    if sentences:
+        city = replace(city, notes=[*(n for n in city.notes if not n.startswith((LATEST, PUT_BACK))), *sentences])
+    return Draft(city, readings, " ".join(sentences), merged.deleted if merged and len(merged.deleted) else None)
+
+
+def _in_one_spelling(frames: list[pd.DataFrame], city: City) -> pd.DataFrame:
+    """One table, in which a type or district that the city has already keeps its spelling."""
+    known = {column: list(frames[0][column].cat.categories) for column in stored_columns(frames[0]) if len(frames) > 1}
+    fill_in_layers(frames)
+    rows = stack(frames) if len(frames) > 1 else frames[0]
+    rows["type"] = unify_spellings(rows["type"], list(city.crime_types))
+    for column in stored_columns(rows):
+        rows[column] = unify_spellings(rows[column], known.get(column, []), blank="")
+    return rows
+
+
+def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: Sources) -> City:
+    """The city with these rows for its incidents. Each row is given its outcome."""
     counted = count_incidents(rows, spans, sources.count == REPORTS)
+    if sources.complete_through and (late := [name for name, own in counted.spans.items() if not own]):
+        raise InputError(
+            f"The record of {late[0]} begins after {sources.stated_end()}, so it cannot be complete through that date."
+        )
     shares = np.bincount(rows["type"].cat.codes, rows["flagged"]) / np.bincount(rows["type"].cat.codes)
     types = {
         name: replace(city.crime_types.get(name) or new_type(name, share > 0.5), spans=counted.spans[name])
@@ -98,22 +136,15 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     ready_made = [] if city.counts is None else list(city.counts)
     if clashes := [name for name in ready_made if name in types]:
         raise InputError(f'"{clashes[0]}" is both a column of counts and a type of incident. Rename the column.')
-    changes, earlier = "", city.notes
-    if stored_count:
-        masked = bool(sources.sensitive) or any(kind.sensitive for kind in types.values())
-        changes = _changes(rows["outcome"] != REPEATED, stored_count, int(replaced.sum()), masked)
-        earlier, notes = [note for note in earlier if not note.startswith(_LATEST)], [*notes, changes]
-    is_dropped = rows["outcome"].isin(DROPPED)
-    city = replace(
+    is_dropped, columns = rows["outcome"].isin(DROPPED), [*STORED_COLUMNS, *stored_columns(rows)]
+    return replace(
         city,
         crime_types=types | {name: city.crime_types[name] for name in ready_made},
         tally=counted.tally | {name: city.tally[name] for name in ready_made},
-        incidents=rows.loc[~is_dropped, STORED_COLUMNS] if is_dropped.any() else rows[STORED_COLUMNS],
-        dropped=rows.loc[is_dropped, STORED_COLUMNS] if is_dropped.any() else None,
-        notes=[*earlier, *notes, *counted.notes],
-        mapping=mapping,
+        incidents=rows.loc[~is_dropped, columns].reset_index(drop=True) if is_dropped.any() else rows[columns],
+        dropped=rows.loc[is_dropped, columns] if is_dropped.any() else None,
+        notes=[*city.notes, *counted.notes],
     )
-    return Added(city, readings, rows[["area", "neighborhood"]], changes)
 
 
 def new_type(name: str, mostly_flagged: bool = False) -> CrimeType:
@@ -129,21 +160,14 @@ def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, Crime
 
 
 def every_row(city: City) -> pd.DataFrame:
-    """Format version 1 and the simulated city have no source, line or outcome, so theirs are made up here."""
+    """Earlier format versions and the simulated city lack some of the stored columns, which are made up here."""
     assert city.incidents is not None
     rows = pd.concat([city.incidents, city.dropped], ignore_index=True)
     if "outcome" not in rows:
         outcomes = np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
         rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes)
+    rows = rows.assign(precision=rows.get("precision", BY_TIME), reported=rows.get("reported", NO_TIME))
     return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})
-
-
-def _changes(is_kept: pd.Series, stored_count: int, by_number: int, masked: bool) -> str:
-    """`is_kept` is of the stored rows that were not replaced by report number, and then of the new ones."""
-    replaced = stored_count - int(is_kept.iloc[: stored_count - by_number].sum())
-    added = max(int(is_kept.sum()) - stored_count, 0)
-    new, old = (f"{HIDDEN[0]} to {HIDDEN[-1]}" if masked and n in HIDDEN else f"{n:,}" for n in (added, replaced))
-    return f"{_LATEST} added {new} record{'s' * (new != '1')} and replaced {old}."
 
 
 def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Span]]]:
@@ -152,36 +176,19 @@ def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Sp
     rows = rows[rows["outcome"] != REPEATED].reset_index(drop=True)
     series = list(dict.fromkeys(city.crime_types[name].spans for name in rows["type"].cat.categories))
     files = np.array([series.index(city.crime_types[name].spans) for name in rows["type"].cat.categories], "int16")
-    # A row whose coordinates are kept is judged anew, so that an exclusion can be taken back.
-    freed = (rows["outcome"] == PILE) & rows["longitude"].notna()
+    # A row whose coordinates are kept is judged anew, so that an exclusion can be taken back and a grid can grow.
+    freed = rows["outcome"].ne(NO_LOCATION) & (rows["area"] == UNPLACED) & rows["longitude"].notna()
     rows.loc[freed, "area"] = placer.locate(rows["longitude"][freed].to_numpy(), rows["latitude"][freed].to_numpy())
     outcomes = rows.pop("outcome")
+    # The outcome of a dropped row does not say whether it had a location.
+    is_nowhere = outcomes.isin(DROPPED) & (rows["area"] == UNPLACED) & rows["longitude"].isna()
     rows = rows.assign(
         file=files[rows["type"].cat.codes],
-        has_location=outcomes != NO_LOCATION,
+        has_location=(outcomes != NO_LOCATION) & ~is_nowhere,
         excluded=(outcomes == PILE) & ~freed,
-        neighborhood=constant("", len(rows)),
+        deleted=outcomes == DELETED,
     )
     return rows, list(map(list, series))
-
-
-def _without_trickles(new: IncidentFiles, stored: pd.DataFrame, stored_spans: list[list[Span]]) -> list[list[Span]]:
-    """A few late reports look like a whole record until they are set beside the stored rate of their types."""
-    covered = union(span for spans in stored_spans for span in spans)
-    days, kept = days_in(covered), []
-    for file, spans in enumerate(new.spans, len(stored_spans)):
-        rows = new.rows.loc[new.rows["file"] == file, ["type", "time"]]
-        alike = stored["type"].isin(rows["type"].unique())
-        rate = alike.sum() / max(days, 1)
-        # In a thin file, a few old offenses stretch the dates far back, and must not take the new ones down with them.
-        ends = [own[-1][1] for own in map(stored_spans.__getitem__, stored["file"][alike].unique()) if own]
-        spans = list(
-            intersection(spans, [(date.min, max(ends)), (max(ends) + timedelta(1), date.max)]) if ends else spans
-        )
-        due = np.array([rate * ((last - first).days + 1) for first, last in spans])
-        found = [rows["time"].between(pd.Timestamp(a), pd.Timestamp(b) + DAY, "left").sum() for a, b in spans]
-        kept.append(list(union(compress(spans, (due < GAP_INCIDENTS) | (found >= LATE_SHARE * due)))))
-    return kept
 
 
 def _at_points(rows: pd.DataFrame, sources: Sources) -> np.ndarray:

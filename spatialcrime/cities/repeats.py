@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-NEARLY_ALL, STRETCH_ROWS = 0.9, 41
 Test = Callable[[pd.DataFrame, pd.DataFrame], bool]
 """From all the rows, and the matches between two files, to whether those matches are real."""
 
@@ -14,9 +13,8 @@ def find_repeats(rows: pd.DataFrame) -> np.ndarray:
     """By report number, then by time and place. The file with most rows of an offense keeps them, else the later."""
     # A report can be filed, withdrawn and filed again in successive exports, and every step counts.
     withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])
-    numbers = _hash(rows.loc[_among_repeats(rows["report"]) & (rows["report"] != 0) & ~withdrawn, ["report", "type"]])
-    alike = rows.loc[_in_shared_dates(rows), ["type", "time", "area", "weight", "longitude", "latitude"]]
-    content = _hash(alike.round({"longitude": 4, "latitude": 4}))
+    numbers = hashed(rows.loc[_among_repeats(rows["report"]) & (rows["report"] != 0) & ~withdrawn, ["report", "type"]])
+    content = same_content(rows[_in_shared_dates(rows)])
     repeated = np.zeros(len(rows), bool)
     passes: list[tuple[pd.Series, Test]] = [(numbers, _share_numbering), (content, _overlap)]
     for keys, are_real in passes:
@@ -32,43 +30,14 @@ def find_repeats(rows: pd.DataFrame) -> np.ndarray:
     return repeated
 
 
-def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
-    """The stored rows that a newer export has again under their report number, perhaps reclassified or moved."""
-    known = (stored["report"] != 0) & stored["report"].isin(new["report"])
-    old, fresh = stored[known], new[new["report"].isin(stored["report"][known])]
-    replaced = np.zeros(len(stored), bool)
-    same_type = _hash(old[["report", "type"]]).isin(_hash(fresh[["report", "type"]]))
-    kept_a_type = same_type.groupby(old["report"]).transform("any")
-    if not known.any() or not _same_reports(old, fresh, kept_a_type.mean()):
-        return replaced
-    if (stored["weight"] < 0).any() or (new["weight"] < 0).any():
-        # In a signed record, a later export adds steps to a report. Only a stretch that is sent again repeats them.
-        resent = known & (known.rolling(STRETCH_ROWS, 1, center=True).mean() > 0.5)
-        steps, again = (_hash(side[["report", "type", "weight"]]) for side in (stored[resent], fresh))
-        replaced[resent] = steps.groupby(steps).cumcount() < steps.map(again.value_counts()).fillna(0)
-    else:
-        # Other offenses under a known number are a reclassification, unless the export is of other kinds of crime.
-        is_revision = kept_a_type.mean() > 0.5 or len(fresh) > NEARLY_ALL * len(new)
-        replaced[known] = same_type | (is_revision & (old["type"].isin(new["type"].unique()) | ~kept_a_type))
-    return replaced
+def same_content(rows: pd.DataFrame) -> pd.Series:
+    """Equal for rows with one type, time, place and count."""
+    content = rows[["type", "time", "area", "weight", "longitude", "latitude"]]
+    return hashed(content.round({"longitude": 4, "latitude": 4}))
 
 
-def flagged_before(stored: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
-    """The new rows that repeat a flagged one: by number or, since its point was not kept, by type, time and area."""
-    private, event, point = stored[stored["flagged"]], ["type", "time", "area"], ["longitude", "latitude"]
-    alike = new[_hash(new[event]).isin(_hash(private[event]))]
-    public = stored[~stored["flagged"] & stored["time"].isin(alike["time"])]
-    own, others = (_hash(side[[*event, *point]].round(dict.fromkeys(point, 4))) for side in (alike, public))
-    return ((new["report"] != 0) & new["report"].isin(private["report"])) | new.index.isin(own.index[~own.isin(others)])
-
-
-def _same_reports(old: pd.DataFrame, fresh: pd.DataFrame, same_type: float) -> bool:
-    """A correction changes the place or the time. Exports that number their own rows differ in both."""
-    before, after = (side.groupby("report")[["time", "area"]].min() for side in (old, fresh))
-    same_time, same_area = (before == after).mean()
-    return _share_numbering(old, before.join(after.add_suffix("_later"))) or (
-        max(same_time, same_area) > NEARLY_ALL and same_type > NEARLY_ALL
-    )
+def hashed(columns: pd.DataFrame) -> pd.Series:
+    return pd.util.hash_pandas_object(columns, index=False)
 
 
 def _among_repeats(values: pd.Series) -> np.ndarray:
@@ -84,10 +53,6 @@ def _in_shared_dates(rows: pd.DataFrame) -> np.ndarray:
     np.minimum.at(first, days, rows["file"].to_numpy())
     np.maximum.at(last, days, rows["file"].to_numpy())
     return (first < last)[days]
-
-
-def _hash(columns: pd.DataFrame) -> pd.Series:
-    return pd.util.hash_pandas_object(columns, index=False)
 
 
 def _matches(rows: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:

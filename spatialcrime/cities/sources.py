@@ -22,6 +22,9 @@ _FOR_ONE_IMPORT = (
     "feed",
     "since",
     "recipe",
+    "complete_through",
+    "keep_missing",
+    "restore",
 )
 
 
@@ -70,6 +73,12 @@ class Sources:
     activity: str | None = None
     trip_date: str | None = None
     trip_count: str | None = None
+    complete_through: str | datetime.date | None = None
+    """The last day that the incident files cover. By default, it is inferred from them."""
+    keep_missing: bool = False
+    """An update takes out no stored record, even if it resends that record's dates in full."""
+    restore: bool = False
+    """An update first puts back the records that earlier ones took out."""
 
     def __post_init__(self) -> None:
         # A notebook will pass one file where several may go.
@@ -79,13 +88,21 @@ class Sources:
             object.__setattr__(self, name, value)
 
     def given(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if value or value == 0}
+        return {name: value for name, value in asdict(self).items() if value or (value == 0 and value is not False)}
 
     def mapping(self) -> dict[str, Any]:
         """The answers that also hold for later files."""
         return {name: value for name, value in self.given().items() if name not in _FOR_ONE_IMPORT}
 
-    def over(self, defaults: Mapping[str, Any]) -> "Sources":
+    def stated_end(self) -> datetime.date | None:
+        if not self.complete_through:
+            return None
+        end = parse_date(str(self.complete_through).removesuffix(" 00:00:00"))
+        if end > datetime.date.today():
+            raise InputError(f"A record cannot be complete through {end}, which is still to come.")
+        return end
+
+    def over(self, defaults: Mapping[str, Any]) -> Sources:
         """With these values for the options that were not given."""
         return replace(
             self, **{n: value for n, value in defaults.items() if hasattr(self, n) and n not in self.given()}

@@ -17,14 +17,16 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from spatialcrime.cities.city import City, CrimeType, Group, Measure, Span, TripRecord
+from spatialcrime.cities.city import BY_MONTH, BY_TIME, City, CrimeType, Group, Measure, Span, TripRecord
 from spatialcrime.cities.districts import USUAL_LAYER
+from spatialcrime.cities.timing import stand_for_months
 from spatialcrime.errors import InputError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MANIFEST = "city.json"
 GEO_TABLES = ("areas", "districts")
 TABLES = (
@@ -104,6 +106,9 @@ def deserialize(read_file: Callable[[str], bytes]) -> City:
     tables = {table: _from_parquet(table, file, read_file(file)) for table, file in manifest["files"].items()}
     if manifest["format_version"] < 3 and "districts" in tables:
         tables["districts"]["layer"] = USUAL_LAYER
+    if manifest["format_version"] < 4:
+        for rows in (tables[name] for name in ("incidents", "dropped") if name in tables):
+            rows["precision"] = _precision(rows)
     return City(
         name=manifest["name"],
         measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
@@ -120,7 +125,7 @@ def read_choices(folder: Path) -> tuple[dict[str, Group], set[str]]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         return _groups(manifest), {name for name, fields in manifest["crime_types"].items() if fields["sensitive"]}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return {}, set()
 
 
@@ -128,7 +133,7 @@ def stored_name(folder: Path) -> str:
     """A damaged city goes by its folder's name, so that it stays listed and can explain itself."""
     try:
         return str(json.loads((folder / MANIFEST).read_bytes())["name"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return folder.name
 
 
@@ -158,7 +163,9 @@ def replace_file(path: Path, content: bytes) -> None:
 def _to_parquet(frame: pd.DataFrame) -> bytes:
     # A dictionary of times or report numbers takes longer to build than all the rest.
     repeating = [
-        str(name) for name, values in frame.items() if name not in ("time", "report", "line", "longitude", "latitude")
+        str(name)
+        for name, values in frame.items()
+        if name not in ("time", "reported", "report", "line", "longitude", "latitude")
     ]
     buffer = io.BytesIO()
     frame.reset_index(drop=True).to_parquet(buffer, use_dictionary=repeating, write_statistics=False)
@@ -169,6 +176,16 @@ def _from_parquet(table: str, name: str, content: bytes) -> Any:
     if name != f"{table}-{_digest(content)}.parquet":
         raise ValueError(f"{name} is not as it was written")
     return (gpd if table in GEO_TABLES else pd).read_parquet(io.BytesIO(content))
+
+
+def _precision(rows: pd.DataFrame) -> np.ndarray:
+    """Until version 4 a month was stored as its first day, with nothing to say so."""
+    times, precision = rows["time"].to_numpy(), np.full(len(rows), BY_TIME)
+    files = pd.factorize(rows["source"])[0] if "source" in rows else np.zeros(len(rows), int)
+    has_days = np.bincount(files, times > times.astype("datetime64[M]")) > 0
+    if stand_for_months(times[~has_days[files]]):
+        precision[~has_days[files]] = BY_MONTH
+    return precision
 
 
 def _groups(manifest: dict[str, Any]) -> dict[str, Group]:

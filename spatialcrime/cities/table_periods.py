@@ -47,7 +47,7 @@ def read_periods(sheet: Sheet, columns: list[str]) -> pd.PeriodIndex:
 def _from_dates(sheet: Sheet, column: str) -> pd.PeriodIndex:
     """Only one order of day and month puts each date in a month of its own, or else the order makes no odds."""
     stamps = Stamps(sheet, column)
-    readings = [pd.DatetimeIndex(stamps.local_times(day_first, "UTC")[0]).normalize() for day_first in (False, True)]
+    readings = [pd.DatetimeIndex(stamps.local_times(day_first, "UTC").times).normalize() for day_first in (False, True)]
     days = min(readings, key=lambda days: (days.isna().sum(), -days.to_period("M").nunique()))
     if days.isna().any():
         raise sheet.fault(column, days.isna(), "is not a period. Write periods like 2024, 2024-Q1 or 2024-03.")

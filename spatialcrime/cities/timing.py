@@ -5,14 +5,19 @@ from zoneinfo import ZoneInfo
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 from tzfpy import get_tz
 
-from spatialcrime.cities.dates import DAY_FIRST, DateOrder, Stamps, from_parts, settle_order, times_of_day
-from spatialcrime.cities.numbers import read_numbers
-from spatialcrime.cities.sheet import Sheet
+from spatialcrime.cities.city import BY_DAY, BY_MONTH, BY_TIME
+from spatialcrime.cities.clock import times_of_day
+from spatialcrime.cities.dates import DAY_FIRST, NO_TIME, DateOrder, Moments, Stamps, from_parts, settle_order
+from spatialcrime.cities.numbers import BLANKS, read_numbers
+from spatialcrime.cities.sheet import Sheet, squash
 from spatialcrime.errors import InputError
 
 HOURS = 7 * 24
+# With under this share of a file's dates written as months, those are mistyped days.
+STRAY_MONTHS = 0.02
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,12 @@ class DateColumns:
 class Times:
     """One piece's. Whether day or month comes first may be settled only by other pieces."""
 
-    likely: np.ndarray
-    if_day_first: np.ndarray | None
+    likely: Moments
+    if_day_first: Moments | None
     orders: list[DateOrder]
     notes: list[str]
 
-    def settled(self, order: str | None) -> np.ndarray:
+    def settled(self, order: str | None) -> Moments:
         return self.if_day_first if order == DAY_FIRST and self.if_day_first is not None else self.likely
 
 
@@ -41,9 +46,19 @@ def read_times(sheet: Sheet, found: DateColumns, date_order: str | None, timezon
     stamps = [Stamps(sheet, column) for column in found.dates]
     orders = [column.order() for column in stamps]
     day_first = (date_order or settle_order(orders, "unsettled")) == DAY_FIRST
-    times, notes = _times(sheet, found, stamps, day_first, timezone)
+    moments, notes = _moments(sheet, found, stamps, day_first, timezone)
     in_doubt = not date_order and any(o.doubt for o in orders) and not any(o.day_first or o.month_first for o in orders)
-    return Times(times, _times(sheet, found, stamps, True, timezone)[0] if in_doubt else None, orders, notes)
+    return Times(moments, _moments(sheet, found, stamps, True, timezone)[0] if in_doubt else None, orders, notes)
+
+
+def stand_for_months(times: np.ndarray) -> bool:
+    """Whether these dates are months that were given a day, as a spreadsheet turns 2024-02 into February 1."""
+    # The first rows nearly always settle it.
+    for part in (times[:100], times):
+        stamps = pd.DatetimeIndex(part).dropna()
+        if not (stamps.is_normalized and (stamps.day.nunique() <= 1 or stamps.is_month_end.all())):
+            return False
+    return 1 < int(stamps.nunique()) <= len(stamps) / 2
 
 
 def hour_of_week(times: np.ndarray) -> np.ndarray:
@@ -53,7 +68,7 @@ def hour_of_week(times: np.ndarray) -> np.ndarray:
 
 def has_clock_times(times: np.ndarray) -> bool:
     """Records with dates alone have them all at midnight, or all at some other one hour."""
-    return np.bincount(hour_of_week(times) % 24, minlength=24).max() <= 0.9 * len(times)
+    return bool(np.bincount(hour_of_week(times) % 24, minlength=24).max() <= 0.9 * len(times))
 
 
 def timezone_of(given: str | None, areas: gpd.GeoDataFrame) -> str:
@@ -64,29 +79,54 @@ def timezone_of(given: str | None, areas: gpd.GeoDataFrame) -> str:
         raise InputError(f'"{given}" is not a known time zone (--timezone). Write it like America/Chicago.') from error
 
 
-def _times(
+def _moments(
     sheet: Sheet, found: DateColumns, stamps: list[Stamps], day_first: bool, timezone: str
-) -> tuple[np.ndarray, list[str]]:
+) -> tuple[Moments, list[str]]:
+    size = len(sheet.cells)
     if stamps:
-        times, converted = stamps[0].local_times(day_first, timezone)
+        times, precision, converted, _ = stamps[0].local_times(day_first, timezone)
     elif found.date_parts:
         year, month, *day = (read_numbers(sheet, column)[0] for column in found.date_parts)
-        times, converted = from_parts(year, month, day[0] if day else np.ones(len(year))), False
+        times, converted = from_parts(year, month, day[0] if day else np.ones(size)), False
+        precision = np.full(size, BY_DAY if day else BY_MONTH)
     else:
-        return np.full(len(sheet.cells), np.datetime64("NaT", "s")), ["There is no date column."]
+        return Moments(np.full(size, NO_TIME), np.full(size, BY_DAY)), ["There is no date column."]
 
     column = (found.dates or found.date_parts[1:])[0]
     written = (sheet[column] != "").to_numpy()
     if np.isnat(times[written]).sum() >= max(written.sum() / 2, 1) or np.isnat(times).all():
         raise sheet.fault(column, np.isnat(times) & written, "is not a date. Write dates like 2024-03-31.")
-    days = times.astype("datetime64[D]")
-    if found.time_of_day and not (times > days).any():
-        times = days + times_of_day(sheet[found.time_of_day])
-        if found.minute and not (times.astype("datetime64[h]") < times).any():
-            times += np.nan_to_num(read_numbers(sheet, found.minute)[0]).clip(0, 59).astype("timedelta64[m]")
+    if stamps and "month" in squash(column) and not (times > times.astype("datetime64[M]")).any():
+        precision[:] = BY_MONTH
+    is_month = (precision == BY_MONTH) & ~np.isnat(times)
+    if is_month.sum() < STRAY_MONTHS * written.sum():
+        times[is_month] = NO_TIME
+
+    notes: list[str] = []
+    if found.time_of_day and not (times > times.astype("datetime64[D]")).any():
+        seconds, notes = _seconds(sheet, found.time_of_day, found.minute)
+        times = times + np.where(is_month, 0, np.nan_to_num(seconds)).astype("timedelta64[s]")
+        precision = np.select([is_month, np.isnan(seconds)], [BY_MONTH, BY_DAY], BY_TIME)
 
     note = f"Dates are from {' and '.join(found.date_parts) or column}"
-    if len(stamps) > 1 and np.isnat(times).any():
-        times = np.where(np.isnat(times), stamps[1].local_times(day_first, timezone)[0], times)
+    other = stamps[1].local_times(day_first, timezone) if len(stamps) > 1 else None
+    if other and (blank := np.isnat(times)).any():
+        times, precision = np.where(blank, other.times, times), np.where(blank, other.precision, precision)
         note += f", or {stamps[1].column} where that is blank"
-    return times, [note + (f", converted to {timezone} time." if converted else ".")]
+    note += f", converted to {timezone} time." if converted else "."
+    return Moments(times, precision, converted, other.times if other else None), [note, *notes]
+
+
+def _seconds(sheet: Sheet, column: str, minute_column: str | None) -> tuple[np.ndarray, list[str]]:
+    """Since midnight, and a note on any times that cannot be read."""
+    seconds = times_of_day(sheet[column])
+    if minute_column and not (seconds % 3600 > 0).any():
+        minutes = read_numbers(sheet, minute_column)[0]
+        seconds = seconds + 60 * np.where((minutes >= 0) & (minutes < 60), minutes, 0)
+    unread = sheet[column][np.isnan(seconds)]
+    unread = unread[~unread.str.fullmatch(BLANKS)]
+    if unread.empty:
+        return seconds, []
+    return seconds, [
+        f"Some times in {column} cannot be read, first on line {unread.index[0]}. Those rows have only their date."
+    ]

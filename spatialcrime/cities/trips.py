@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.activities import as_activities
-from spatialcrime.cities.city import COUNTED, UNPLACED
+from spatialcrime.cities.city import BY_TIME, COUNTED, UNPLACED
 from spatialcrime.cities.counting import NO_DATE, NO_LOCATION, OUTSIDE, REPEATED
-from spatialcrime.cities.dates import settle_order
+from spatialcrime.cities.dates import NO_TIME, settle_order
 from spatialcrime.cities.ids import id_keys
 from spatialcrime.cities.numbers import BLANKS, read_weights
 from spatialcrime.cities.piecewise import categories, constant, read_pieces, stack
@@ -51,14 +51,16 @@ def read_trips(sources: Sources, placer: Placer, timezone: str) -> tuple[pd.Data
         raise InputError("Some of these files hold trips and some hold check-ins. Give one kind.")
     frames, notes = [], []
     for file, parts in enumerate(files):
-        first, times = parts[0], np.concatenate([part.times.settled(order) for part in parts])
+        first, moments = parts[0], [part.times.settled(order) for part in parts]
+        times = np.concatenate([piece.times for piece in moments])
         notes.append(f"{first.name}: {_described(first.found)}")
         if first.in_utc:
             times, remark = _on_the_clock(times, timezone)
             notes[-1] += remark
-        dated = times[~np.isnat(times)]
-        if len(dated) >= FEWEST_TO_JUDGE and not has_clock_times(dated):
+        dated, has_time = times[~np.isnat(times)], np.concatenate([piece.precision for piece in moments]) == BY_TIME
+        if not has_time.any() or (len(dated) >= FEWEST_TO_JUDGE and not has_clock_times(dated)):
             raise InputError(f"{first.name} has dates without times of day, and flows are counted by the hour.")
+        times = np.where(has_time, times, NO_TIME)
         system = hash(frozenset(map(squash, first.columns)))
         rows = stack([part.rows for part in parts]).assign(time=times, file=np.int16(file), system=system)
         check_placed(first.name, first.columns, True, rows["origin"].clip(UNPLACED), rows["origin"] != NOWHERE)

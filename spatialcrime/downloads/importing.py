@@ -11,12 +11,13 @@ from spatialcrime import audit
 from spatialcrime.cities import catalog
 from spatialcrime.cities.archive import read_archive, write_archive
 from spatialcrime.cities.boundaries import read_boundaries
-from spatialcrime.cities.build import Draft, boundaries_of, draft_city, draft_update
+from spatialcrime.cities.build import boundaries_of, draft_city, draft_update
 from spatialcrime.cities.city import City
 from spatialcrime.cities.coordinates import parse_crs
 from spatialcrime.cities.groups import named_types, with_sensitive
-from spatialcrime.cities.hexagons import hexagons
+from spatialcrime.cities.hexagons import grown, hexagons, is_grid
 from spatialcrime.cities.map_files import check_system
+from spatialcrime.cities.records import Draft
 from spatialcrime.cities.sources import File, Sources, parse_date
 from spatialcrime.downloads import portals
 from spatialcrime.downloads.census import CensusOrder
@@ -98,7 +99,9 @@ def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
     if sources.areas or sources.hexagons is not None or sources.recipe or sources.archive:
         raise InputError("An update keeps the city's areas. To change them, import the city again.")
     feed = portals.Feed(sources.feed, sources.date) if sources.feed else None
-    if sources.given().keys() <= {"since"}:
+    # Alone, a date of completeness is the stored record's.
+    about_the_feed = {"since", "keep_missing", "complete_through"} if sources.since else {"keep_missing"}
+    if sources.given().keys() <= about_the_feed:
         if "portal" not in city.mapping:
             raise InputError(f"{city.name} has no feed to fetch from. Give its newer incident files (--incidents).")
         feed = portals.Feed(**city.mapping["portal"])
@@ -106,10 +109,17 @@ def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
     since = max(ends) - timedelta(DAYS_REFETCHED) if ends else date(date.today().year - YEARS_FETCHED, 1, 1)
     with TemporaryDirectory() as temporary:
         sources, notes = _with_feed(sources, feed, since, Path(temporary), report), list[str]()
+        size = len(city.areas)
+        if sources.incidents and city.incidents is not None and is_grid(city):
+            city = grown(city, sources.over(city.mapping))
         if sources.census:
             sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), Path(temporary), report)
         report("Reading the files")
-        return _finished(draft_update(city, sources), feed, notes)
+        draft = draft_update(city, sources)
+    if len(city.areas) > size:
+        notes.append(f"The grid grew from {size:,} to {len(city.areas):,} hexagons.")
+        draft = replace(draft, changes=f"{draft.changes} {notes[-1]}")
+    return _finished(draft, feed, notes)
 
 
 def with_exclusions(city: City, points: list[str]) -> City:

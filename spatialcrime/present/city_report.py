@@ -58,11 +58,11 @@ def _trips(city: City) -> dict[str, Any] | None:
 
 
 def reach(city: City) -> str:
-    """How far the record now runs, so that an update which added nothing is noticed."""
+    """How far the record now runs, so that an update which added nothing is noticed. Empty without dates."""
     ends = {name: kind.spans[-1][1] for name, kind in city.crime_types.items() if kind.spans}
     if not ends:
-        return "Open the Risk map to see it."
-    behind = [name for name, end in ends.items() if (max(ends.values()) - end).days > 31]
+        return ""
+    behind = [name for name, end in ends.items() if end < max(ends.values())]
     return f"Its record runs to {day(max(ends.values()))}" + (f", except for {listed(behind, 4)}." if behind else ".")
 
 
@@ -70,7 +70,7 @@ def trip_sentence(city: City) -> str:
     """Empty without trips."""
     if not (city.trip_record and (trips := _trips(city))):
         return ""
-    sample = f", a sample of one in {1 / trips['fraction']:,.0f}" * (trips["fraction"] < 1)
+    sample = f", a sample of one in {1 / trips['fraction']:,.0f}" if trips["fraction"] < 1 else ""
     return f"Trips, {period(city.trip_record.spans)}{sample}: {_counted(trips, 'trip')}"
 
 
@@ -127,7 +127,7 @@ def tally_footnote(city: City) -> str:
 
 def group_table(city: City) -> pd.DataFrame:
     rows = [
-        (name, "yes" * crimes.is_sensitive(city, (name,)), ", ".join(_members(choice)))
+        (name, "yes" if crimes.is_sensitive(city, (name,)) else "", ", ".join(_members(choice)))
         for name, choice in crimes.crime_choices(city).items()
         if choice.is_group and name != ALL
     ]

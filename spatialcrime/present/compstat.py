@@ -21,7 +21,8 @@ from spatialcrime.analyses.recent import (
     recent_change,
 )
 from spatialcrime.cities.city import City
-from spatialcrime.cities.districts import as_areas, district_layers
+from spatialcrime.cities.district_shares import as_areas
+from spatialcrime.cities.districts import district_layers
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError
@@ -66,11 +67,16 @@ def _compstat(city: City, question: Question, layer: str, progress: Progress | N
     crimes = name_crimes(city, question.crimes)
     today, rows = _published(city, layer, Question(city.name, crimes, question.start, question.end))
     tables, kinds = [rows.assign(crime="")], main_choices(city)
-    for label in kinds[:MOST_CRIMES]:
+    # A commander expects homicide on the sheet, however rare it is.
+    wanted = [
+        label for place, label in enumerate(kinds) if place < MOST_CRIMES or label.casefold().startswith("homicide")
+    ]
+    for label in wanted:
         # Another type's record may end earlier.
         with suppress(FitError):
             last, rows = _published(city, layer, Question(city.name, (label,), None, today))
-            tables += [rows.assign(crime=label)] * (last == today)
+            if last == today:
+                tables.append(rows.assign(crime=label))
     names = district_layers(city)[layer]["name"]
     places = [*names.mask(names.isin([ELSEWHERE, WHOLE_CITY]), names + " (district)"), ELSEWHERE, WHOLE_CITY]
     return CompStat(
@@ -184,7 +190,7 @@ def footnotes(sheet: CompStat, against: str) -> list[str]:
     if sheet.rows[["now_rough", "earlier_rough"]].any(axis=None):
         notes.append("Totals with sensitive crimes are approximate, to hide small counts.")
     # By name, since their order would rank small sensitive counts.
-    if smaller := sorted(sheet.kinds[MOST_CRIMES:]):
+    if smaller := sorted(set(sheet.kinds[MOST_CRIMES:]) - shown):
         notes.append(f"Left off the sheets by crime, which keep to the {MOST_CRIMES} largest: {listed(smaller, 6)}.")
     if lacking := sorted(set(sheet.kinds[:MOST_CRIMES]) - shown):
         notes.append(f"Left off the sheets by crime, since the record lacks these dates: {joined(lacking)}.")

@@ -7,12 +7,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from spatialcrime.cities import checks
-from spatialcrime.cities.city import COUNTED, UNPLACED, City
+from spatialcrime.cities.city import BY_MONTH, COUNTED, UNPLACED, City
 from spatialcrime.cities.counting import NO_LOCATION, OUTSIDE, PILE
 from spatialcrime.cities.sheet import listed
 from spatialcrime.memo import remembered
 from spatialcrime.present.charts import INK, MORE, figure
-from spatialcrime.present.formats import period, plural
+from spatialcrime.present.formats import day, period, plural
 from spatialcrime.present.layers import Layer
 from spatialcrime.present.maps import paint_state
 from spatialcrime.present.masking import publish_tally
@@ -21,6 +21,10 @@ MOSTLY, FEWEST_TO_WARN, MOST_DOTS = 0.5, 10, 3000
 ABOUT_PILES = (
     "Many incidents share each of these points. That can be a busy store, or else headquarters or a geocoder’s "
     "fallback, which would make a false hot spot."
+)
+ABOUT_DELETIONS = (
+    "The department seems to have deleted some stored records, so saving takes them out of every count. "
+    "They can be put back later, under Update."
 )
 
 
@@ -53,6 +57,20 @@ def findings(city: City) -> list[str]:
             f"has {largest['Incidents']:,}."
         )
     return found
+
+
+def deletions(city: City, rows: pd.DataFrame) -> pd.DataFrame:
+    """Where each of these rows was read. A sensitive one shows nothing else, and comes last."""
+    is_private = rows["flagged"] | rows["type"].isin(city.sensitive_types)
+    rows = pd.concat([rows[~is_private].sort_values("time"), rows[is_private].sort_values(["source", "line"])])
+    is_by_month = rows["precision"] == BY_MONTH
+    about = {
+        "Crime type": rows["type"].astype(str),
+        "Date": rows["time"].dt.date.map(day).mask(is_by_month, rows["time"].dt.strftime("%b %Y")),
+        "Area": np.append(city.areas["label"], "None")[rows["area"]],
+    }
+    table = pd.DataFrame(about).mask(is_private, "hidden", axis=0)
+    return table.assign(**{"Read from": rows["source"].astype(str), "Line": rows["line"]})
 
 
 def monthly_chart(city: City) -> go.Figure | None:

@@ -8,7 +8,7 @@ import pandas as pd
 from spatialcrime.analyses.crimes import chosen_incidents, crime_choices
 from spatialcrime.cities.city import UNPLACED, City, Span
 from spatialcrime.cities.coverage import within
-from spatialcrime.cities.districts import as_areas, land_shares
+from spatialcrime.cities.district_shares import area_shares, as_areas
 from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.present.formats import DASH
 from spatialcrime.present.masking import blurred
@@ -28,7 +28,7 @@ class DistrictCounts:
     """Each sensitive type is blurred area by area before it is added, so no difference of two totals uncovers it."""
 
     def __init__(self, city: City, layer: str, crimes: tuple[str, ...], spans: tuple[Span, ...] = ()) -> None:
-        self.shares = land_shares(city, layer)
+        self.shares = area_shares(city, layer, spans)
         rows = chosen_incidents(city, crimes, spans, ["type", "time", "area", "weight"])
         choices = [crime_choices(city)[label] for label in crimes]
         whole = [name for choice in choices for name in choice.types - choice.flagged_only]
@@ -53,7 +53,7 @@ class DistrictCounts:
 
 
 def shared_out(shares: np.ndarray, counts: np.ndarray, hidden: np.ndarray) -> Totals:
-    """By land. `counts` has a last entry for the incidents in no area."""
+    """`counts` has a last entry for the incidents in no area."""
     shares = np.vstack([shares, np.zeros(shares.shape[1])])
     shares = np.column_stack([shares, (1 - shares.sum(axis=1)).round(9), np.ones(len(shares))])
     return Totals(

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.crimes import ready_made
-from spatialcrime.cities.districts import district_layers, land_shares, main_districts
+from spatialcrime.cities.district_shares import area_shares, main_districts
+from spatialcrime.cities.districts import district_layers, layers_of
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import INTERVAL
 from spatialcrime.memo import remembered
@@ -35,6 +36,8 @@ class RollUp:
     """name, observed, approximate, expected, chance_above, flag, areas_above, and fitted and risk with _lower and
     _upper. NaN where a district has too few people, or no modeled area."""
     shares: np.ndarray
+    by_land: bool
+    """Whether the shares are of each area's land, and not of its incidents."""
 
 
 @remembered
@@ -45,7 +48,7 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
             f"{MODELS[result.question.model].name} gives no range for a sum of areas. "
             "Choose a Bayesian model, such as Leroux, under Model settings."
         )
-    shares, modeled = land_shares(city, layer), result.counts.index
+    shares, modeled = area_shares(city, layer, result.spans), result.counts.index
     parts = shares[modeled] * areas["expected"].to_numpy()[modeled, None]
     expected, totals = parts.sum(axis=0), draws @ parts
     fitted = pd.DataFrame(
@@ -61,19 +64,20 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
     districts = pd.DataFrame(
         {
             "name": district_layers(city)[layer]["name"],
-            **_observed(answer, layer),
+            **_observed(answer, layer, shares),
             "expected": expected,
             "chance_above": chance,
             "flag": np.select([chance > USUAL_BAR.certainty, chance < 1 - USUAL_BAR.certainty], ["Above", "Below"], ""),
             "areas_above": np.bincount(main_districts(shares)[areas["flag"] == ABOVE] + 1, None, len(expected) + 1)[1:],
         }
     )
-    return RollUp(layer, result, districts.join([fitted.mask(districts["expected"] == 0), risks]), shares)
+    districts = districts.join([fitted.mask(districts["expected"] == 0), risks])
+    return RollUp(layer, result, districts, shares, layers_of(city)[layer].has_boundaries)
 
 
-def _observed(answer: Answer, layer: str) -> dict[str, np.ndarray]:
+def _observed(answer: Answer, layer: str, shares: np.ndarray) -> dict[str, np.ndarray]:
     """As on the CompStat sheet. Beside the areas' own, a sensitive total could uncover the counts that it blurs."""
-    result, city, shares = answer.result, answer.study.city, land_shares(answer.study.city, layer)
+    result, city = answer.result, answer.study.city
     if answer.study.counts.sensitive:
         return {"observed": np.full(shares.shape[1], np.nan), "approximate": np.zeros(shares.shape[1], bool)}
     if ready_made(city, result.question.crimes):
@@ -127,22 +131,26 @@ def short_table(found: RollUp) -> pd.DataFrame:
 
 
 def district_map(found: RollUp) -> dict[str, Any]:
-    """Each area takes the color of the district that holds most of it."""
-    own = (
-        found.districts.reindex(main_districts(found.shares)).reset_index(drop=True).fillna({"name": "In no district"})
-    )
-    layer = risk_layer(own["risk"], sentences.benchmark(found.result))
-    layer = replace(layer, captions=(own["name"] + ": " + layer.captions).tolist())
-    return maps.paint_state(layer) | {"districtLayer": found.layer}
+    """Each district is filled in its own outline. Beneath, an area has the color of the one that holds most of it."""
+    names, size = found.districts["name"], len(found.shares)
+    rows = found.districts.reindex([*main_districts(found.shares), *names.index]).reset_index(drop=True)
+    layer = risk_layer(rows["risk"], sentences.benchmark(found.result))
+    captions = (rows["name"].fillna("In no district") + ": " + layer.captions).tolist()
+    fills = [
+        {"name": name, "class": int(own), "caption": caption}
+        for name, own, caption in zip(names, layer.classes[size:], layer.captions[size:], strict=True)
+    ]
+    areas = replace(layer, classes=layer.classes[:size], captions=captions[:size])
+    return maps.paint_state(areas) | {"districtLayer": found.layer, "districtFills": fills}
 
 
 def footnotes(found: RollUp) -> list[str]:
-    largest = found.shares.max(axis=1)
-    split, outside = int(((largest > 0) & (largest < 1)).sum()), int((largest == 0).sum())
-    notes = [f"District lines cut through {plural(split, 'area')}, whose estimates are shared out by land."] * bool(
-        split
-    )
-    notes += [f"No district holds {plural(outside, 'area')}."] * bool(outside)
+    largest, notes = found.shares.max(axis=1), []
+    if split := int(((largest > 0) & (largest < 1)).sum()):
+        basis = "by land" if found.by_land else "as their incidents are. The outlines are traced from the incidents"
+        notes.append(f"District lines cut through {plural(split, 'area')}, whose estimates are shared out {basis}.")
+    if outside := int((largest == 0).sum()):
+        notes.append(f"No district holds {plural(outside, 'area')}.")
     if found.districts["observed"].isna().all():
         notes.append("This crime is sensitive, so the districts have estimates and no observed totals.")
     return notes

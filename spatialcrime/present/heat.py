@@ -62,7 +62,9 @@ def heat_state(study: Study, layers: tuple[str, ...]) -> tuple[dict[str, Any], s
         "places": [_places(city, key, PLACE_COLORS[n % len(PLACE_COLORS)]) for n, key in enumerate(layers)],
     }
     note = f"Drawn from {plural(int(located['weight'].sum()), 'incident')} with coordinates."
-    return state, note + " Those without any, and those flagged as domestic, are left out." * (len(located) < len(rows))
+    if len(located) < len(rows):
+        note += " Those without any, and those flagged as domestic, are left out."
+    return state, note
 
 
 def _places(city: City, layer: str, color: str) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 import base64
 import json
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import folium
@@ -12,6 +14,7 @@ import shapely
 from branca.element import MacroElement, Template
 
 from spatialcrime.cities.city import City
+from spatialcrime.cities.district_outlines import outlines_of
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.present.layers import Layer
 from spatialcrime.present.ties import NO_LINES, Lines
@@ -30,10 +33,9 @@ def geometry_json(city: City) -> bytes:
         {"type": "Feature", "properties": {"area": area, "label": label}, "geometry": json.loads(outline)}
         for area, (label, outline) in enumerate(zip(city.areas["label"], outlines, strict=True))
     ]
-    layers = [
-        {"name": layer, "districts": [_district(name, shape, tolerance) for name, shape in districts.to_numpy()]}
-        for layer, districts in district_layers(city).items()
-    ]
+    with ThreadPoolExecutor() as threads:
+        drawn = threads.map(partial(_layer, city, shapes, tolerance), district_layers(city))
+    layers = [layer for layer in drawn if layer["districts"]]
     content = {"features": features, "centers": _centers(shapes), "layers": layers}
     return json.dumps(content, separators=(",", ":")).encode()
 
@@ -42,8 +44,13 @@ def _centers(shapes: np.ndarray) -> list[list[float]]:
     return shapely.get_coordinates(shapely.point_on_surface(shapes))[:, ::-1].round(5).tolist()
 
 
+def _layer(city: City, shapes: np.ndarray, tolerance: float, name: str) -> dict[str, Any]:
+    outlines = zip(district_layers(city)[name]["name"], outlines_of(city, name, shapes), strict=True)
+    return {"name": name, "districts": [_district(own, shape, tolerance) for own, shape in outlines if shape]}
+
+
 def _district(name: str, shape: shapely.Geometry, tolerance: float) -> dict[str, Any]:
-    rings = shapely.get_rings(shapely.get_parts(shape.simplify(tolerance / 2)))
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(shape.simplify(tolerance / 2))))
     # Merged areas leave slivers where their borders did not quite meet.
     sizes = shapely.area(shapely.polygons(rings))
     rings = rings[sizes >= min(100 * tolerance**2, sizes.max())]

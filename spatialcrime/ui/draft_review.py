@@ -12,9 +12,9 @@ from uuid import uuid4
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from spatialcrime.cities.build import Draft
 from spatialcrime.cities.catalog import city_names
 from spatialcrime.cities.incidents import Reading
+from spatialcrime.cities.records import Draft
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.downloads.web import Report
 from spatialcrime.errors import AmbiguityError, SpatialCrimeError
@@ -75,18 +75,21 @@ def plain_file_name(uploaded: str) -> str:
     return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", name) else name
 
 
-def show(form: str, name: str, options: dict[str, Any], drafting: Drafting) -> None:
+def show(form: str, name: str, options: dict[str, Any], drafting: Drafting, ready: Draft | None = None) -> None:
+    """A draft that is `ready` is shown without reading anything."""
     subject = (form, name, repr(options))
     review: _Review | None = st.session_state.get(city_actions.REVIEW)
     if review is None or review.subject != subject:
         review = st.session_state[city_actions.REVIEW] = _Review(subject)
+    if ready:
+        review.outcome, review.reading_id = ready, uuid4().hex
     tip = "Shows what was found, for you to check. Nothing is stored yet."
     clicked = st.button("Read the files", help=tip, type="secondary" if review.outcome else "primary", key="read")
     with st.container():
         if clicked or review.due:
             review.due, review.outcome, review.reading_id = False, None, uuid4().hex
             review.outcome = _read(options | review.answers, drafting)
-        if clicked:
+        if clicked or ready:
             st.html(_SCROLL.replace("ID", review.reading_id), unsafe_allow_javascript=True)
     if isinstance(review.outcome, Draft):
         _confirm(review, review.outcome, is_new=form == "new")
@@ -160,6 +163,8 @@ def _typed_answers(review: _Review, expanded: bool = False) -> None:
 def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
     city = draft.city
     text.paragraph(city_report.tally_sentence(city), "verdict")
+    text.paragraph(f"{draft.changes} {city_report.reach(city)}".strip())
+    _deletions(review, draft)
     map_column, columns_column = st.columns(2, gap="large")
     with map_column:
         show_map(city, "preview", data_check.preview(city), 420)
@@ -168,12 +173,12 @@ def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
             shared = max(reading.shared_numbers for reading in draft.readings)
             _columns(review, replace(draft.readings[0], shared_numbers=shared), city.mapping)
         replaces = is_new and unused_name(city.name) != city.name
-        text.notices([f"A city called {city.name} is stored already, and will be replaced."] * replaces)
+        if replaces:
+            text.notices([f"A city called {city.name} is stored already, and will be replaced."])
         if st.button("Replace it" if replaces else "Save the city" if is_new else "Save the update", type="primary"):
             with text.plain_errors():
-                city_actions.save(
-                    city, f"Stored {city.name}. {draft.changes} {city_report.reach(city)}", show_check=True
-                )
+                reach = city_report.reach(city) or "Open the Risk map to see it."
+                city_actions.save(city, f"Stored {city.name}. {draft.changes} {reach}", show_check=True)
     _typed_answers(review)
 
     def exclude(points: list[str]) -> None:
@@ -182,6 +187,22 @@ def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
 
     st.subheader("Data check", anchor=False)
     check_panel.show(city, exclude)
+
+
+def _deletions(review: _Review, draft: Draft) -> None:
+    if draft.deleted is not None:
+        text.notices([data_check.ABOUT_DELETIONS])
+        with st.expander("The records to be taken out"):
+            text.table(data_check.deletions(draft.city, draft.deleted))
+    if draft.deleted is not None or review.answers.get("keep_missing"):
+        key = f"keep-{review.reading_id}"
+        st.checkbox(
+            "Keep the records that these files lack",
+            review.answers.get("keep_missing", False),
+            key,
+            "For an export that was filtered in a way that cannot be seen from its rows.",
+            lambda: review.answer(keep_missing=st.session_state[key]),
+        )
 
 
 def _columns(review: _Review, reading: Reading, mapping: dict[str, Any]) -> None:
@@ -227,4 +248,11 @@ def _columns(review: _Review, reading: Reading, mapping: dict[str, Any]) -> None
             _COUNTS.__getitem__,
             help="One report can list several offenses. Choose what makes the totals match your own.",
         )
-    text.bullets([note for note in reading.notes if note.startswith(("Coordinates", "Areas", "Dates"))], "detail")
+    text.bullets(
+        [
+            note
+            for note in reading.notes
+            if note.startswith(("Coordinates", "Areas", "Districts", "Dates", "Some times"))
+        ],
+        "detail",
+    )

@@ -1,11 +1,13 @@
 """Adding or updating a city: what to read. `draft_review` takes it from there."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from spatialcrime.cities.archive import SUFFIX
 from spatialcrime.cities.city import City
+from spatialcrime.cities.counting import DELETED
 from spatialcrime.cities.sources import Sources
 from spatialcrime.downloads import geography
 from spatialcrime.downloads.importing import draft_changes, draft_import
@@ -46,13 +48,14 @@ def add() -> None:
 
 
 def update(city: City) -> None:
-    tip = "Downloads them from the city’s portal, and stores them at once."
+    tip, fetched = "Downloads them from the city’s portal, and stores them at once unless any would be taken out.", None
     if "portal" in city.mapping and st.button(
         "Fetch the latest incidents", help=tip, type="primary", icon=":material/sync:"
     ):
         with city_actions.working() as report:
-            draft = draft_changes(city, Sources(), report)
-        city_actions.save(draft.city, f"{city.name} is up to date. {draft.changes}", show_check=True)
+            fetched = draft_changes(city, Sources(), report)
+        if fetched.deleted is None:
+            city_actions.save(fetched.city, f"{city.name} is up to date. {fetched.changes}", show_check=True)
     st.caption("Columns are read as last time. Records that are already here are replaced, not doubled.")
     form = control_key(city, "update")
     incidents_column, census_column = st.columns(2, gap="large")
@@ -61,7 +64,18 @@ def update(city: City) -> None:
     with census_column, st.container(border=True):
         options |= _census(form, "Add Census measures and commuting", with_level=False)
     options |= _extras(form) | _trips(form)
-    draft_review.show(form, city.name, options, lambda sources, report: draft_changes(city, sources, report))
+    draft_review.show(form, city.name, options, partial(draft_changes, city), fetched)
+    if any(DELETED in outcomes for outcomes in city.tally.values()):
+        _restoring(city)
+
+
+def _restoring(city: City) -> None:
+    st.subheader("Records taken out", anchor=False)
+    st.caption(f"Earlier updates left some out as “{DELETED}”. The Data check counts them and lists their lines.")
+    if st.button("Put them back", help="They are counted again, on every page."):
+        with text.plain_errors(), city_actions.working() as report:
+            draft = draft_changes(city, Sources(restore=True), report)
+            city_actions.save(draft.city, draft.changes, show_check=True)
 
 
 def _ready_made() -> None:
@@ -130,13 +144,25 @@ def _incidents(form: str) -> dict[str, Any]:
     tip = "An export from your records system, or an open data portal, which needs the internet."
     if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source", help=tip) == _FILE:
         tip = "A row per offense, with a date, a type and a place. Names and addresses are never stored."
-        return {"incidents": st.file_uploader("Incident files", _TABLES, True, f"{form}-incidents", tip)}
+        files = st.file_uploader("Incident files", _TABLES, True, f"{form}-incidents", tip)
+        return {"incidents": files} | _complete_through(form)
     tip = "The address of a Socrata dataset, or of an ArcGIS layer such as .../FeatureServer/0."
     feed = st.text_input("Feed address", placeholder="https://", help=tip, key=f"{form}-feed").strip()
     since = st.date_input(
         "Since", None, "2000-01-01", "today", f"{form}-since", "By default, three full years back.", format="MM/DD/YYYY"
     )
-    return {"feed": feed, "since": since and str(since)}
+    return {"feed": feed, "since": since and str(since)} | _complete_through(form)
+
+
+def _complete_through(form: str) -> dict[str, Any]:
+    tip = (
+        "The last day that the export covers. Quiet days up to it count as zero, and later ones as unknown. "
+        "If blank, it is worked out from the files. In an update without files, it dates the stored record."
+    )
+    label = "Complete through (optional)"
+    return {
+        "complete_through": st.date_input(label, None, "1950-01-01", "today", f"{form}-end", tip, format="MM/DD/YYYY")
+    }
 
 
 def _extras(form: str) -> dict[str, Any]:

@@ -1,0 +1,87 @@
+"""Stored incidents and newer files -> one table of rows, and the dates that each of its files covers."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.cities.city import Span
+from spatialcrime.cities.coverage import GAP_INCIDENTS, days_in, intersection, union
+from spatialcrime.cities.dates import DAY
+from spatialcrime.cities.deletions import find_deleted
+from spatialcrime.cities.export_dates import Export, shared_dates
+from spatialcrime.cities.repeats import same_content
+from spatialcrime.cities.revisions import is_signed, shares_numbers, superseded
+from spatialcrime.errors import InputError
+
+# Dates with under this share of the usual incidents hold only late reports.
+LATE_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Merged:
+    rows: pd.DataFrame
+    """Without the stored rows that were replaced by number, and with the newly deleted ones marked."""
+    by_number: int
+    deleted: pd.DataFrame
+    looks_partial: bool
+
+
+def merge(rows: pd.DataFrame, stored_count: int, spans: list[list[Span]], keep_missing: bool) -> Merged:
+    """`rows` has the stored ones first, and `spans` is by file."""
+    stored, new = rows[:stored_count], rows[stored_count:]
+    replaced = np.zeros(stored_count, bool)
+    if by_number := shares_numbers(stored, new):
+        replaced = superseded(stored, new)
+    verdicts = []
+    # In a signed record, the department withdraws a report with a row of its own.
+    if not keep_missing and not is_signed(rows):
+        others = new[(new["report"] == 0) | ~new["report"].isin(stored["report"])] if by_number else new
+        live = stored[~stored["deleted"] & (stored["time"] >= new["time"].min())]
+        live = live.assign(missing=~replaced[live.index] & ~same_content(live).isin(same_content(others)))
+        verdicts = [find_deleted(live, export, spans[file]) for file, export in new.groupby("file")]
+    deleted = np.unique([row for verdict in verdicts for row in verdict.deleted]).astype(int)
+    rows.loc[deleted, "deleted"] = True
+    kept = rows.drop(np.flatnonzero(replaced)).reset_index(drop=True)
+    kept["type"] = kept["type"].cat.remove_unused_categories()
+    return Merged(kept, int(replaced.sum()), rows.loc[deleted], any(verdict.looks_partial for verdict in verdicts))
+
+
+def covered_dates(
+    rows: pd.DataFrame, stored_spans: list[list[Span]], new_spans: list[list[Span]], stated_end: date | None
+) -> list[list[Span]]:
+    """By file, the stored ones first. Without new files, the `stated_end` is the stored record's."""
+    spans, times, files = [*stored_spans, *new_spans], rows["time"].to_numpy(), rows["file"].to_numpy()
+    if stated_end and not any(spans):
+        raise InputError("These incidents have no dates, so they cannot be complete through one.")
+    stored, rates = rows.loc[files < len(stored_spans), ["type", "file"]], {}
+    days = max(days_in(union(span for own in stored_spans for span in own)), 1)
+    for file in range(len(stored_spans), len(spans)) if stored_spans else ():
+        alike = stored["file"][stored["type"].isin(rows["type"][files == file].unique())]
+        rates[file] = len(alike) / days
+        ends = [stored_spans[series][-1][1] for series in alike.unique() if stored_spans[series]]
+        spans[file] = _without_trickles(spans[file], times[files == file], rates[file], max(ends, default=None))
+        for series in alike.unique() if stated_end else ():
+            # Dates that were only inferred give way to those that are stated.
+            if not (times[files == series] >= np.datetime64(stated_end) + DAY).any():
+                spans[series] = list(intersection(spans[series], [(date.min, stated_end or date.max)]))
+    if new_spans or stated_end:
+        dated = [file for file in range(len(stored_spans) if new_spans else 0, len(spans)) if spans[file]]
+        exports = [
+            Export.of(spans[file], rows.loc[files == file, ["time", "precision"]], rates.get(file, 0)) for file in dated
+        ]
+        for file, own in zip(dated, shared_dates(exports, stated_end), strict=True):
+            spans[file] = own
+    return spans
+
+
+def _without_trickles(spans: list[Span], times: np.ndarray, rate: float, stored_end: date | None) -> list[Span]:
+    """A few late reports look like a whole record until they are set beside the stored rate of their types."""
+    if stored_end:
+        # In a thin file, a few old offenses stretch the dates far back, and must not take the new ones down with them.
+        spans = list(intersection(spans, [(date.min, stored_end), (stored_end + timedelta(1), date.max)]))
+    due = np.array([rate * days_in([span]) for span in spans])
+    found = [((times >= np.datetime64(first)) & (times < np.datetime64(last) + DAY)).sum() for first, last in spans]
+    return list(union(compress(spans, (due < GAP_INCIDENTS) | (found >= LATE_SHARE * due))))

@@ -1,0 +1,217 @@
+"""Layers from the incidents' own district columns, alone and beside boundary files."""
+
+import json
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from spatialcrime import Question, Sources, districts, import_city, report, update_city
+from spatialcrime.cities.district_shares import area_shares, as_areas
+from spatialcrime.cities.districts import district_layers, name_layer
+from spatialcrime.present import compstat, district_risk, maps
+from spatialcrime.present.answer import attempt
+from spatialcrime.present.district_counts import DistrictCounts
+from tests.shared import DATA, needs_shared
+from tests.test_districts import strips
+from tests.town import IDS, SIDE, SOUTH, STEP, WEST, offenses
+
+pytestmark = pytest.mark.usefixtures("empty_home")
+EDGES = [0, 2.1, 2.4, 4.5, 6]
+"""Of four beats, in area widths. The second holds most of no area."""
+
+
+def scattered(seed=0, count=3000, kind="Burglary"):
+    random = np.random.default_rng(seed)
+    rows = offenses(random.integers(0, 36, count), kind, "2023-01-01", "2024-12-31", seed)
+    rows[["Longitude", "Latitude"]] += random.uniform(-0.49, 0.49, (count, 2)) * STEP
+    return rows.assign(Beat=np.searchsorted(EDGES, (rows["Longitude"] - WEST) / STEP))
+
+
+def names(city):
+    return {layer: rows["name"].tolist() for layer, rows in district_layers(city).items()}
+
+
+def placed(city, layer):
+    return np.append(names(city)[layer], "none")[as_areas(city, layer).incidents["area"]].tolist()
+
+
+def counted(city, layer, crime, first, last):
+    counts = DistrictCounts(city, layer, (crime,), ((first, last),)).during().counts
+    return {name: count for name, count in zip([*names(city)[layer], "none"], counts, strict=False) if count}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_district_has_what_the_column_gives_it_wherever_the_points_are(town, seed):
+    rows, random = scattered(seed), np.random.default_rng(seed)
+    rows.loc[rows.sample(60, random_state=random).index, "Beat"] = random.integers(1, 6, 60)
+    rows.loc[rows.sample(60, random_state=random).index, ["Longitude", "Latitude"]] = np.nan
+    import_city("Town", town.sources(rows))
+    found = districts(Question("Town", covariates=()))
+    wanted = ("Beat " + rows["Beat"][rows["Date Occurred"] >= "2024"].astype(str)).value_counts().to_dict()
+    assert found.table.set_index("District")["Observed"].to_dict() == wanted
+    sheet = {row["District"]: row["YTD"] for row in found.details["compstat"]["by_district"]}
+    assert sheet == wanted | {"Whole city": sum(wanted.values())}
+
+
+def test_a_district_that_holds_most_of_no_area_has_a_risk_an_outline_and_a_handout(town, tmp_path):
+    city = import_city("Town", town.sources(scattered()))
+    assert "Beat 2" not in set(city.areas["district"])
+    found = district_risk.roll_up(attempt(city, Question("Town", covariates=())), "Beats")
+    np.testing.assert_allclose(found.districts["fitted"], found.districts["observed"], rtol=0.06)
+    assert [fill["name"] for fill in district_risk.district_map(found)["districtFills"]] == names(city)["Beats"]
+    (layer,) = json.loads(maps.geometry_json(city))["layers"]
+    for district, west, east in zip(layer["districts"], EDGES, EDGES[1:], strict=False):
+        outline = shapely.multipolygons(list(map(shapely.Polygon, district["rings"])))
+        strip = shapely.box(WEST + STEP * west, -90, WEST + STEP * east, 90)
+        assert (outline & strip).area > 0.75 * max(outline.area, (east - west) * SIDE * STEP**2)
+    report(Question("Town", covariates=()), out := tmp_path / "briefing.html")
+    assert "Beat 2" in out.read_text(encoding="utf-8")
+
+
+def test_every_district_column_is_a_layer_under_any_spelling(town):
+    rows = scattered()
+    side = np.where(rows["Beat"] < 3, "West End", "East Side")
+    first = rows.assign(**{"Police District": rows["Beat"] // 3 + 1.0, "Hood_ID": 7, "NEIGHBOURHOOD_NAME": side})
+    first = first.assign(**{"School Zone": "Y", "Distance": 3, "Ward": "N/A"})
+    second = scattered(1, 50).rename(columns={"Beat": "BEAT_NO"}).assign(district="02", Neighborhood="EAST_SIDE")
+    city = town.build(first, second)
+    assert names(city) == {
+        "Neighborhoods": ["East Side", "West End"],
+        "Districts": ["District 1", "District 2"],
+        "Beats": ["Beat 1", "Beat 2", "Beat 3", "Beat 4"],
+    }
+    assert city.areas["label"][0] == "West End, tract 1-1"
+    assert [name_layer(city, wanted) for wanted in ("beat", "Police District")] == ["Beats", "Districts"]
+
+
+@pytest.mark.parametrize("code", ["", "0", "99", "-1", "N/A", "UNKNOWN", "Out of County", "not assigned"])
+def test_a_row_that_names_no_district_goes_by_its_point_and_then_its_area(town, code):
+    rows = scattered().astype({"Beat": str})
+    inside = rows.index[((rows["Longitude"] - WEST) / STEP).between(2.22, 2.28)][:3]
+    rows.loc[inside, "Beat"] = code
+    rows["GEOID"] = np.array(IDS)[
+        ((rows["Longitude"] - WEST) // STEP + (rows["Latitude"] - SOUTH) // STEP * SIDE).astype(int)
+    ]
+    rows.loc[inside[1:], ["Longitude", "Latitude"]] = np.nan
+    rows.loc[inside[2], "GEOID"] = ""
+    city = town.build(rows)
+    assert names(city) == {"Beats": ["Beat 1", "Beat 2", "Beat 3", "Beat 4"]}
+    assert [placed(city, "Beats")[row] for row in inside] == ["Beat 2", "Beat 3", "none"]
+
+
+def test_a_zero_that_has_land_of_its_own_is_a_district(town):
+    rows = scattered()
+    assert names(town.build(rows.assign(Beat=rows["Beat"] - 1)))["Beats"][0] == "Beat 0"
+
+
+def test_a_column_may_cover_a_part_of_the_city(town):
+    rows = scattered()
+    rows["Ward"] = np.where(rows["Longitude"] < WEST + 2 * STEP, "Old Town", "")
+    assert placed(town.build(rows), "Wards") == rows["Ward"].replace("", "none").tolist()
+
+
+@pytest.mark.parametrize("drawn", [["First", "Second", "Third", "Fourth"], ["Oak", "Elm", "Fir", "Ash"]])
+def test_a_column_and_a_file_of_the_same_districts_are_one_layer(town, drawn):
+    rows = scattered().assign(Ward=lambda rows: np.where(rows["Longitude"] < WEST + 3 * STEP, 1, 2))
+    wanted = np.array(drawn, object)[rows["Beat"] - 1]
+    rows.loc[:9, "Beat"], wanted[:10] = 4, drawn[3]
+    rows.loc[10, "Beat"], wanted[10] = 31, "Beat 31"
+    rows.loc[11:99, "Beat"] = np.nan
+    city = town.build(rows, districts=strips(town, "patrol.geojson", drawn, EDGES))
+    assert list(names(city)) == ["Patrol", "Wards"]
+    assert placed(city, "Patrol") == wanted.tolist()
+    assert name_layer(city, "Beat") == "Patrol"
+    assert [len(layer["districts"]) for layer in json.loads(maps.geometry_json(city))["layers"]] == [4, 2]
+
+
+def test_a_file_of_other_districts_with_the_same_numbers_is_another_layer(town):
+    city = town.build(scattered(), districts=strips(town, "beats.geojson", list("4321"), [0, 1, 3.3, 5.2, 6]))
+    assert list(names(city)) == ["Beats", "Beats (as recorded)"]
+
+
+def test_an_update_keeps_the_stored_rows_districts_and_adds_its_own(town):
+    rows = scattered()
+    import_city("Town", town.sources(rows[:2500]))
+    later = rows[2400:].assign(Beat=rows["Beat"].replace(4, 9), Ward=1)
+    city = update_city("Town", Sources(incidents=town.write(later, "later.csv")))
+    assert placed(city, "Beats") == [f"Beat {n}" for n in [*rows["Beat"][:2400], *later["Beat"]]]
+    assert set(placed(city, "Wards")) == {"Ward 1"}
+
+
+def test_a_redrawn_area_divides_as_it_did_in_the_period(town):
+    rows = scattered()
+    city = town.build(rows.assign(Beat=rows["Beat"].mask((rows["Beat"] == 4) & (rows["Date Occurred"] >= "2024"), 5)))
+    assert area_shares(city, "Beats", ((date(2024, 1, 1), date(2024, 12, 31)),))[5].tolist() == [0, 0, 0, 0, 1]
+
+
+def test_nothing_published_follows_the_district_of_a_sensitive_row(town):
+    published = []
+    for beat in (2, 3):
+        rare = offenses([2] * 3, "Rape", "2024-12-27", "2024-12-30", "x").assign(Beat=beat)
+        common = offenses([5] * 99, "Rape", "2023-01-01", "2024-12-31").assign(Beat=4)
+        city = town.build(pd.concat([scattered(), common, rare]))
+        sheet = attempt(city, compstat.compstat_task(Question("Town", "all"), "Beats"))
+        published.append((sheet.rows.to_json(), area_shares(city, "Beats").tolist(), maps.geometry_json(city)))
+    assert published[0] == published[1]
+
+
+def test_homicide_is_on_the_sheet_however_rare(town, monkeypatch):
+    monkeypatch.setattr(compstat, "MOST_CRIMES", 1)
+    city = town.build(pd.concat([scattered(), scattered(1, 300, "Arson"), scattered(2, 20, "Homicide")]))
+    sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
+    assert compstat.by_crime(sheet, "a year earlier", "Whole city")["Crime"].tolist() == ["Burglary", "Homicide"]
+
+
+def by_column(rows, column, word, weights=None):
+    totals = (pd.Series(1, rows.index) if weights is None else rows[weights]).groupby(rows[column].astype(int)).sum()
+    return {f"{word} {number}": count for number, count in totals.items() if count}
+
+
+@needs_shared
+@pytest.mark.parametrize(("column", "size"), [("Neighborhood", 88), ("District", 6)])
+def test_st_louis_burglary_is_as_the_file_has_it(real_city, column, size):
+    rows = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")
+    rows = rows[rows["Description"].str.startswith("BURGLARY") & rows["DateOccur"].str.contains("/2018")]
+    city = real_city("St. Louis")
+    found = district_risk.roll_up(attempt(city, Question("St. Louis", "Burglary")), f"{column}s").districts
+    assert len(found) == size
+    assert found.query("observed > 0").set_index("name")["observed"].to_dict() == by_column(
+        rows, column, column, "Count"
+    )
+
+
+@needs_shared
+def test_new_york_shootings_are_as_the_file_has_them(real_city):
+    rows = pd.read_csv(DATA / "new_york/incidents_shootings.csv.gz")
+    found = counted(real_city("New York"), "Precincts", "Shooting", date(2019, 1, 1), date(2019, 12, 31))
+    assert found == by_column(rows[rows["OCCUR_DATE"].str.endswith("2019")], "PRECINCT", "Precinct")
+    assert found["Precinct 81"] == 30
+
+
+@needs_shared
+@pytest.mark.parametrize("word", ["District", "Beat", "Ward", "Community area"])
+def test_chicago_assault_is_as_the_file_has_it(real_city, word):
+    rows = pd.read_csv(DATA / "chicago/incidents_2017.csv.gz").query("`Primary Type` == 'ASSAULT'")
+    found = counted(real_city("Chicago"), f"{word}s", "Assault", date(2017, 1, 1), date(2017, 12, 31))
+    stated = by_column(named := rows[rows[word.title()] > 0], word.title(), word)
+    extra = pd.Series(found).sub(pd.Series(stated), fill_value=0)
+    assert (extra.min(), extra.sum()) == (0, len(rows) - len(named))
+    assert extra.sum() <= 1
+
+
+@needs_shared
+def test_dcs_last_28_days_are_as_the_files_have_them(real_city):
+    city = real_city("DC")
+    assert [layer for layer in names(city) if "istrict" in layer] == ["Police districts"]
+    sheet = attempt(city, compstat.compstat_task(Question("DC", "Homicide"), "Police districts"))
+    assert sheet.today == date(2025, 8, 23)
+    assert city.crime_types["ROBBERY"].spans[-1][1] == date(2024, 3, 17)
+    table = compstat.in_full(sheet, "a year earlier")
+    for crime in ("Assault", "Burglary", "Homicide"):
+        rows = pd.read_csv(DATA / f"dc/incidents_2019_2025_{crime.lower()}.csv.gz")
+        times = pd.to_datetime(rows["START_DATE"].fillna(rows["REPORT_DATE"])).dt.tz_convert("America/New_York")
+        stated = rows["DISTRICT"][times.between("2025-07-27", "2025-08-24", "left")].astype(int)
+        assert table["28 days"][table["Crime"] == crime].tolist()[:7] == np.bincount(stated, minlength=8)[1:].tolist()
