@@ -5,7 +5,7 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from spatialcrime import city_names, load_city
+from spatialcrime import city_names, import_city, load_city
 from tests.dashboard import needs_chromium
 from tests.shared import DATA, needs_shared
 from tests.town import offenses
@@ -56,6 +56,35 @@ def test_st_louis_goes_in_and_is_mapped(dashboard):
     assert set(pd.read_csv(download.value.path())["File"]) == {"incidents_2018.csv.gz"}
     page.get_by_role("link", name="Risk map").click()
     expect(page.locator(".sc-headline")).to_contain_text(re.compile("Assault.* well above"))
+
+
+def test_an_update_shows_what_it_takes_out_and_that_can_be_put_back(dashboard, town):
+    import_city("Resent", town.sources())
+    page, tally = dashboard.open("cities", city="Resent").page, ".st-key-top .sc-detail"
+    view(dashboard, "Update")
+    upload(dashboard, "Incident files", town.write(town.incidents[100:].drop([150, 222]), "full.csv"))
+    press(dashboard, "Read the files")
+    expect(page.locator(".sc-verdict")).to_contain_text("Left out: 2 missing from a later export")
+    for outcome in ("None was left out", "2 missing from a later export"):
+        page.get_by_text("Keep the records that these files lack").click()
+        expect(page.locator(".sc-verdict")).to_contain_text(outcome)
+        dashboard.settle()
+    assert len(load_city("Resent").incidents) == 342
+    press(dashboard, "Save the update")
+    expect(page.locator(tally)).to_contain_text("340 of 342 offenses counted")
+    view(dashboard, "Update")
+    press(dashboard, "Put them back")
+    expect(page.locator(tally)).to_contain_text("342 of 342 offenses counted")
+
+    view(dashboard, "Update")
+    page.get_by_role("spinbutton", name=re.compile("^month")).click()
+    page.keyboard.type("01052025")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    dashboard.settle()
+    press(dashboard, "Read the files")
+    press(dashboard, "Save the update")
+    expect(page.get_by_text("The record runs to Jan 5, 2025.")).to_be_visible()
 
 
 def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, town):

@@ -97,7 +97,7 @@ def test_a_stated_date_is_for_one_import_and_can_be_given_alone(town, capsys):
     assert ends(update_city("Town", Sources(incidents=week))) == {"Burglary": "2024-09-01"}
     for stated, shown in (("2024-09-03", "Sep 3, 2024"), ("2024-08-30", "Aug 30, 2024")):
         main(["update", "Town", "--complete-through", stated])
-        assert f"Its record runs to {shown}." in capsys.readouterr().out
+        assert f"The record runs to {shown}." in capsys.readouterr().out
     with pytest.raises(InputError, match="begins after 2022-12-31"):
         update_city("Town", Sources(complete_through="2022-12-31"))
     with pytest.raises(InputError, match="have no dates"):

@@ -71,6 +71,17 @@ def test_a_district_that_holds_most_of_no_area_has_a_risk_an_outline_and_a_hando
     assert "Beat 2" in out.read_text(encoding="utf-8")
 
 
+def test_a_district_does_not_borrow_the_crimes_of_the_areas_that_it_shares(town):
+    burglaries = scattered(1, 4000)
+    is_middle = ((burglaries["Longitude"] - WEST) / STEP).between(2, 3)
+    burglaries = burglaries[(burglaries["Beat"] != 2) & (is_middle | (burglaries.index % 4 == 0))]
+    city = town.build(pd.concat([scattered(kind="Theft", count=9000), burglaries]))
+    answer = attempt(city, Question("Town", "Burglary", covariates=(), exposure="none"))
+    park = district_risk.roll_up(answer, "Beats").districts.iloc[1]
+    assert (answer.result.areas["risk"][2::SIDE] > 1.5).all()
+    assert (park["observed"], park["flag"]) == (0, "Below")
+
+
 def test_every_district_column_is_a_layer_under_any_spelling(town):
     rows = scattered()
     side = np.where(rows["Beat"] < 3, "West End", "East Side")

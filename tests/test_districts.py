@@ -173,7 +173,8 @@ def test_a_layer_may_cover_a_part_of_the_city_but_no_place_twice(town):
     answer = attempt(city, Question("Town", covariates=()))
     mall = district_risk.roll_up(answer, "St. Louis zones").districts.iloc[0]
     assert mall["observed"] == ((rows["Longitude"] < WEST + 1.2 * STEP) & (rows["Date Occurred"] >= "2024")).sum()
-    assert mall["fitted"] == pytest.approx(answer.result.areas["fitted"] @ np.tile([1, 0.2, 0, 0, 0, 0], 6))
+    assert mall["expected"] == pytest.approx(answer.result.areas["expected"] @ np.tile([1, 0.2, 0, 0, 0, 0], 6))
+    assert mall["fitted"] == pytest.approx(mall["observed"], rel=0.05)
     with pytest.raises(InputError, match="100% of Old Town is also in West"):
         town.build(districts=strips(town, "both.geojson", ["West", "Old Town"], [0, 4, 3]))
 

@@ -88,6 +88,15 @@ def test_weeks_of_new_or_changed_rows_end_as_one_full_export(town, city, seed):
     assert contents(city) == contents(town.build(truth))
 
 
+@pytest.mark.parametrize("newer_first", [False, True])
+def test_overlapping_exports_imported_together_count_a_reclassified_record_once(town, newer_first):
+    truth = pd.concat([STORED, NEXT_WEEK], ignore_index=True)
+    changed = truth[(truth["Offense"] == "Theft") & truth[DATE].between("2024-05", "2024-06")][:5]
+    truth.loc[changed.index, "Offense"] = "Burglary"
+    files = [STORED, truth[truth[DATE] >= "2024-04"]]
+    assert contents(town.build(*files[:: -1 if newer_first else 1])) == contents(town.build(truth))
+
+
 def test_one_changed_offense_leaves_the_others_of_its_report(town):
     report = STORED[STORED["Offense"] == "Theft"][:1]
     city = town.build(pd.concat([STORED, report, report.assign(Offense="Assault")]))
@@ -190,7 +199,7 @@ def test_the_analyst_sees_what_would_go_and_can_keep_it(town, city):
     private = RESENT[(RESENT["Offense"] == "Rape") & RESENT[DATE].between("2024-05", "2024-06")][:1]
     export = pd.concat([RESENT.drop(GONE.index.union(private.index)), NEXT_WEEK])
     draft = updated(town, city, export)
-    assert draft.changes.endswith(f'in full without 12 records, now left out as "{DELETED}".')
+    assert draft.changes.endswith(f'in full but lack 12 records, now left out as "{DELETED}".')
     shown = data_check.deletions(draft.city, draft.deleted).set_index("Line")
     public = GONE[GONE["Offense"] != "Rape"]
     assert shown["Crime type"][public.index + 2].tolist() == public["Offense"].tolist()
@@ -204,7 +213,7 @@ def test_records_that_were_taken_out_stay_out_until_they_are_resent_or_put_back(
     whole = contents(town.build(pd.concat([STORED, NEXT_WEEK])))
     import_city("Town", town.sources(STORED))
     main(["update", "Town", "--incidents", str(town.write(FULL, "full.csv"))])
-    assert f'without 11 records, now left out as "{DELETED}"' in capsys.readouterr().out
+    assert f'but lack 11 records, now left out as "{DELETED}"' in capsys.readouterr().out
     assert taken_out(update_city("Town", Sources(incidents=town.write(NEXT_WEEK, "week.csv")))) == 11
     resent = updated(town, load_city("Town"), GONE).city
     assert (contents(resent), taken_out(resent)) == (whole, 0)

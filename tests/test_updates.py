@@ -1,6 +1,5 @@
-"""Updating, grouping, checking, exporting and limiting a city."""
+"""Updating a city: what is added, what stays, and what stays private."""
 
-import gzip
 import subprocess
 import sys
 import time
@@ -11,29 +10,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime import Question, Sources, export_city, fit, import_city, load_city, update_city
+from spatialcrime import Sources, import_city, load_city, update_city
 from spatialcrime.analyses.crimes import count_crimes, crime_choices
-from spatialcrime.cities import catalog, checks, groups, limits, readers
+from spatialcrime.cities import catalog, groups
 from spatialcrime.cities.archive import without_sensitive
 from spatialcrime.cities.build import draft_update
 from spatialcrime.cities.city import ALSO, ONLY, Group
-from spatialcrime.downloads.importing import with_exclusions
 from spatialcrime.errors import AmbiguityError, InputError
-from spatialcrime.present import data_check
 from tests.test_period_tables import panel
-from tests.town import IDS, center, offenses, per_area
+from tests.town import center, mixed, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 
 
 def update(town, rows, name="new.csv", **options):
     return update_city("Town", Sources(incidents=[town.write(rows, name, **options)]))
-
-
-def mixed():
-    """Ten types, of which the next week's export has just two."""
-    kinds = ["Theft"] * 30 + ["Assault"] * 20 + [f"Rare {n}" for n in range(7)] + ["Rape"]
-    return offenses(np.arange(3660) % 36, last="2024-12-31 23:00").assign(Offense=np.resize(kinds, 3660))
 
 
 @pytest.mark.parametrize("numbered", [True, False])
@@ -145,17 +136,6 @@ def test_no_option_or_missing_column_exposes_a_sensitive_row(town):
     assert without_sensitive(both).tally == {"Burglary": {"counted": 27}}
 
 
-def test_no_row_of_a_workbook_or_after_a_stray_quote_is_lost(town):
-    with pd.ExcelWriter(path := town.folder / "years.xlsx") as book:
-        pd.DataFrame({"About": ["Printed by records"]}).to_excel(book, sheet_name="Notes", index=False)
-        town.incidents[:100].to_excel(book, sheet_name="First", index=False)
-        town.incidents[100:].to_excel(book, sheet_name="Second", index=False, startrow=2)
-    assert per_area(town.build(path)) == town.counts.tolist()
-    text = town.incidents.assign(Place="bar").to_csv(index=False).replace(",bar\n", ',"Big Joe\n', 1)
-    with pytest.raises(InputError, match="line 2: a quotation mark"):
-        town.build(town.write(text, "quote.csv"))
-
-
 def test_files_of_places_keep_their_whole_names(town):
     import_city("Town", town.sources(points=town.write(offenses([1, 1]), "St. Louis bars.csv.gz")))
     city = update_city("Town", Sources(points=town.write(offenses([1]), "St. Louis parks.csv")))
@@ -223,62 +203,6 @@ def test_reports_count_once_under_their_most_serious_offense(town):
     }
 
 
-def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
-    rows, random = mixed(), np.random.default_rng(0)
-    rows[["Latitude", "Longitude"]] += random.uniform(-0.003, 0.003, (len(rows), 2))
-    rows.loc[::10, ["Longitude", "Latitude"]] = center(8)
-    city = import_city("Town", town.sources(rows))
-    (point,) = data_check.piles(city)["Point"]
-    assert "pile up on 1 point" in data_check.findings(city)[0]
-    assert sum(per_area(town.build(rows, exclude=[point]))) == 3660 - 366
-    excluded = with_exclusions(city, [point])
-    assert excluded.tally["Theft"]["at an excluded point"] == (rows["Offense"][::10] == "Theft").sum()
-    assert [text[:26] for text in data_check.findings(excluded)] == ["Stored sensitive incidents"]
-    assert draft_update(excluded, Sources(table=town.write(town.table, "new.csv"))).city.warnings == excluded.warnings
-    restored = with_exclusions(excluded, [])
-    assert (restored.tally, restored.warnings) == (city.tally, [])
-
-
-def test_a_few_equally_busy_points_are_no_piles(town):
-    rows = mixed()
-    rows[["Longitude", "Latitude"]] = [center(n % 5) for n in range(len(rows))]
-    assert checks.piles(town.build(rows)).empty
-    rows.loc[::2, ["Longitude", "Latitude"]] = center(8)
-    assert len(checks.piles(town.build(rows))) == 1
-
-
-def test_rows_left_out_are_listed_by_file_and_line(town):
-    rows = offenses(range(30))
-    rows.loc[3, "Latitude"], rows.loc[7, "Date Occurred"] = np.nan, pd.NaT
-    found = checks.left_out(town.build(town.write(rows, "a.csv"), town.write(rows[20:21], "b.csv")))
-    assert found.to_numpy().tolist() == [
-        ["a.csv", 5, "no location"],
-        ["a.csv", 9, "no readable date"],
-        ["a.csv", 22, "repeated in another file"],
-    ]
-
-
-def test_the_check_names_gaps_unmapped_types_and_other_census_years(town):
-    rows = mixed()
-    rows.loc[rows["Offense"] == "Rape", ["Latitude", "Longitude"]] = 0
-    rows = rows[rows["Date Occurred"].dt.month != 6]
-    split = town.table.assign(GEOID=[id[:9] + "011" if n < 5 else id for n, id in enumerate(IDS)])
-    vintage, unmapped, gap = data_check.findings(town.build(rows, table=[split]))[:3]
-    assert "lacks 5 of the areas" in vintage
-    assert "another census year" in vintage
-    assert "Rape (58)" in unmapped
-    assert "no data for Jun 2024" in gap
-    assert town.build(table=[town.table[5:]]).warnings == []
-
-
-def test_a_warning_about_a_table_lasts_until_a_newer_table(town):
-    split = town.table.assign(GEOID=[id[:9] + "011" if n < 5 else id for n, id in enumerate(IDS)])
-    bars = town.write(offenses([1]), "pubs.csv")
-    import_city("Town", town.sources(table=[split], points=bars))
-    assert len(update_city("Town", Sources(points=bars)).warnings) == 1
-    assert update_city("Town", Sources(table=town.write(town.table, "right.csv"))).warnings == []
-
-
 def test_groups_of_ones_own(town):
     rows = mixed().assign(DV_Case=np.where(np.arange(3660) % 4 == 0, "Y", "N"))
     city = import_city("Town", town.sources(rows, flag=["dv case"]))
@@ -303,85 +227,6 @@ def test_groups_of_ones_own(town):
         assert city.incidents["longitude"][city.incidents["type"] == "Rare 2"].isna().all()
     assert "Other" not in crime_choices(groups.with_group(city, "other", Group()))
     assert len(crime_choices(groups.with_group(city, "Other", None))["Other"].types) == 7
-
-
-def test_a_city_travels_as_one_file(town, tmp_path):
-    rows = mixed().assign(Domestic=np.arange(3660) % 10 == 0)
-    city = import_city("Town", town.sources(rows))
-    export_city("Town", tmp_path / "all.spatialcrime", with_sensitive=True)
-    export_city("Town", tmp_path / "public.spatialcrime")
-    whole = import_city("Whole", Sources(archive=tmp_path / "all.spatialcrime"))
-    pd.testing.assert_frame_equal(whole.incidents, load_city(city.name).incidents)
-    public = import_city("Public", Sources(archive=tmp_path / "public.spatialcrime"))
-    assert len(public.incidents) == (~rows["Domestic"] & (rows["Offense"] != "Rape")).sum()
-    assert not any(
-        b"Rape" in zipfile.ZipFile(tmp_path / "public.spatialcrime").read(name)
-        for name in zipfile.ZipFile(tmp_path / "public.spatialcrime").namelist()
-    )
-    assert "were not exported" in fit(Question("Public", "Theft")).cautions[0]
-
-
-def test_an_archive_does_not_undo_sensitive_marks_or_groups(town, tmp_path):
-    city = import_city("Town", town.sources(mixed()))
-    export_city("Town", path := tmp_path / "city.spatialcrime")
-    catalog.save_city(groups.with_sensitive(groups.with_group(city, "Mine", Group(("Theft",))), ["Assault"]))
-    city = import_city("Town", Sources(archive=path, sensitive=["rare 1"]))
-    assert (set(city.sensitive_types), list(city.groups)) == ({"Assault", "Rare 1"}, ["Mine"])
-    assert city.incidents["longitude"][city.incidents["type"] == "Assault"].isna().all()
-
-
-def test_a_failed_export_leaves_no_copy(town, tmp_path):
-    import_city("Town", town.sources())
-    (taken := tmp_path / "out" / "city.spatialcrime").mkdir(parents=True)
-    with pytest.raises(InputError, match="could not be written"):
-        export_city("Town", taken, with_sensitive=True)
-    assert list(taken.parent.iterdir()) == [taken]
-
-
-def test_an_archive_cannot_write_or_read_elsewhere(town, tmp_path, empty_home):
-    import_city("Town", town.sources())
-    export_city("Town", path := tmp_path / "city.spatialcrime")
-    with zipfile.ZipFile(path, "a") as archive:
-        archive.writestr("../../escaped.txt", "x")
-        manifest = archive.read("city.json").replace(b'"borders-', b'"../borders-')
-    assert len(import_city("Copy", Sources(archive=path)).areas) == 36
-    assert not list(tmp_path.parent.rglob("escaped.txt"))
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("city.json", manifest)
-    with pytest.raises(InputError, match="not a whole spatialcrime export"):
-        import_city("Copy", Sources(archive=path))
-
-
-@pytest.mark.parametrize("name", ["big.csv.gz", "big.zip", "big.xlsx"])
-def test_a_file_that_unpacks_too_far_is_refused(town, monkeypatch, name):
-    monkeypatch.setattr(limits, "ALWAYS_ALLOWED_BYTES", 2**16)
-    content, path = b"a,b\n" + b"1,2\n" * 10**6, town.folder / name
-    if name.endswith(".gz"):
-        path.write_bytes(gzip.compress(content))
-    else:
-        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("rows.csv", content)
-    with pytest.raises(InputError, match="over 200 times its size"):
-        town.build(path)
-
-
-@pytest.mark.parametrize("suffix", ["csv", "zip", "parquet"])
-def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
-    rows = mixed().assign(Notes='He said "stop",\nand left')
-    rows.loc[3000:, ["Latitude", "Longitude"]] = np.nan
-    path = town.folder / f"rows.{suffix}"
-    rows.to_parquet(path) if suffix == "parquet" else rows.to_csv(
-        path,
-        index=False,
-        date_format="%d/%m/%Y %H:%M",
-        compression={"method": "zip", "archive_name": "a.csv"} if suffix == "zip" else None,
-    )
-    whole = town.build(path).incidents.drop(columns="line")
-    monkeypatch.setattr(readers, "PIECE_BYTES", 9000)
-    monkeypatch.setattr(readers, "PIECE_ROWS", 300)
-    assert len(list(readers.pieces(path))) > 10
-    pd.testing.assert_frame_equal(town.build(path).incidents.drop(columns="line"), whole)
-    assert whole["time"].tolist() == rows["Date Occurred"].tolist()
 
 
 def test_an_ambiguity_comes_with_its_choices(town):

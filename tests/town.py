@@ -42,6 +42,12 @@ def offenses(areas, kind="Burglary", first="2024-01-01", last="2024-12-31", pref
     )
 
 
+def mixed():
+    """Ten types, of which the next week's export has just two."""
+    kinds = ["Theft"] * 30 + ["Assault"] * 20 + [f"Rare {n}" for n in range(7)] + ["Rape"]
+    return offenses(np.arange(3660) % 36, last="2024-12-31 23:00").assign(Offense=np.resize(kinds, 3660))
+
+
 class Town:
     def __init__(self, folder):
         self.folder = folder

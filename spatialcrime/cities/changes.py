@@ -20,7 +20,7 @@ class Changes:
         text = f"{LATEST} added {_records(self.added, masked)} and replaced {_figure(self.replaced, masked)}."
         if self.deleted:
             gone = _records(self.deleted, masked)
-            return f'{text} They resend their dates in full without {gone}, now left out as "{DELETED}".'
+            return f'{text} They resend their dates in full but lack {gone}, now left out as "{DELETED}".'
         if self.looks_partial:
             return f"{text} They lack some stored records of their dates, which stay, since the export may be partial."
         return text

@@ -38,8 +38,9 @@ class Counted:
 
 
 def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report: bool) -> Counted:
-    """Gives each row its outcome. `rows` is from `read_incidents`, with the excluded and deleted ones marked."""
+    """Gives each row its outcome. `rows` is from `read_incidents`, with some marked as excluded, deleted or outdated."""
     repeated = find_repeats(rows) if len(file_spans) > 1 else np.zeros(len(rows), bool)
+    repeated |= rows["outdated"].to_numpy()
     unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,

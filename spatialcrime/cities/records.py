@@ -25,6 +25,7 @@ from spatialcrime.cities.merging import covered_dates, merge
 from spatialcrime.cities.offenses import is_sensitive, suggest_groups
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
+from spatialcrime.cities.repeats import reclassified
 from spatialcrime.cities.revisions import flagged_before
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.cities.timing import timezone_of
@@ -87,6 +88,7 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     stored_count = len(frames[0]) if len(frames) == 2 else 0
     rows = _in_one_spelling(frames, city)
     rows["excluded"] |= _at_points(rows, sources)
+    rows["outdated"] = rows.index.isin(reclassified(rows[stored_count:]) if len(readings) > 1 else [])
     spans, merged = covered_dates(rows, stored_spans, new_spans, stated_end), None
     if stored_count:
         # An export that lacks the flag column must not expose the records that it repeats.

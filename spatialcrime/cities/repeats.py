@@ -30,6 +30,28 @@ def find_repeats(rows: pd.DataFrame) -> np.ndarray:
     return repeated
 
 
+def reclassified(rows: pd.DataFrame) -> pd.Index:
+    """The rows whose report has another type in a file that runs later, where both files have both types."""
+    shared = rows[_among_repeats(rows["report"]) & (rows["report"] != 0) & (rows["weight"] > 0)]
+    shared = shared.loc[
+        shared.groupby("report")["file"].transform("nunique") > 1, ["report", "type", "file", "time", "area"]
+    ]
+    if shared.empty:
+        return shared.index
+    ends, has_type = (
+        rows.groupby("file")["time"].max(),
+        pd.MultiIndex.from_frame(rows[["file", "type"]].drop_duplicates()),
+    )
+    has_offense = pd.MultiIndex.from_frame(shared[["report", "file", "type"]])
+    pairs = shared.reset_index(names="row").merge(shared, on="report", suffixes=("", "_later"))
+    pairs = pairs[(pairs["file"].map(ends) < pairs["file_later"].map(ends)) & (pairs["time"] == pairs["time_later"])]
+    pairs = pairs[pairs["area"] == pairs["area_later"]]
+    for file, kind in (("file", "type_later"), ("file_later", "type")):
+        could_have = pd.MultiIndex.from_frame(pairs[[file, kind]]).isin(has_type)
+        pairs = pairs[could_have & ~pd.MultiIndex.from_frame(pairs[["report", file, kind]]).isin(has_offense)]
+    return pd.Index(pairs["row"].unique())
+
+
 def same_content(rows: pd.DataFrame) -> pd.Series:
     """Equal for rows with one type, time, place and count."""
     content = rows[["type", "time", "area", "weight", "longitude", "latitude"]]

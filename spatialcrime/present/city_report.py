@@ -63,7 +63,7 @@ def reach(city: City) -> str:
     if not ends:
         return ""
     behind = [name for name, end in ends.items() if end < max(ends.values())]
-    return f"Its record runs to {day(max(ends.values()))}" + (f", except for {listed(behind, 4)}." if behind else ".")
+    return f"The record runs to {day(max(ends.values()))}" + (f", except for {listed(behind, 4)}." if behind else ".")
 
 
 def trip_sentence(city: City) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.crimes import ready_made
-from spatialcrime.cities.district_shares import area_shares, main_districts
+from spatialcrime.analyses.crimes import chosen_incidents, ready_made
+from spatialcrime.analyses.district_totals import district_totals
+from spatialcrime.cities.district_shares import area_shares, as_areas, main_districts
 from spatialcrime.cities.districts import district_layers, layers_of
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import INTERVAL
@@ -49,8 +50,10 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
             "Choose a Bayesian model, such as Leroux, under Model settings."
         )
     shares, modeled = area_shares(city, layer, result.spans), result.counts.index
-    parts = shares[modeled] * areas["expected"].to_numpy()[modeled, None]
-    expected, totals = parts.sum(axis=0), draws @ parts
+    amounts, counts = areas["expected"].to_numpy()[modeled], _by_area_and_district(answer, layer, shares)
+    with_rest = np.column_stack([shares, (1 - shares.sum(axis=1)).round(9)])[modeled]
+    expected = amounts @ shares[modeled]
+    totals = district_totals(draws * amounts, with_rest, None if counts is None else counts[modeled])[:, :-1]
     fitted = pd.DataFrame(
         np.vstack([totals.mean(axis=0), np.quantile(totals, INTERVAL, axis=0)]).T,
         columns=["fitted", "fitted_lower", "fitted_upper"],
@@ -73,6 +76,18 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
     )
     districts = districts.join([fitted.mask(districts["expected"] == 0), risks])
     return RollUp(layer, result, districts, shares, layers_of(city)[layer].has_boundaries)
+
+
+def _by_area_and_district(answer: Answer, layer: str, shares: np.ndarray) -> np.ndarray | None:
+    """The incidents, with a last column for those in no district. None if they are sensitive, or ready-made counts."""
+    city, result = answer.study.city, answer.result
+    if answer.study.counts.sensitive or ready_made(city, result.question.crimes):
+        return None
+    rows = chosen_incidents(city, result.question.crimes, result.spans, ["area", "weight"])
+    districts = chosen_incidents(as_areas(city, layer), result.question.crimes, result.spans, ["area"])["area"]
+    counts = np.zeros(np.add(shares.shape, 1))
+    np.add.at(counts, (rows["area"], districts), rows["weight"])
+    return counts[:-1].clip(min=0)
 
 
 def _observed(answer: Answer, layer: str, shares: np.ndarray) -> dict[str, np.ndarray]:
@@ -147,8 +162,12 @@ def district_map(found: RollUp) -> dict[str, Any]:
 def footnotes(found: RollUp) -> list[str]:
     largest, notes = found.shares.max(axis=1), []
     if split := int(((largest > 0) & (largest < 1)).sum()):
-        basis = "by land" if found.by_land else "as their incidents are. The outlines are traced from the incidents"
-        notes.append(f"District lines cut through {plural(split, 'area')}, whose estimates are shared out {basis}.")
+        basis = "by land" if found.by_land else "as all their incidents are"
+        notes.append(
+            f"District lines cut through {plural(split, 'area')}, whose expected counts are shared out {basis}."
+        )
+        if not found.by_land:
+            notes.append("The outlines are traced from the incidents.")
     if outside := int((largest == 0).sum()):
         notes.append(f"No district holds {plural(outside, 'area')}.")
     if found.districts["observed"].isna().all():
