@@ -31,6 +31,12 @@ def test_a_city_travels_as_one_file(town, tmp_path):
     assert "were not exported" in fit(Question("Public", "Theft")).cautions[0]
 
 
+def test_a_district_that_only_sensitive_rows_name_is_not_exported(town, tmp_path):
+    import_city("Town", town.sources(mixed().assign(Beat=lambda rows: np.where(rows["Offense"] == "Rape", 7, 1))))
+    export_city("Town", path := tmp_path / "public.spatialcrime")
+    assert list(import_city("Public", Sources(archive=path)).incidents["district: Beats"].cat.categories) == ["Beat 1"]
+
+
 def test_an_archive_does_not_undo_sensitive_marks_or_groups(town, tmp_path):
     city = import_city("Town", town.sources(mixed()))
     export_city("Town", path := tmp_path / "city.spatialcrime")

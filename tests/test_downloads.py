@@ -163,6 +163,9 @@ def test_a_feed_is_read_through_short_pages_and_kept_current(services, town, pat
     assert city.tally == {"Burglary": {"counted": 729}, "Robbery": {"counted": 1}}
     assert city.crime_types["Burglary"].spans == ((date(2024, 1, 1), date(2025, 12, 31)),)
 
+    services.rows = services.rows.drop([690, 710])
+    assert update_city("Town").tally["Burglary"] == {"counted": 727, "missing from a later export": 2}
+
 
 @pytest.mark.parametrize(
     ("path", "faults", "message"),

@@ -118,6 +118,19 @@ def test_exports_that_number_their_own_rows_are_not_confused(town, second, shuff
     assert contents(city) == contents(town.build(rows.loc[one.index.union(other.index)]))
 
 
+def test_the_same_numbers_and_places_a_year_later_are_other_reports(town):
+    years = [offenses(range(30), first=f"{year}-01-01", last=f"{year}-12-31") for year in (2023, 2024)]
+    assert sum(per_area(updated(town, town.build(years[0]), years[1]).city)) == 60
+
+
+def test_corrections_of_the_first_lines_are_not_taken_for_rows_numbered_anew(town, city):
+    changed = pd.concat([CORRECTIONS["moved"](STORED[:10]), CORRECTIONS["reclassified"](STORED[10:20])])
+    for new in (NEXT_WEEK, NEXT_WEEK[:0]):
+        after = updated(town, city, pd.concat([changed, new])).city
+        assert sum(per_area(after)) == 2100 + len(new)
+        assert str(after.crime_types["Theft"].spans[-1][1]) == ("2024-07-07" if len(new) else "2024-06-30")
+
+
 RESENT = STORED[STORED[DATE] >= "2024-04"]
 GONE = RESENT[RESENT[DATE].between("2024-04-10", "2024-06-28")].sample(11, random_state=0)
 FULL = pd.concat([RESENT.drop(GONE.index), NEXT_WEEK])

@@ -83,6 +83,7 @@ def test_an_earlier_format_can_be_exported_and_updated(town, empty_home, version
     )
     rows["Ward"] = np.where(rows["Longitude"] < center(3)[0], 1, 2)
     city = update_city("Town", Sources(incidents=town.write(rows, "new.csv")))
+    assert city.tally.get("calls") == before.tally.get("calls")
     assert sum(per_area(city)) == sum(per_area(before)) + 9 - 1
     assert list(district_layers(city)) == {1: ["Districts", "Wards"], 2: ["Districts"], 3: ["Wards"]}[version]
     assert city.areas["label"].tolist() == before.areas["label"].tolist()

@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import time
-import zipfile
 from datetime import date
 
 import numpy as np
@@ -154,15 +153,6 @@ def test_a_table_gains_its_next_year(town):
     whole = town.build(table=[panel()], counts=["thefts"])
     for name in ("count_history", "measure_history", "counts", "values"):
         pd.testing.assert_frame_equal(getattr(city, name), getattr(whole, name), check_dtype=False)
-
-
-def test_a_format_version_1_city_can_be_updated(town, empty_home):
-    with zipfile.ZipFile(__file__.replace("test_updates.py", "stored/version-1.zip")) as archive:
-        archive.extractall(empty_home)
-    city = update(
-        town, pd.concat([town.incidents[300:], offenses([0] * 9, first="2025-01-01", last="2025-01-09", prefix="25")])
-    )
-    assert (city.tally["Burglary"]["counted"], city.tally["calls"]["counted"]) == (351, 450)
 
 
 def test_a_racing_update_loses_nothing(town):

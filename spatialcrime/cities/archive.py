@@ -14,6 +14,7 @@ from pyarrow import parquet
 from spatialcrime.cities import store
 from spatialcrime.cities.city import COUNTED, UNPLACED, WITHHELD, City
 from spatialcrime.cities.counting import FURTHER, tally_of
+from spatialcrime.cities.district_columns import stored_columns
 from spatialcrime.cities.limits import check_file, check_parquet
 from spatialcrime.cities.map_files import check_system
 from spatialcrime.cities.offenses import HIDDEN
@@ -59,7 +60,8 @@ def without_sensitive(city: City) -> City:
     for name, column in (("incidents", "type"), ("dropped", "type"), ("count_history", "name")):
         if (rows := getattr(city, name)) is not None:
             rows = rows[rows[column].isin(types) & ~rows.get("flagged", pd.Series(False, rows.index))]
-            tables[name] = rows.assign(**{column: rows[column].cat.remove_unused_categories()}) if len(rows) else None
+            used = {own: rows[own].cat.remove_unused_categories() for own in (column, *stored_columns(rows))}
+            tables[name] = rows.assign(**used) if len(rows) else None
     counts = None if city.counts is None else city.counts.filter(list(types))
     if tables.get("dropped") is not None:
         # A further offense whose main one is missing would point to it.
@@ -99,6 +101,8 @@ def _check_consistent(city: City) -> None:
             numbers = rows[columns].to_numpy(int)
             if numbers.min() < (UNPLACED if table in ("incidents", "trips") else 0) or numbers.max() >= size:
                 raise ValueError(f"{table} names an area that is not there")
+    if (rows := city.incidents) is not None and any((rows[own].cat.codes < 0).any() for own in stored_columns(rows)):
+        raise ValueError("a district column has a gap")
     if city.trips is not None and not city.trips["hour_of_week"].between(0, HOURS - 1).all():
         raise ValueError("trips has an hour that no week has")
     if len(city.values) != size or set(city.measures) - set(city.values) or set(city.crime_types) != set(city.tally):

@@ -38,7 +38,7 @@ class Counted:
 
 
 def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report: bool) -> Counted:
-    """Gives each row its outcome. `rows` is from `read_incidents`, with some marked as excluded, deleted or outdated."""
+    """Gives each row its outcome. `rows` is from `read_incidents`, and marks the excluded, deleted and outdated."""
     repeated = find_repeats(rows) if len(file_spans) > 1 else np.zeros(len(rows), bool)
     repeated |= rows["outdated"].to_numpy()
     unmatched = _follow_reports(rows, repeated)

@@ -65,7 +65,7 @@ def shared_dates(exports: Sequence[Export], stated_end: date | None) -> list[lis
 
 
 def _ends_with(export: Export, latest: Export, is_stated: bool) -> bool:
-    if export.last < latest.first:
+    if (latest.first - export.last).days > GAP_DAYS:
         return False
     if is_stated:
         return export.due(export.last, latest.last) < GAP_INCIDENTS

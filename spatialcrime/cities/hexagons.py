@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from spatialcrime.cities.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
 from spatialcrime.cities.city import UNPLACED, City
-from spatialcrime.cities.coordinates import parse_crs, read_coordinates
+from spatialcrime.cities.coordinates import find_system, parse_crs, read_coordinates
 from spatialcrime.cities.counting import OUTSIDE
 from spatialcrime.cities.locating import Locator
 from spatialcrime.cities.readers import pieces
@@ -81,8 +81,8 @@ def grown(city: City, sources: Sources) -> City:
     """
     assert city.incidents is not None
     stored = city.incidents.loc[city.incidents["outcome"] == OUTSIDE, ["longitude", "latitude"]].dropna()
-    places = _distinct(np.vstack([_places(sources)[0], stored]))
-    outside = places[Locator(city.areas)(*places.T) == UNPLACED]
+    places = _distinct(np.vstack([_places(sources, locate := Locator(city.areas))[0], stored]))
+    outside = places[locate(*places.T) == UNPLACED]
     outlines = city.areas.get_coordinates().to_numpy().reshape(-1, 7, 2)[:, :6]
     local = _projection(outlines[:, 0])
     points, corners = np.column_stack(local.transform(*outside.T)), np.stack(local.transform(*outlines.T)).T
@@ -117,7 +117,7 @@ def _with_areas(city: City, new: gpd.GeoDataFrame) -> City:
         advice = "Update the city with its Census place, tables or places again, which gives them theirs."
         warnings = [
             *warnings,
-            f"The newer hexagons have no residents or other measures, so models leave them out. {advice}",
+            f"The newer hexagons have no measures, so a rate per resident leaves them out. {advice}",
         ]
     return replace(
         city,
@@ -176,11 +176,13 @@ def _named(corners: np.ndarray, first: int) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(names, geometry=shapely.polygons(corners), crs=LONGITUDE_LATITUDE)
 
 
-def _places(sources: Sources) -> tuple[np.ndarray, int]:
+def _places(sources: Sources, grid: Locator | None = None) -> tuple[np.ndarray, int]:
     """The distinct longitudes and latitudes, and how many incidents have one."""
     found, system = [np.empty((0, 2))], parse_crs(sources.crs)
     for path in map(Path, sources.incidents):
         for points in filter(None, (read_coordinates(piece(), sources) for piece in pieces(path))):
+            if points.projected and system is None and grid:
+                system = parse_crs(find_system(path.name, points, grid))
             if points.projected and system is None:
                 raise InputError(
                     f"{' and '.join(points.columns)} in {path.name} are not latitude and longitude. Without "

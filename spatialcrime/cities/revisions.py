@@ -19,13 +19,15 @@ def shares_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> bool:
     apart, same_area = (before["time"] - after["time"]).abs(), before["area"] == after["area"]
     if (same_area & ~(apart > pd.Timedelta(days=1))).mean() > 0.5:
         return True
-    same_type = _kept_a_type(old, fresh).groupby(old["report"]).any()
-    kept_one = same_area | (apart == pd.Timedelta(0))
+    same_type, same_time = _kept_a_type(old, fresh).groupby(old["report"]).any(), apart == pd.Timedelta(0)
+    is_later = after["time"] > stored["time"].max()
     # Exports that number their own rows share all the numbers of the shorter one, mostly on the same lines.
     taken = stored["report"].isin(old["report"]).groupby(stored["source"], observed=True).transform("mean")
-    if (taken[old.index] > NEARLY_ALL).mean() > 0.5 or (before["line"] == after["line"]).mean() > 0.5:
-        return bool(kept_one.mean() > NEARLY_ALL and (kept_one & same_type).mean() > 0.5)
-    return bool((kept_one | (same_type & (apart <= REDATED) & (after["time"] <= stored["time"].max()))).mean() > 0.5)
+    is_prefix = len(fresh) > NEARLY_ALL * len(new) and (before["line"] == after["line"]).mean() > 0.5
+    if is_prefix or (taken[old.index] > NEARLY_ALL).mean() > 0.5:
+        kept = np.array([same_time, same_area & ~is_later, same_type])
+        return bool(kept[:2].any(axis=0).mean() > NEARLY_ALL and (kept.sum(axis=0) > 1).mean() > 0.5)
+    return bool((same_time | same_area | (same_type & (apart <= REDATED) & ~is_later)).mean() > 0.5)
 
 
 def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
