@@ -5,8 +5,9 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from spatialcrime import city_names, import_city, load_city
+from spatialcrime import Sources, city_names, import_city, load_city
 from tests.dashboard import needs_chromium
+from tests.services import Services
 from tests.shared import DATA, needs_shared
 from tests.town import offenses
 
@@ -85,6 +86,21 @@ def test_an_update_shows_what_it_takes_out_and_that_can_be_put_back(dashboard, t
     press(dashboard, "Read the files")
     press(dashboard, "Save the update")
     expect(page.get_by_text("The record runs to Jan 5, 2025.")).to_be_visible()
+
+
+def test_a_fetch_that_would_take_records_out_waits_to_be_saved(dashboard, town, monkeypatch):
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with Services(town) as services:
+        import_city("Fed", Sources(town.areas, feed=f"{services.url}/resource/abcd-1234.json", since="2024-01-01"))
+        services.rows = services.rows.drop([690, 710])
+        page = dashboard.open("cities", city="Fed").page
+        view(dashboard, "Update")
+        press(dashboard, "Fetch the latest incidents")
+        expect(page.locator(".sc-verdict")).to_contain_text("2 missing from a later export")
+        assert len(load_city("Fed").incidents) == 730
+        press(dashboard, "Save the update")
+        expect(page.locator(".st-key-top .sc-detail")).to_contain_text("728 of 730 offenses counted")
+        services.shutdown()
 
 
 def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, town):

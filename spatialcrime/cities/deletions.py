@@ -56,12 +56,12 @@ def find_deleted(stored: pd.DataFrame, export: pd.DataFrame, spans: list[Span]) 
     earlier = export[export["time"] <= stored_end]
     if (earlier["type"].isin(rows["type"].unique()) & (earlier["time"] >= (start or first))).mean() < MAIN_PART:
         return Verdict(nothing)
-    # Without those dates, older offenses show such a cut, and reports that came after it would pass for deleted.
-    is_cut = start is not None or pd.notna(reported[1])
+    # Where dates reported are unknown, reports that came in after an export of past dates would pass for deleted.
+    may_be_cut = start is not None or pd.notna(reported[1])
     is_unknown = pd.isna(reported[1]) or rows["reported"][rows["missing"]].isna().any()
-    is_unclear = (is_cut and is_unknown and last < stored_end) or (start and (stored_end - start).days < GAP_DAYS)
     is_partial = (
-        is_unclear
+        (may_be_cut and is_unknown and last < stored_end)
+        or (start is not None and (stored_end - start).days < GAP_DAYS)
         or rows["missing"].mean() > MOST_MISSING
         or len(export) % 1000 == 0
         or len(export) in _SHEET_ROWS

@@ -63,10 +63,10 @@ def covered_dates(
         rates[file] = len(alike) / days
         ends = [stored_spans[series][-1][1] for series in alike.unique() if stored_spans[series]]
         spans[file] = _without_trickles(spans[file], times[files == file], rates[file], max(ends, default=None))
-        for series in alike.unique() if stated_end else ():
-            # Dates that were only inferred give way to those that are stated.
-            if not (times[files == series] >= np.datetime64(stated_end) + DAY).any():
-                spans[series] = list(intersection(spans[series], [(date.min, stated_end or date.max)]))
+        for series in alike.unique():
+            # Quiet days that were only inferred give way to a stated end.
+            if stated_end and not (times[files == series] >= np.datetime64(stated_end) + DAY).any():
+                spans[series] = list(intersection(spans[series], [(date.min, stated_end)]))
     if new_spans or stated_end:
         dated = [file for file in range(len(stored_spans) if new_spans else 0, len(spans)) if spans[file]]
         exports = [
