@@ -203,11 +203,11 @@ def test_new_york_shootings_are_as_the_file_has_them(real_city):
 
 
 @needs_shared
-@pytest.mark.parametrize("word", ["District", "Beat", "Ward", "Community area"])
+@pytest.mark.parametrize("word", ["District", "Beat", "Ward", "Community Area"])
 def test_chicago_assault_is_as_the_file_has_it(real_city, word):
     rows = pd.read_csv(DATA / "chicago/incidents_2017.csv.gz").query("`Primary Type` == 'ASSAULT'")
-    found = counted(real_city("Chicago"), f"{word}s", "Assault", date(2017, 1, 1), date(2017, 12, 31))
-    stated = by_column(named := rows[rows[word.title()] > 0], word.title(), word)
+    found = counted(real_city("Chicago"), f"{word.capitalize()}s", "Assault", date(2017, 1, 1), date(2017, 12, 31))
+    stated = by_column(named := rows[rows[word] > 0], word, word)
     extra = pd.Series(found).sub(pd.Series(stated), fill_value=0)
     assert (extra.min(), extra.sum()) == (0, len(rows) - len(named))
     assert extra.sum() <= 1

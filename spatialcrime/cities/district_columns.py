@@ -69,7 +69,8 @@ def read_districts(sheet: Sheet, columns: dict[str, str]) -> dict[str, pd.Catego
         codes, distinct = pd.factorize(sheet.cells[column])
         texts = [normalize("NFKC", text).replace("_", " ").strip() for text in distinct.tolist()]
         names = ["" if _is_none(text) or len(text) > LONGEST_NAME else text for text in texts]
-        found[column_for(kind)] = pd.Categorical(place_names(pd.Series(names, dtype=str), kind)).take(codes)
+        word = kind if kind.isupper() else kind.title()
+        found[column_for(kind)] = pd.Categorical(place_names(pd.Series(names, dtype=str), word)).take(codes)
     return found
 
 
