@@ -1,7 +1,8 @@
 """Boundary files -> areas and districts."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import geopandas as gpd
@@ -82,13 +83,14 @@ def read_districts(path: Path, crs: CRS | None) -> gpd.GeoDataFrame:
 
 
 def names_in(sheet: Sheet, column: str) -> pd.Series:
-    return place_names(sheet[column], "District" if "name" in column.lower() else column.replace("_", " ").title())
+    word = "District" if "name" in column.lower() else column.replace("_", " ").title()
+    return sheet[column].map(partial(place_name, word=word))
 
 
-def place_names(text: pd.Series, word: str) -> pd.Series:
-    """A bare number gets the word in front: "07" becomes "Ward 7"."""
-    names = clean_ids(text).str.replace(r"\s+", " ", regex=True)
-    return names.mask(names.str.fullmatch(r"\d+[A-Z]?"), word + " " + names.str.replace(r"^0+(\d)", r"\1", regex=True))
+def place_name(text: str, word: str) -> str:
+    """A bare number gets the word in front, however a spreadsheet wrote it: 07 and 7.0 become "Ward 7"."""
+    number = re.fullmatch(r"""(?:=?"|')?0*(\d+[A-Z]?)(?:[.,]0+)?"?""", text)
+    return f"{word} {number[1]}" if number else " ".join(text.split())
 
 
 def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:

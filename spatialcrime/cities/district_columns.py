@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
-from spatialcrime.cities.boundaries import place_names
+from spatialcrime.cities.boundaries import place_name
 from spatialcrime.cities.piecewise import constant
 from spatialcrime.cities.sheet import Sheet, squash
 
@@ -67,10 +67,10 @@ def read_districts(sheet: Sheet, columns: dict[str, str]) -> dict[str, pd.Catego
     found = {}
     for kind, column in columns.items():
         codes, distinct = pd.factorize(sheet.cells[column])
-        texts = [normalize("NFKC", text).replace("_", " ").strip() for text in distinct.tolist()]
-        names = ["" if _is_none(text) or len(text) > LONGEST_NAME else text for text in texts]
+        texts = [normalize("NFKC", text).strip() for text in distinct.tolist()]
         word = kind if kind.isupper() else kind.title()
-        found[column_for(kind)] = pd.Categorical(place_names(pd.Series(names, dtype=str), word)).take(codes)
+        names = ["" if _is_none(t.replace("_", " ")) or len(t) > LONGEST_NAME else place_name(t, word) for t in texts]
+        found[column_for(kind)] = pd.Categorical(pd.array(names, str)).take(codes)
     return found
 
 

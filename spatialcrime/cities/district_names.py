@@ -1,5 +1,7 @@
 """What the names in a district column mean: which are districts at all, and which boundary each one stands for."""
 
+import re
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -60,10 +62,10 @@ def crossed(these: np.ndarray, those: np.ndarray, shape: tuple[int, int]) -> np.
     return np.bincount(these[both].astype(int) * shape[1] + those[both], minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def with_digits(names: pd.Series) -> pd.Series:
+def with_digits(name: str) -> str:
     """In lower case, and with "first" and "1st" as 1."""
-    numbers = {rf"\b{word}\b": str(n) for n, word in enumerate(_ORDINALS, 1)} | {r"(\d)(st|nd|rd|th)\b": r"\1"}
-    return names.str.casefold().replace(numbers, regex=True)
+    name = re.sub(rf"\b({'|'.join(_ORDINALS)})\b", lambda word: str(_ORDINALS.index(word[0]) + 1), name.casefold())
+    return re.sub(r"(\d)(st|nd|rd|th)\b", r"\1", name)
 
 
 def _located_sample(city: City, districts: gpd.GeoDataFrame) -> tuple[pd.DataFrame, np.ndarray]:
@@ -83,5 +85,5 @@ def _located_sample(city: City, districts: gpd.GeoDataFrame) -> tuple[pd.DataFra
 
 def _keys(names: pd.Index | pd.Series) -> np.ndarray:
     """Equal for "District 1", "01" and "First District", and for names that differ in case or punctuation."""
-    plain = with_digits(pd.Series(names.to_numpy(), dtype=str))
+    plain = pd.Series(map(with_digits, names), dtype=str)
     return plain.str.extract(r"^\D*?0*(\d+[a-z]?)\b\D*$")[0].fillna(plain.map(squash)).to_numpy(object)

@@ -123,7 +123,7 @@ def _unused(name: str, layers: dict[str, DistrictLayer]) -> str:
 def _in_order(districts: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """So that Ward 2 comes before Ward 10, and First District before Fifth."""
 
-    def padded(names: pd.Series) -> pd.Series:
-        return with_digits(names).map(lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
+    def padded(name: str) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(12), with_digits(name))
 
-    return districts.sort_values("name", key=padded, ignore_index=True)
+    return districts.sort_values("name", key=lambda names: names.map(padded), ignore_index=True)

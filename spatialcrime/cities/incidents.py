@@ -104,12 +104,13 @@ def read_incidents(
 
 
 def unify_spellings(types: pd.Series, preferred: list[str], blank: str = NO_TYPE) -> pd.Categorical:
-    """Names that differ only in case, spacing or a final period are one, spelled as before or as is commonest."""
+    """Names that differ only in case, spacing, underscores or a final period are one, spelled as before or as is commonest."""
     codes = types.cat.codes.to_numpy()
     names = [" ".join(name.split()) or blank for name in types.cat.categories]
     uses = np.bincount(codes, minlength=len(names)) + len(codes) * np.isin(names, preferred)
     spellings = pd.DataFrame({"name": pd.array(names, str), "uses": uses}).sort_values("name")
-    commonest = spellings.groupby(spellings["name"].str.casefold().str.rstrip("."))["uses"].transform("idxmax")
+    keys = spellings["name"].str.casefold().str.replace("_", " ").str.rstrip(".")
+    commonest = spellings.groupby(keys)["uses"].transform("idxmax")
     unified = pd.Categorical(spellings["name"][commonest.sort_index()])
     return unified.take(codes).remove_unused_categories() if (uses == 0).any() else unified.take(codes)
 
