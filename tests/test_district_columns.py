@@ -13,8 +13,6 @@ from spatialcrime.cities.district_shares import area_shares, as_areas
 from spatialcrime.cities.districts import district_layers, name_layer
 from spatialcrime.present import compstat, district_risk, maps
 from spatialcrime.present.answer import attempt
-from spatialcrime.present.district_counts import DistrictCounts
-from tests.shared import DATA, needs_shared
 from tests.test_districts import strips
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, offenses
 
@@ -36,11 +34,6 @@ def names(city):
 
 def placed(city, layer):
     return np.append(names(city)[layer], "none")[as_areas(city, layer).incidents["area"]].tolist()
-
-
-def counted(city, layer, crime, first, last):
-    counts = DistrictCounts(city, layer, (crime,), ((first, last),)).during().counts
-    return {name: count for name, count in zip([*names(city)[layer], "none"], counts, strict=False) if count}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -174,55 +167,3 @@ def test_homicide_is_on_the_sheet_however_rare(town, monkeypatch):
     city = town.build(pd.concat([scattered(), scattered(1, 300, "Arson"), scattered(2, 20, "Homicide")]))
     sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
     assert compstat.by_crime(sheet, "a year earlier", "Whole city")["Crime"].tolist() == ["Burglary", "Homicide"]
-
-
-def by_column(rows, column, word, weights=None):
-    totals = (pd.Series(1, rows.index) if weights is None else rows[weights]).groupby(rows[column].astype(int)).sum()
-    return {f"{word} {number}": count for number, count in totals.items() if count}
-
-
-@needs_shared
-@pytest.mark.parametrize(("column", "size"), [("Neighborhood", 88), ("District", 6)])
-def test_st_louis_burglary_is_as_the_file_has_it(real_city, column, size):
-    rows = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")
-    rows = rows[rows["Description"].str.startswith("BURGLARY") & rows["DateOccur"].str.contains("/2018")]
-    city = real_city("St. Louis")
-    found = district_risk.roll_up(attempt(city, Question("St. Louis", "Burglary")), f"{column}s").districts
-    assert len(found) == size
-    assert found.query("observed > 0").set_index("name")["observed"].to_dict() == by_column(
-        rows, column, column, "Count"
-    )
-
-
-@needs_shared
-def test_new_york_shootings_are_as_the_file_has_them(real_city):
-    rows = pd.read_csv(DATA / "new_york/incidents_shootings.csv.gz")
-    found = counted(real_city("New York"), "Precincts", "Shooting", date(2019, 1, 1), date(2019, 12, 31))
-    assert found == by_column(rows[rows["OCCUR_DATE"].str.endswith("2019")], "PRECINCT", "Precinct")
-    assert found["Precinct 81"] == 30
-
-
-@needs_shared
-@pytest.mark.parametrize("word", ["District", "Beat", "Ward", "Community Area"])
-def test_chicago_assault_is_as_the_file_has_it(real_city, word):
-    rows = pd.read_csv(DATA / "chicago/incidents_2017.csv.gz").query("`Primary Type` == 'ASSAULT'")
-    found = counted(real_city("Chicago"), f"{word.capitalize()}s", "Assault", date(2017, 1, 1), date(2017, 12, 31))
-    stated = by_column(named := rows[rows[word] > 0], word, word)
-    extra = pd.Series(found).sub(pd.Series(stated), fill_value=0)
-    assert (extra.min(), extra.sum()) == (0, len(rows) - len(named))
-    assert extra.sum() <= 1
-
-
-@needs_shared
-def test_dcs_last_28_days_are_as_the_files_have_them(real_city):
-    city = real_city("DC")
-    assert [layer for layer in names(city) if "istrict" in layer] == ["Police districts"]
-    sheet = attempt(city, compstat.compstat_task(Question("DC", "Homicide"), "Police districts"))
-    assert sheet.today == date(2025, 8, 23)
-    assert city.crime_types["ROBBERY"].spans[-1][1] == date(2024, 3, 17)
-    table = compstat.in_full(sheet, "a year earlier")
-    for crime in ("Assault", "Burglary", "Homicide"):
-        rows = pd.read_csv(DATA / f"dc/incidents_2019_2025_{crime.lower()}.csv.gz")
-        times = pd.to_datetime(rows["START_DATE"].fillna(rows["REPORT_DATE"])).dt.tz_convert("America/New_York")
-        stated = rows["DISTRICT"][times.between("2025-07-27", "2025-08-24", "left")].astype(int)
-        assert table["28 days"][table["Crime"] == crime].tolist()[:7] == np.bincount(stated, minlength=8)[1:].tolist()

@@ -104,7 +104,7 @@ def read_incidents(
 
 
 def unify_spellings(types: pd.Series, preferred: list[str], blank: str = NO_TYPE) -> pd.Categorical:
-    """Names that differ only in case, spacing, underscores or a final period are one, spelled as before or as is commonest."""
+    """Names that differ in case, spacing, underscores or a final period are one, spelled as before or as most are."""
     codes = types.cat.codes.to_numpy()
     names = [" ".join(name.split()) or blank for name in types.cat.categories]
     uses = np.bincount(codes, minlength=len(names)) + len(codes) * np.isin(names, preferred)
