@@ -76,6 +76,19 @@ function createAreaMap(map, { url, basemap, group }) {
     labelDistricts();
   }
 
+  // Districts cut through areas, so each is filled in its own outline, under the lines.
+  function fillDistricts() {
+    const drawn = new Map(city.layers.find(({ name }) => name === state.districtLayer)?.districts.map((one) => [one.name, one]));
+    for (const { name, caption, class: shade } of state.districtFills.filter(({ name }) => drawn.has(name))) {
+      const tip = element("div", "");
+      element("b", name, tip);
+      element("span", caption, tip);
+      const style = { stroke: false, fillColor: state.colors[shade], fillOpacity: basemap ? 0.7 : 1, smoothFactor: 0.3 };
+      L.polygon(ringsOf(drawn.get(name)), style).bindTooltip(tip, { sticky: true }).addTo(marks);
+    }
+    borders.eachLayer((lines) => lines.bringToFront());
+  }
+
   // A name is drawn once its district is wide enough to hold it, and if it covers no other.
   function labelDistricts() {
     const taken = [];
@@ -124,6 +137,7 @@ function createAreaMap(map, { url, basemap, group }) {
     if (state.focus?.length && !focused) show(L.featureGroup(state.focus.map((area) => shapes[area])).getBounds());
     focused = true;
     if (newLayer) chooseLayer(state.districtLayer ?? city.layers[0]?.name);
+    if (state.districtFills) fillDistricts();
     for (const { kind, areas } of [...state.overlays].reverse())
       outline(areas, { color: INK[kind], weight: kind === "above" ? 1.6 : 1.1 });
     if (state.heat) L.imageOverlay(state.heat.image, state.heat.bounds, { pane: "heat" }).addTo(marks);

@@ -51,13 +51,18 @@ def draw_map(canvas: Canvas, box: Box, boundaries: Boundaries, state: dict[str, 
     )
     # Lines are thinner on a smaller map, and among smaller areas.
     classes, weight = np.array(state["classes"]), min(frame.size / 4, 1.2) * min((600 / len(shapes)) ** 0.35, 1)
+    fills = {fill["name"]: fill["class"] for fill in state.get("districtFills", ())}
     for number, color in enumerate(state["colors"]):
-        paint(canvas, frame.path(shapes[classes == number]), color, edge=0.25 * weight)
+        # An area's ruling would show through a district's fill.
+        paint(canvas, frame.path(shapes[classes == number]), "#ffffff" if fills else color, edge=0.25 * weight)
     if heat := state.get("heat"):
         (west, south), (east, north) = frame.place(np.fliplr(heat["bounds"]))
         image = imread(io.BytesIO(base64.b64decode(heat["image"].partition(",")[2])))
         canvas.axes.imshow(image, extent=(west, east, south, north), aspect="auto", zorder=2)
     districts = _districts(geometry["layers"], state)
+    for district in (district for district in districts if district["name"] in fills):
+        outline = Path.make_compound_path(*(Path(frame.place(ring), closed=True) for ring in district["rings"]))
+        paint(canvas, outline, state["colors"][fills[district["name"]]])
     rings = [frame.place(ring) for district in districts for ring in district["rings"]]
     _lines(canvas, rings, "#33404f", weight * (0.7 if len(districts) <= MOST_LABELS else 0.4), alpha=0.8)
     for overlay in reversed(state["overlays"]):
