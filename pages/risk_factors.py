@@ -20,7 +20,7 @@ view = pinning.view(city, "factors", question, fits.outcomes, with_local=svc is 
 with st.container(key="top"):
     pinning.headline(city, view)
 with st.container():
-    effects_panel.show(city, question, answer, view.findings)
+    effects_panel.show(city, question, answer, view)
 
 if result.measures:
     heading = text.section("Does a factor matter more in some places?")

@@ -147,6 +147,7 @@ def _question_options(option: Any, needs_crime: bool = True) -> Any:
     _crime_options(option, needs_crime)
     option("--neighbors", metavar="border|soi|commuting:N", help="commuting takes :learned, :only or :SEGMENT")
     option("--covariates", metavar="a,b|none")
+    option("--complete-cases", action="store_const", const="yes", help="leave out the areas that lack a covariate")
     option("--exposure", metavar="COLUMN|none", help="default: residents+jobs, else residents, else land")
     option("--family", metavar="auto|poisson|negbin")
     option("--prior", action="append", default=[], metavar="ROLE=FORM:a,b", help="such as field=pc:0.5,0.01")

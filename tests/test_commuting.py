@@ -14,6 +14,8 @@ from spatialcrime.api import sweep_city
 from spatialcrime.errors import InputError
 from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors, build_graph
+from spatialcrime.present import sentences
+from spatialcrime.present.answer import attempt
 from tests.shared import needs_shared
 from tests.town import IDS
 from tests.truth import draw_counts, leroux_field, with_counts
@@ -50,6 +52,21 @@ def test_kinds_of_ties(commuters):
     assert added(commuters, "commuting:3:low-wage") == [[2, 35]]
     assert build_graph(commuters, Neighbors.parse("commuting:3:only")).pairs.tolist() == [[0, 1], [0, 20], [2, 35]]
     assert build_graph(commuters, Neighbors.parse("commuting:3:learned")).learned.pairs.tolist() == [[0, 20], [2, 35]]
+
+
+@pytest.mark.parametrize(
+    ("other_homes", "lacking"),
+    [([], "outside the city or other states"), (["011170303031"], "other states"), (["131210010011"], "")],
+)
+def test_answers_that_rest_on_jobs_say_whose_are_missing(town, other_homes, lacking):
+    homes = [*IDS, *other_homes]
+    city = town.build(
+        commuting=[pd.DataFrame({"h_geocode": homes, "w_geocode": [*IDS[::-1], IDS[0]][: len(homes)], "S000": 9})]
+    )
+    usual, by_residents = (attempt(city, Question("Town", exposure=key)).result for key in (None, "population"))
+    notes = [note.partition(",")[0] for note in sentences.fit_footnotes(usual)]
+    assert notes == ([f"The commuting files have no workers from {lacking}"] if lacking else [])
+    assert sentences.fit_footnotes(by_residents) == []
 
 
 def test_the_network_tables(commuters):

@@ -126,13 +126,13 @@ def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rat
         ("besag", "negbin", [30, 2, 70, 0, 12, 5, 140, 22, 9]),
     ],
 )
-def test_engines_agree_on_the_tiniest_maps(key, family, counts):
-    size = len(counts)
+def test_engines_agree_on_the_tiniest_maps(key, family, counts, monkeypatch):
+    # The limits lie in long tails, which take many draws. NUTS diverges on so small a BYM map under the usual prior.
+    monkeypatch.setattr(nuts, "FIRST_DRAWS", 40_000)
+    size, priors = len(counts), COMMUTING_STUDY_PRIORS if key == "bym" else ()
     x = zscore(np.random.default_rng(0).normal(size=(size, 1)))
     graph = grid_graph(3).among(np.arange(size))
-    model = model_of(
-        key, graph, np.array(counts, float), np.full(size, np.mean(counts)), x, family, COMMUTING_STUDY_PRIORS
-    )
+    model = model_of(key, graph, np.array(counts, float), np.full(size, np.mean(counts)), x, family, priors)
     fast, exact = fit_fast(model), nuts.fit_pymc(model)
     assert agreement(fast, exact).is_close
     found, limits = np.log(fast.risks.interval()), np.log(exact.risks.interval())

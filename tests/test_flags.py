@@ -11,7 +11,7 @@ from spatialcrime.analyses.corroboration import CrudeRisks
 from spatialcrime.api import perform
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.neighbors.graph import Graph
-from spatialcrime.present import sentences, tables
+from spatialcrime.present import district_risk, sentences, tables
 from spatialcrime.present.answer import attempt
 from spatialcrime.present.result import ABOVE, BELOW
 from spatialcrime.present.spots import COOLING, HIGH, HOT
@@ -70,6 +70,15 @@ def test_no_area_is_high_over_time_on_its_factors(demo):
     assert areas["chance_high"][ODD_ONE] > 0.95
     assert high.sum() > 10
     assert (areas["observed"][high | areas["watch"]] > 0).all()
+
+
+def test_no_district_is_flagged_or_put_first_on_its_factors(demo):
+    city, means = with_a_false_lead(demo[0], 4)
+    city = replace(city, areas=city.areas.assign(district=city.areas["district"].mask(means == 0, "Odd")))
+    answer = attempt(with_counts(city, means.round()), Question("", "Planted", covariates="vacancy", model="glm"))
+    table = district_risk.table(district_risk.roll_up(answer, "Districts")).set_index("District")
+    assert (table["Relative risk"].idxmax(), table["Class"]["Odd"]) == ("Odd", "")
+    assert table.index[0] != "Odd"
 
 
 @needs_shared

@@ -57,10 +57,10 @@ def test_a_spike_and_a_city_wide_rise_are_flagged(demo):
     random, means = np.random.default_rng(0), np.full((24, 600), 4.0)
     means[-1] *= 1.5
     means[-1, 17] = 45
-    change = recent_report.comparable(perform(with_incidents(demo[0], random.poisson(means), random), TASK))
-    usual = next(iter(change.values()))
+    changes = perform(with_incidents(demo[0], random.poisson(means), random), TASK)
+    usual = next(iter(recent_report.comparable(changes).values()))
     assert np.flatnonzero(usual.areas["flag"]).tolist() == [17]
-    assert "a rise beyond chance. 1 area rose beyond chance" in recent_report.finding(usual)
+    assert "a rise beyond chance. 1 area rose beyond chance" in recent_report.finding(changes, usual)
 
 
 def test_dates_outside_the_record_are_unknown(town):

@@ -1,5 +1,6 @@
 """Sentences say no more than the data do, and carry what undermines them."""
 
+import re
 from dataclasses import replace
 from datetime import date, timedelta
 from types import SimpleNamespace
@@ -15,7 +16,15 @@ from spatialcrime.analyses.comparison import ScoreGain
 from spatialcrime.api import perform
 from spatialcrime.cities.city import Measure
 from spatialcrime.errors import FitError
-from spatialcrime.present import factor_report, recent_report, sentences, spots_report, trend_reports, verdict_report
+from spatialcrime.present import (
+    compstat,
+    factor_report,
+    recent_report,
+    sentences,
+    spots_report,
+    trend_reports,
+    verdict_report,
+)
 from spatialcrime.present.answer import attempt
 from spatialcrime.present.spots import COLD, HOT
 from spatialcrime.present.sweep_report import SweepReport
@@ -41,6 +50,17 @@ def test_recent_change_leads_with_what_is_beyond_chance(town):
     assert "a fall beyond chance" in headline
     assert headline.endswith("years old.")
     assert recent_report.comparable(changes)["Last 28 days, against a year earlier"].city["flag"] == 0
+
+
+def test_the_compstat_sheet_leads_with_what_is_beyond_chance(demo):
+    """The last four weeks equal those of a year earlier, and the year to date is a third lower."""
+    random, means = np.random.default_rng(0), np.full((48, 600), 1.5)
+    means[-12:-1] = 1
+    sheet = perform(with_incidents(demo[0], random.poisson(means), random), compstat.compstat_task(PLAIN, "Districts"))
+    assert re.fullmatch(
+        r"Planted\. Year to Dec 31, 2022: .* a year earlier, a fall beyond chance\. .* years old\.",
+        compstat.headline(sheet, "a year earlier"),
+    )
 
 
 @pytest.mark.parametrize(("days", "age"), [(-3, ""), (14, ""), (15, "2 weeks"), (500, "16 months"), (1100, "3 years")])

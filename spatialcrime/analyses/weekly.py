@@ -45,6 +45,8 @@ class Week:
     share: float
     """Of the year's trip dates, those on which the crime is known too."""
     modeled: np.ndarray
+    untimed: int
+    """The incidents of these dates that are in no hour."""
 
     def flow(self, kind: str) -> np.ndarray:
         return self.flows.by_hour[kind] * self.share
@@ -109,14 +111,15 @@ def week_of(city: City, names: tuple[str, ...], year: int, setup: Setup) -> Week
     a_year_earlier = [tuple((pd.Timestamp(day) - pd.DateOffset(years=1)).date() for day in span) for span in spans]
     earlier, past = intersection(a_year_earlier, crimes.shared_spans(city, names)), None
     if days_in(earlier) >= days_in(spans) / 2:
-        past = _by_hour(city, names, earlier)
+        past = _by_hour(city, names, earlier)[0]
         # A leap day is no gap in the record.
         past *= days_in(a_year_earlier) / days_in(earlier)
-    return Week(spans, _by_hour(city, names, spans), past, flows, days_in(spans) / trip_days, modeled)
+    counts, untimed = _by_hour(city, names, spans)
+    return Week(spans, counts, past, flows, days_in(spans) / trip_days, modeled, untimed)
 
 
-def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> np.ndarray:
-    """An incident whose time is unknown is in no hour."""
+def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> tuple[np.ndarray, int]:
+    """The counts, and how many incidents are in none because their time is unknown."""
     assert city.incidents is not None
     columns = [name for name in ("time", "area", "weight", "precision") if name in city.incidents]
     dated = crimes.chosen_incidents(city, names, spans, columns)
@@ -125,4 +128,5 @@ def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> np.
     if len(rows) < len(dated) / 2 or (len(times) > 20 and not has_clock_times(times)):
         raise FitError(f"Mobility goes by the hour, and the incidents of {listed(names)} have no times of day.")
     cells = (rows["area"].to_numpy(np.int64) - UNPLACED) * HOURS + hour_of_week(times)
-    return np.bincount(cells, rows["weight"], (size + 1) * HOURS).astype(float).reshape(-1, HOURS)[1:].clip(min=0)
+    counts = np.bincount(cells, rows["weight"], (size + 1) * HOURS).astype(float).reshape(-1, HOURS)
+    return counts[1:].clip(min=0), int(dated["weight"].sum() - rows["weight"].sum())

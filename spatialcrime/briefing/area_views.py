@@ -82,7 +82,7 @@ def factors(work: Work, question: Question, with_local: bool = False) -> Content
             Table("Spillover effects", estimates.spillovers(result)),
             Table("Coefficients", answer.ratios, printed=False),
         ],
-        footnotes=[sentences.about_ratios(result)],
+        footnotes=[sentences.about_ratios(result), *sentences.fit_footnotes(result)],
         methods=[methods.FACTORS],
     )
 

@@ -6,6 +6,7 @@ from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.kinds import KINDS, make_view
 from spatialcrime.briefing.view import Recipe
 from spatialcrime.briefing.work import Work
+from spatialcrime.cities.city import City
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.present.trends import spots_task
@@ -23,10 +24,15 @@ def standard_briefing(work: Work, question: Question) -> Handout:
         try:
             if reason := _obstacle(work, question, kind):
                 raise SpatialCrimeError(reason)
-            views.append(make_view(work, Recipe(kind, question)))
+            options = {"layer": _short_layers(work.city)[0]} if kind == "compstat" else {}
+            views.append(make_view(work, Recipe(kind, question, options)))
         except SpatialCrimeError as error:
             omissions.append(f"“{KINDS[kind].title}” is left out. {error}")
     return Handout(work.city, views, omissions)
+
+
+def _short_layers(city: City) -> list[str]:
+    return [name for name, districts in district_layers(city).items() if len(districts) <= MOST_DISTRICTS]
 
 
 def _obstacle(work: Work, question: Question, kind: str) -> str:
@@ -37,7 +43,7 @@ def _obstacle(work: Work, question: Question, kind: str) -> str:
         return _OVERLAPPING
     if kind in ("districts", "compstat") and not district_layers(city):
         return "The city has no districts."
-    if kind == "compstat" and len(next(iter(district_layers(city).values()))) > MOST_DISTRICTS:
+    if kind == "compstat" and not _short_layers(city):
         return f"It is long, with over {MOST_DISTRICTS} districts. It can be pinned from the Districts page."
     if kind == "factors" and not result.measures:
         return "The model has no factors."

@@ -91,7 +91,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
             raise missing_column(name, "--counts", tables.columns)
     if sources.commuting:
         commuting = read_commuting([Path(path) for path in sources.commuting], boundaries.ids)
-        tables.add("jobs", commuting.jobs, JOBS, "commuting")
+        tables.add("jobs", commuting.jobs, replace(JOBS, note=commuting.jobs_note), "commuting")
         tables.notes += commuting.notes
         tables.warnings += commuting.warnings
         city = replace(city, commuting=commuting.flows)

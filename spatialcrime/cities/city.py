@@ -48,6 +48,8 @@ class Measure:
     """A dollar sign, a percent sign or nothing."""
     skewed: bool = False
     """Whether models take log(1 + value), as they do for counts of places."""
+    note: str = ""
+    """What it lacks, in a sentence, for the answers that rest on it."""
 
 
 LAND = Measure("Land area (km²)", role="land")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import UNPLACED
-from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded
+from spatialcrime.cities.ids import AreaIds, areas_reached, check_not_rounded, clean_ids
 from spatialcrime.cities.numbers import BLANKS, read_whole_numbers
 from spatialcrime.cities.readers import read_sheet
 from spatialcrime.cities.sheet import listed
@@ -20,6 +20,8 @@ _COLUMNS = {
     "commuters": r"s000|commuters|jobs|workers|flow|count|total",
 }
 _SEGMENTS = r"s[aei]0[123]"
+# Of tracts, block groups and blocks, with and without a state's leading zero.
+_CENSUS_DIGITS = (10, 11, 12, 14, 15)
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,12 @@ class Commuting:
     """Held by anyone in the files, wherever they live. NaN for an area that the files never mention."""
     notes: list[str]
     warnings: list[str] = field(default_factory=list)
+    jobs_note: str = ""
+    """Whose jobs the files lack."""
 
 
 def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
-    files, notes, warnings = [], [], []
+    files, notes, warnings, crosses_states = [], [], [], False
     for path in dict.fromkeys(path.resolve() for path in paths):
         sheet = read_sheet(path)
         found = {role: column for role, pattern in _COLUMNS.items() if (column := sheet.first(pattern))}
@@ -56,12 +60,33 @@ def read_commuting(paths: list[Path], ids: AreaIds) -> Commuting:
                 f"the areas have ids like {ids.ids.iloc[0]}. It must be for the same areas or smaller ones."
             )
         notes.append(f"{sheet.name}: matches {reached:,} of {len(ids.ids):,} areas.")
+        crosses_states |= _may_cross_states(*(clean_ids(sheet[found[end]]) for end in ends))
         places = pd.concat([sheet[found[end]] for end in ends])
         warnings += ids.vintage_warning(sheet.name, places, np.concatenate(list(ends.values())))
-    commuting = summarize_commuting(pd.concat(files, join="inner"), len(ids.ids), notes)
+    rows = pd.concat(files, join="inner")
+    commuting = summarize_commuting(rows, len(ids.ids), notes)
     if commuting.flows.empty:
         raise InputError(f"Nobody in {listed(path.name for path in paths)} commutes between two of the areas.")
-    return replace(commuting, warnings=warnings)
+    comes_in = ((rows["home"] == UNPLACED) & (rows["work"] != UNPLACED)).any()
+    return replace(commuting, warnings=warnings, jobs_note=_jobs_note(comes_in, crosses_states))
+
+
+def _may_cross_states(homes: pd.Series, workplaces: pd.Series) -> bool:
+    """False if these are census ids of one state each, as in LODES's main file without its aux file."""
+    lengths = homes.str.len()
+    if not (homes.str.isdecimal().all() and lengths.isin(_CENSUS_DIGITS).all()):
+        return True
+    return bool((homes.str[:2] != workplaces.str[:2]).any())
+
+
+def _jobs_note(comes_in: bool, crosses_states: bool) -> str:
+    absent = [*([] if comes_in else ["outside the city"]), *([] if crosses_states else ["other states"])]
+    if not absent:
+        return ""
+    return (
+        f"The commuting files have no workers from {' or '.join(absent)}, so jobs are undercounted and busy "
+        "workplaces can look riskier than they are."
+    )
 
 
 def summarize_commuting(rows: pd.DataFrame, area_count: int, notes: list[str]) -> Commuting:

@@ -49,7 +49,7 @@ class Coordinates:
     def in_degrees(self, system: CRS) -> tuple[np.ndarray, np.ndarray]:
         return Transformer.from_crs(system, LONGITUDE_LATITUDE, always_xy=True).transform(self.x, self.y)
 
-    def sample(self) -> "Coordinates":
+    def sample(self) -> Coordinates:
         known = np.flatnonzero(np.isfinite(self.x))
         rows = known[:: max(len(known) // SAMPLE_POINTS, 1)]
         return Coordinates(self.x[rows], self.y[rows], self.columns)

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,9 @@ from spatialcrime.cities.sheet import Sheet
 from spatialcrime.cities.sources import File
 
 MOST_THREADS = 4
-Columns = TypeVar("Columns")
-Extract = TypeVar("Extract")
 
 
-def read_pieces(
+def read_pieces[Columns, Extract](
     paths: Sequence[File], recognize: Callable[[Sheet], Columns], extract: Callable[[Sheet, Columns], Extract]
 ) -> list[list[Extract]]:
     """By file, then by piece. Each file's columns are recognized once, from its first piece."""

@@ -79,7 +79,7 @@ def _public_addresses(host: str) -> list[str]:
     """A name that does not exist gets the same answer as an internal one, so that nobody can tell them apart."""
     try:
         found = [str(entry[4][0]) for entry in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         found = []
     if not found or not all(map(is_public, found)):
         raise DownloadError(

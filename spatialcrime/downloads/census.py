@@ -26,7 +26,7 @@ class CensusOrder:
     level: str
 
     @classmethod
-    def of(cls, sources: Sources) -> "CensusOrder":
+    def of(cls, sources: Sources) -> CensusOrder:
         year, level = sources.year or geography.USUAL_YEAR, sources.level or next(iter(geography.LEVELS))
         if not geography.FIRST_YEAR <= year < date.today().year:
             raise InputError(f"The census year must be from {geography.FIRST_YEAR} to a year that has been published.")

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import sleep
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -29,7 +29,6 @@ _PASSING = {202, 408, 429, 500, 502, 503, 504}
 _BLOCK_BYTES = 2**20
 KEPT_BYTES = 2**30
 
-Reply = TypeVar("Reply")
 Report = Callable[[str], object]
 """Receives what is being done. It may raise an exception to stop the work."""
 
@@ -49,7 +48,7 @@ def base_url(service: str, usual: str) -> str:
     return os.environ.get(f"SPATIALCRIME_{service}_URL", usual).rstrip("/")
 
 
-def ask(
+def ask[Reply](
     url: str,
     read: Callable[[requests.Response], Reply],
     parameters: Mapping[str, Any] | None = None,
@@ -72,9 +71,9 @@ def ask(
             raise DownloadError(
                 f"The certificate of {host} could not be verified, so nothing was downloaded."
             ) from None
-        except (requests.ConnectionError, requests.Timeout):
+        except requests.ConnectionError, requests.Timeout:
             problem = "it could not be reached"
-        except (requests.RequestException, ValueError, EOFError):
+        except requests.RequestException, ValueError, EOFError:
             problem = "its reply was cut short or damaged"
         if wait is not None:
             sleep(wait)

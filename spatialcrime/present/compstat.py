@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.crimes import main_choices, name_crimes
+from spatialcrime.analyses.crimes import main_choices, name_crimes, shared_spans
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.recent import (
     BEFORE,
@@ -31,6 +31,7 @@ from spatialcrime.present import sentences
 from spatialcrime.present.answer import Task
 from spatialcrime.present.district_counts import DistrictCounts, roughly
 from spatialcrime.present.formats import DASH, day, joined, signed
+from spatialcrime.present.recent_report import VERDICTS, lead_order
 from spatialcrime.present.task_options import WithOptions
 
 WHOLE_CITY, ELSEWHERE = "Whole city", "No district or location"
@@ -50,6 +51,7 @@ class CompStat:
     crimes: tuple[str, ...]
     layer: str
     today: date
+    record_ends: date
     places: list[str]
     """The districts, ELSEWHERE and WHOLE_CITY."""
     kinds: list[str]
@@ -79,9 +81,8 @@ def _compstat(city: City, question: Question, layer: str, progress: Progress | N
                 tables.append(rows.assign(crime=label))
     names = district_layers(city)[layer]["name"]
     places = [*names.mask(names.isin([ELSEWHERE, WHOLE_CITY]), names + " (district)"), ELSEWHERE, WHOLE_CITY]
-    return CompStat(
-        city.name, city.simulated, crimes, layer, today, places, kinds, pd.concat(tables, ignore_index=True)
-    )
+    record_ends, rows = shared_spans(city, crimes)[-1][1], pd.concat(tables, ignore_index=True)
+    return CompStat(city.name, city.simulated, crimes, layer, today, record_ends, places, kinds, rows)
 
 
 def _published(city: City, layer: str, question: Question) -> tuple[date, pd.DataFrame]:
@@ -145,25 +146,36 @@ def _wide(rows: pd.DataFrame, key: str | list[str]) -> pd.DataFrame:
 
 
 def headline(sheet: CompStat, against: str) -> str:
-    rows = _rows(sheet, against, of_chosen=True)
-    rows = rows[rows["window"] == (window := _usual_window(rows))]
+    window, rows = _leading_window(sheet, _rows(sheet, against, of_chosen=True))
     now, earlier = (roughly(rows[side], rows[f"{side}_rough"]).iloc[-1] for side in ("now", "earlier"))
     now, earlier = (count if isinstance(count, str) else f"{count:,}" for count in (now, earlier))
-    opening = f"{sentences.crime_words(sheet.crimes)}, {window.lower()}: {now} incidents, against {earlier} "
+    then = against if against == LAST_YEAR else f"in {against}"
+    verdict = f", {VERDICTS[flag]}" if (flag := rows["flag"].iloc[-1]) else ""
     moved = _moved(sheet.places[:-2], rows["flag"], "districts")
-    ending = f" {moved or 'No district changed'} beyond chance."
-    return f"{opening}{'in ' * (against == BEFORE)}{against}.{ending}"
+    parts = [
+        f"{sentences.crime_words(sheet.crimes)}. {window}: {now} incidents, against {earlier} {then}{verdict}.",
+        f"{moved or 'No district changed'} beyond chance.",
+    ]
+    return " ".join([*parts, *sentences.staleness(sheet.record_ends)])
 
 
 def place_headline(sheet: CompStat, against: str, place: str) -> str:
     rows = _rows(sheet, against, of_chosen=False)
-    rows = rows[(rows["place"] == sheet.places.index(place)) & (rows["window"] == _usual_window(rows))]
+    window, rows = _leading_window(sheet, rows[rows["place"] == sheet.places.index(place)])
     moved = _moved(rows["crime"], rows["flag"], "crimes")
-    return f"{place}, {_usual_window(rows).lower()} against {against}. {moved or 'No crime changed'} beyond chance."
+    text = f"{place}. {window}, against {against}: {moved or 'no crime changed'} beyond chance."
+    return " ".join([text, *sentences.staleness(sheet.record_ends)])
 
 
-def _usual_window(rows: pd.DataFrame) -> str:
-    return next((window for window in (FOUR_WEEKS, YEAR_TO_DATE) if (rows["window"] == window).any()), WEEK)
+def _leading_window(sheet: CompStat, rows: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """In words, and its rows."""
+
+    def order(window: str) -> tuple[bool, ...]:
+        moved = rows["place"][(rows["window"] == window) & (rows["flag"] != 0)]
+        return lead_order(window, rows["against"].iloc[0], (moved == len(sheet.places) - 1).any(), len(moved) > 0)
+
+    window = min(rows["window"].unique(), key=order, default=WEEK)
+    return sentences.window_words(window, sheet.today), rows[rows["window"] == window]
 
 
 def _moved(names: Iterable[str], flags: Iterable[int], noun: str) -> str:

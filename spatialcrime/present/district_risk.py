@@ -24,7 +24,8 @@ from spatialcrime.present.result import ABOVE, USUAL_BAR, Result
 MOST_PRINTED = 12
 ABOUT = (
     "A district’s figures add up its areas’, and its range comes from their joint uncertainty, which is far narrower "
-    f"than their own ranges added together. It is above or below when that is over {USUAL_BAR.certainty:.0%} likely."
+    f"than their own ranges added together. It is above or below when that is over {USUAL_BAR.certainty:.0%} likely "
+    "and its count agrees."
 )
 DECIMALS = {"Fitted": 0, "Fitted, low": 0, "Fitted, high": 0}
 
@@ -34,8 +35,8 @@ class RollUp:
     layer: str
     result: Result
     districts: pd.DataFrame
-    """name, observed, approximate, expected, chance_above, flag, areas_above, and fitted and risk with _lower and
-    _upper. NaN where a district has too few people, or no modeled area."""
+    """name, observed, approximate, expected, chance_above, flag, high_on_record, areas_above, and fitted and risk
+    with _lower and _upper. NaN where a district has too few people, or no modeled area."""
     shares: np.ndarray
     by_land: bool
     """Whether the shares are of each area's land, and not of its incidents."""
@@ -64,13 +65,23 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
         columns=lambda name: name.replace("fitted", "risk")
     )
     chance = np.where(rated, (totals > expected).mean(axis=0), np.nan)
+    observed = _observed(answer, layer, shares)
+    # As for an area, factors alone neither flag a district nor put it first.
+    on_record = np.where(
+        np.isnan(observed["observed"]), result.counts.to_numpy() @ shares[modeled], observed["observed"]
+    )
+    sides = [
+        (chance > USUAL_BAR.certainty) & (on_record > expected),
+        (chance < 1 - USUAL_BAR.certainty) & (on_record < expected),
+    ]
     districts = pd.DataFrame(
         {
             "name": district_layers(city)[layer]["name"],
-            **_observed(answer, layer, shares),
+            **observed,
             "expected": expected,
             "chance_above": chance,
-            "flag": np.select([chance > USUAL_BAR.certainty, chance < 1 - USUAL_BAR.certainty], ["Above", "Below"], ""),
+            "flag": np.select(sides, ["Above", "Below"], ""),
+            "high_on_record": on_record > expected,
             "areas_above": np.bincount(main_districts(shares)[areas["flag"] == ABOVE] + 1, None, len(expected) + 1)[1:],
         }
     )
@@ -117,7 +128,9 @@ def headline(found: RollUp) -> str:
 
 
 def table(found: RollUp) -> pd.DataFrame:
-    districts = found.districts.sort_values("risk", ascending=False, kind="stable")
+    risk = found.districts["risk"]
+    order = risk.where(found.districts["high_on_record"], risk.clip(upper=1))
+    districts = found.districts.loc[order.sort_values(ascending=False, kind="stable").index]
     names = {
         "name": "District",
         "risk": "Relative risk",
@@ -160,7 +173,7 @@ def district_map(found: RollUp) -> dict[str, Any]:
 
 
 def footnotes(found: RollUp) -> list[str]:
-    largest, notes = found.shares.max(axis=1), []
+    largest, notes = found.shares.max(axis=1), sentences.fit_footnotes(found.result)
     if split := int(((largest > 0) & (largest < 1)).sum()):
         basis = "by land" if found.by_land else "as all their incidents are"
         notes.append(

@@ -105,7 +105,7 @@ def scope_of(city: City, question: Question, counts: Counts, exposure: Exposure)
 
 def _measure_notes(city: City, question: Question) -> tuple[str, ...]:
     names = dict.fromkeys([*measures_in(city, str(question.exposure)), *(question.covariates or ())])
-    return tuple(note for name in names if (note := getattr(city.measures[name], "note", "")))
+    return tuple(note for name in names if (note := city.measures[name].note))
 
 
 def shown_unplaced(counts: Counts) -> int:

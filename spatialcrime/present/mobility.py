@@ -38,6 +38,8 @@ class Movement:
     """In the modeled areas. Approximate for a sensitive crime."""
     left_out: int
     """The same, in the other areas."""
+    untimed: int
+    """Zero if it is a hidden count."""
     has_past: bool
     cautions: tuple[str, ...]
 
@@ -75,6 +77,7 @@ def _movement(city: City, question: Question, setup: Setup, progress: Progress |
         counts=None if sensitive else week.counts,
         total=total(week.modeled),
         left_out=total(~week.modeled),
+        untimed=0 if sensitive and week.untimed in HIDDEN else week.untimed,
         has_past=week.past is not None,
         cautions=crimes.cautions(city, names),
     )

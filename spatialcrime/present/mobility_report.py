@@ -115,6 +115,7 @@ def footnotes(movement: Movement) -> list[str]:
         f"The models leave out {plural(left_out, 'area')} with under {setup.fewest_residents:g} residents or under "
         f"{setup.fewest_check_ins:g} trip starts and ends a year, and the {_incidents(movement, movement.left_out)} "
         "there. Trips are still routed through them.": left_out,
+        f"The models leave out {plural(movement.untimed, 'incident')} without a time of day.": movement.untimed > 0,
         "The record lacks the year before, so the models do without last year’s crime.": not movement.has_past,
         "This crime is sensitive, so its counts by hour are not shown.": movement.counts is None,
     }

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR, YEAR_TO_DATE
+from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import DASH, day, joined, period, plural, signed
 from spatialcrime.present.layers import CONTRASTS, Layer, classed
@@ -11,6 +11,7 @@ from spatialcrime.present.masking_over_time import Change, Changes
 from spatialcrime.present.tables import TOP_AREAS, count_text
 
 FLAGS = {1: "Rose", -1: "Fell", 0: ""}
+VERDICTS = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
 ABOUT = (
     "A change is flagged only if it is beyond the swings that this record usually shows. An area must also have moved "
     "more than the city, and the test allows for how many areas there are. Late reports can make the last few days low."
@@ -21,14 +22,19 @@ def name(change: Change) -> str:
     return f"{change.window}, against {change.against}"
 
 
+def lead_order(window: str, against: str, city_moved: bool, part_moved: bool) -> tuple[bool, ...]:
+    """Sorts first a comparison in which the city changed beyond chance, then a part of it, then the usual one."""
+    # The months before the year to date are other seasons.
+    is_fair = window != YEAR_TO_DATE or against == LAST_YEAR
+    city, anything = is_fair and city_moved, is_fair and (city_moved or part_moved)
+    return not city, not anything, not is_fair, window != FOUR_WEEKS, window == WEEK, against != LAST_YEAR
+
+
 def comparable(changes: Changes) -> dict[str, Change]:
-    """By name. First come those in which the city changed beyond chance, then an area, and of each the usual one."""
+    """By name, the one to lead with first."""
 
     def order(change: Change) -> tuple[bool, ...]:
-        # The months before the year to date are other seasons.
-        is_fair = change.window != YEAR_TO_DATE or change.against == LAST_YEAR
-        city, areas = is_fair and change.city["flag"] in (1, -1), is_fair and change.areas["flag"].any()
-        return not city, not (city or areas), change.window != FOUR_WEEKS, change.against != LAST_YEAR
+        return lead_order(change.window, change.against, change.city["flag"] in (1, -1), change.areas["flag"].any())
 
     known = [c for c in changes.comparisons if c.areas["earlier"].notna().any() or c.areas["earlier_hidden"].any()]
     return {name(c): c for c in sorted(known, key=order)}
@@ -54,8 +60,7 @@ def as_of(changes: Changes) -> str:
 def finding(changes: Changes, change: Change) -> str:
     now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
     size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
-    verdicts = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
-    verdict = verdicts.get(change.city["flag"], "untested, since the record has too few weeks to show its usual swings")
+    verdict = VERDICTS.get(change.city["flag"], "untested, since the record has too few weeks to show its usual swings")
     then = change.against if change.against == LAST_YEAR else f"in {change.against}"
     text = f"{sentences.window_words(change.window, changes.today)}: {now} incidents, against {earlier} {then}"
     moved = [

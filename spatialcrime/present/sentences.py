@@ -181,9 +181,14 @@ def data_warnings(result: Scope) -> list[str]:
     return [*found, *result.cautions]
 
 
-def data_footnotes(result: Scope) -> list[str]:
-    """What the figures lack, other than what `data_warnings` says."""
-    areas, notes = result.areas, [] if _leaves_out_much(result) else _left_out(result)
+def fit_footnotes(result: Scope) -> list[str]:
+    """What the fit lacks, other than what `data_warnings` says."""
+    return [*([] if _leaves_out_much(result) else _left_out(result)), *result.measure_notes]
+
+
+def map_footnotes(result: Scope) -> list[str]:
+    """Those, and what a map of its areas lacks."""
+    areas, notes = result.areas, fit_footnotes(result)
     if len(thin := areas[areas["status"] == THIN]):
         lack = f"under {FEWEST_PEOPLE} {result.exposure_noun}"
         notes.append(f"No risk, flag or rank is given for {_areas_and_incidents(result, thin, lack)}.")
@@ -191,7 +196,7 @@ def data_footnotes(result: Scope) -> list[str]:
         notes.append(f"The count is unknown in {plural(unknown, 'area')}.")
     if 0 < result.unplaced < MUCH_UNPLACED * (result.unplaced + result.total):
         notes.append(f"{plural(result.unplaced, 'more incident')} could not be placed.")
-    return [*notes, *result.measure_notes]
+    return notes
 
 
 def footnotes(result: Result, areas: pd.DataFrame, bar: Bar = USUAL_BAR) -> list[str]:
@@ -205,7 +210,7 @@ def footnotes(result: Result, areas: pd.DataFrame, bar: Bar = USUAL_BAR) -> list
         "There is no neighbor for {}.": result.graph.islands.sum(),
     }
     notes = [text.format(plural(int(count), "area")) for text, count in counted.items() if count]
-    return [*data_footnotes(result), *notes]
+    return [*map_footnotes(result), *notes]
 
 
 def is_unconfirmed(areas: pd.DataFrame | pd.Series, bar: Bar) -> pd.Series:

@@ -111,7 +111,7 @@ def footnotes(spots: Spots) -> list[str]:
         notes.append(f"Some periods are unknown in {plural(lacking, 'area')}; the trend lines estimate them.")
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
-    notes += sentences.data_footnotes(spots)
+    notes += sentences.map_footnotes(spots)
     if spots.hidden.any():
         notes.append(
             "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."

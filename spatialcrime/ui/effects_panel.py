@@ -1,26 +1,26 @@
 """A model's city-wide effects: sentences, a forest plot and the table."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 
 from spatialcrime.analyses.question import Question
+from spatialcrime.briefing.view import View
 from spatialcrime.cities.city import City
 from spatialcrime.present import estimates, sentences
 from spatialcrime.present.answer import Answer
 from spatialcrime.ui import foreground, text
 
 
-def show(city: City, question: Question, answer: Answer, findings: Sequence[str]) -> None:
+def show(city: City, question: Question, answer: Answer, view: View) -> None:
     result, source = answer.result, sentences.full_provenance(answer.result)
     if answer.factors.empty:
         st.caption("The model has no factors. Add some under Model settings, in the sidebar.")
         return
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
     with words_column:
-        text.bullets(findings)
-        st.caption(sentences.about_ratios(result))
+        text.bullets(view.findings)
+        text.paragraph(" ".join(view.footnotes), "detail")
     with chart_column:
         text.chart(answer.forest_plot, "forest")
     versions = {estimates.WITH_INTERVAL: answer.ratios}
