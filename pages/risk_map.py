@@ -55,7 +55,7 @@ give_head_start()
 factors = pinning.view(city, "factors", question, so_far)
 with text.section("What goes with it"):
     pinning.button(city, factors)
-effects_panel.show(city, question, answer, factors)
+effects_panel.show(city, question, answer, factors, view.footnotes)
 
 st.subheader("The details", anchor=False)
 areas_tab, changed_tab, model_tab, pymc_tab = st.tabs(

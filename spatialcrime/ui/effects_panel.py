@@ -1,5 +1,6 @@
 """A model's city-wide effects: sentences, a forest plot and the table."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -12,7 +13,8 @@ from spatialcrime.present.answer import Answer
 from spatialcrime.ui import foreground, text
 
 
-def show(city: City, question: Question, answer: Answer, view: View) -> None:
+def show(city: City, question: Question, answer: Answer, view: View, said: Sequence[str] = ()) -> None:
+    """`said` has the footnotes that the page already shows."""
     result, source = answer.result, sentences.full_provenance(answer.result)
     if answer.factors.empty:
         st.caption("The model has no factors. Add some under Model settings, in the sidebar.")
@@ -20,7 +22,7 @@ def show(city: City, question: Question, answer: Answer, view: View) -> None:
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
     with words_column:
         text.bullets(view.findings)
-        text.paragraph(" ".join(view.footnotes), "detail")
+        text.paragraph(" ".join(note for note in view.footnotes if note not in said), "detail")
     with chart_column:
         text.chart(answer.forest_plot, "forest")
     versions = {estimates.WITH_INTERVAL: answer.ratios}
