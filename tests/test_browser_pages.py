@@ -155,6 +155,7 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     page.get_by_text("Model settings").click()
     page.get_by_text("Complete areas only").click()
     detail.to_contain_text("complete areas only")
+    dashboard.settle()
     dashboard.choose("Model", "Spatial lag")
     expect(page.get_by_text("Spillover is what an area gets")).to_be_visible()
     dashboard.choose("Model", "Geographically weighted (GWPR)")

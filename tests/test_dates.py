@@ -221,4 +221,5 @@ def test_an_unreadable_time_keeps_its_date_and_is_in_no_hour(town, apart):
     assert ("cannot be read, first on line 12" in city.notes[-1]) == apart
     timed = town.incidents[DATE].drop([10, 20])
     hours = np.bincount(timed.dt.day_of_week * 24 + timed.dt.hour, minlength=168)
-    assert _by_hour(city, ("Burglary",), ()).sum(axis=0).tolist() == hours.tolist()
+    counts, untimed = _by_hour(city, ("Burglary",), ())
+    assert (counts.sum(axis=0).tolist(), untimed) == (hours.tolist(), 2)

@@ -13,8 +13,9 @@ from spatialcrime.cities.district_shares import area_shares, as_areas
 from spatialcrime.cities.districts import district_layers, name_layer
 from spatialcrime.present import compstat, district_risk, maps
 from spatialcrime.present.answer import attempt
+from spatialcrime.present.district_counts import DistrictCounts, roughly
 from tests.test_districts import strips
-from tests.town import IDS, SIDE, SOUTH, STEP, WEST, offenses
+from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 EDGES = [0, 2.1, 2.4, 4.5, 6]
@@ -167,3 +168,16 @@ def test_homicide_is_on_the_sheet_however_rare(town, monkeypatch):
     city = town.build(pd.concat([scattered(), scattered(1, 300, "Arson"), scattered(2, 20, "Homicide")]))
     sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
     assert compstat.by_crime(sheet, "a year earlier", "Whole city")["Crime"].tolist() == ["Burglary", "Homicide"]
+
+
+def test_a_column_that_only_one_later_week_has_is_no_layer_yet(town):
+    week = offenses([0, 1, 2, 3], first="2025-01-01", last="2025-01-07", prefix="25").assign(Ward=1)
+    assert district_layers(town.build(town.incidents, week)) == {}
+
+
+def test_sensitive_incidents_without_a_location_are_roughly_in_their_own_districts(town):
+    public = town.incidents.assign(District=np.where(town.incidents["Longitude"] < center(3)[0], 1, 2))
+    private = offenses([0] * 60, "Rape").assign(District=[1] * 3 + [2] * 57, Latitude=np.nan, Longitude=np.nan)
+    city = town.build(pd.concat([public, private]))
+    totals = DistrictCounts(city, "Districts", ("Rape",)).during()
+    assert roughly(*map(pd.Series, totals)).tolist() == ["a few", "about 57", "a few", "60"]

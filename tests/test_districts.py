@@ -115,7 +115,7 @@ def test_a_planted_rise_is_marked_in_its_district_alone(town):
         pd.concat([two_years(town), spree]), districts=strips(town, "beats.geojson", list("ABC"), [0, 2, 4, 6])
     )
     sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
-    assert compstat.headline(sheet, "a year earlier").endswith(" A rose beyond chance.")
+    assert ". A rose beyond chance." in compstat.headline(sheet, "a year earlier")
 
 
 def test_no_district_total_gives_a_hidden_count_away(town):

@@ -48,8 +48,9 @@ def test_every_flag_and_high_rank_has_counts_behind_it(demo, model, per_area):
     crude, top = areas["observed"] / areas["expected"], tables.top_areas(areas).index
     assert (crude[areas["flag"] == ABOVE] > 1.5).all()
     assert (crude[areas["flag"] == BELOW] < 1 / 1.5).all()
-    assert len(top) == 10
+    assert len(top) >= 5
     assert (crude[top] > 1).all()
+    assert (areas["observed"][top] > 1).all()
     assert areas["rank"][ODD_ONE] > 50
     assert sorted(areas["rank"]) == list(range(1, 601))
 
@@ -87,4 +88,4 @@ def test_four_weeks_of_dc_assaults_flag_a_few_areas_that_each_had_several(real_c
     above = areas[areas["flag"] == ABOVE]
     assert 1 <= len(above) <= 5
     assert above["observed"].min() >= 2
-    assert tables.top_areas(areas)["Observed"].min() >= 1
+    assert tables.top_areas(areas)["Observed"].min() >= 2

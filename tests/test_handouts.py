@@ -228,12 +228,11 @@ def test_a_hidden_count_changes_nothing_that_is_handed_out(town):
     assert not np.allclose(low[:8], high[:8], rtol=0.5)
 
 
-def test_a_map_that_rests_on_few_incidents_says_so(briefing, town):
+def test_a_map_of_few_incidents_lists_only_areas_that_had_some(town):
     view = make_view(
         fitting(town.build(offenses([0, 0, 0, 14, 14, 14, 21, 21, 35, 35]))), Recipe("risk", Question("Town"))
     )
-    assert "had no incident" in view.warnings[-1]
-    assert not briefing[0].views[0].warnings
+    assert {0, 14} <= set(view.table("Highest-risk areas").index) <= {0, 14, 21, 35}
 
 
 def test_the_report_command(briefing, tmp_path, capsys):

@@ -118,6 +118,48 @@ def test_exports_that_number_their_own_rows_are_not_confused(town, second, shuff
     assert contents(city) == contents(town.build(rows.loc[one.index.union(other.index)]))
 
 
+@pytest.mark.parametrize("together", [False, True])
+def test_rows_whose_own_numbers_shift_partway_overwrite_no_other(town, together):
+    rows = STORED.sort_values(DATE)
+    part = rows[(rows["District"] != 2) | (rows[DATE] < "2024-05")]
+    one, other = (each.assign(**{NUMBER: range(1, len(each) + 1)}) for each in (rows, part))
+    city = town.build(one, other) if together else updated(town, town.build(one), other).city
+    assert contents(city) == contents(town.build(rows))
+
+
+def test_another_agencys_reports_under_the_same_numbers_are_added(town):
+    ours, theirs = (
+        record(seed, count, days=days).assign(Offense="Theft").sort_values(DATE).assign(**{NUMBER: range(1, count + 1)})
+        for seed, count, days in ((0, 1500, 182), (5, 400, 60))
+    )
+    assert sum(per_area(updated(town, town.build(ours), theirs.sample(frac=1, random_state=0)).city)) == 1900
+
+
+@pytest.mark.parametrize(("picked", "days"), [(slice(-3, None), 1), (slice(1000, 1020), -40)])
+def test_a_report_that_changed_in_everything_is_known_by_the_numbers_that_follow(town, city, picked, days):
+    changed = CORRECTIONS["moved"](STORED.sort_values(DATE)[picked]).assign(Offense="Robbery")
+    changed[DATE] += pd.Timedelta(days=days)
+    assert sum(per_area(updated(town, city, pd.concat([changed, NEXT_WEEK])).city)) == 2180
+
+
+def test_a_report_with_several_victims_loses_none_when_one_is_resent_or_put_back(town):
+    report = STORED[STORED[DATE].between("2024-05", "2024-06")][:1]
+    city = town.build(pd.concat([STORED, report]))
+    assert sum(per_area(updated(town, city, pd.concat([report, NEXT_WEEK])).city)) == 2181
+    resent = updated(town, city, STORED).city
+    assert (taken_out(resent), sum(per_area(updated(town, resent, restore=True).city))) == (1, 2101)
+
+
+@pytest.mark.parametrize("columns", [[], ["District"]], ids=["by district", "by location"])
+def test_one_districts_new_dates_extend_the_record_only_once_the_rest_come_in(town, columns):
+    month = record(1, 360, "2024-07-01", 31)
+    own, rest = (month[(month["District"] == 1) == first].drop(columns=columns) for first in (True, False))
+    draft = updated(town, town.build(STORED.drop(columns=columns)), own)
+    assert "After 2024-06-30 they cover only a part of the city" in draft.changes
+    ends = [str(each.crime_types["Theft"].spans[-1][1]) for each in (draft.city, updated(town, draft.city, rest).city)]
+    assert ends == ["2024-06-30", "2024-07-31"]
+
+
 def test_the_same_numbers_and_places_a_year_later_are_other_reports(town):
     years = [offenses(range(30), first=f"{year}-01-01", last=f"{year}-12-31") for year in (2023, 2024)]
     assert sum(per_area(updated(town, town.build(years[0]), years[1]).city)) == 60
@@ -157,6 +199,11 @@ def test_a_full_export_takes_out_what_it_lacks(town, files, numbered):
         GONE["Offense"].value_counts()
     )
     assert sum(per_area(city)) == 2100 - 11 + sum((rows[DATE] >= "2024-07").sum() for rows in files)
+
+
+def test_a_resend_of_the_whole_record_takes_out_even_its_second_row(town, city):
+    rows = STORED.sort_values(DATE)
+    assert taken_out(updated(town, city, rows.drop(rows.index[1])).city) == 1
 
 
 def reported_before(rows, end):
@@ -199,6 +246,16 @@ def test_an_export_by_date_reported_lacks_later_reports_and_takes_out_only_delet
     gone = export[export[DATE].between("2024-04", "2024-05")].sample(seed, random_state=seed)
     city = updated(town, town.build(rows), export.drop(gone.index)).city
     assert checks.left_out(city)["Line"].tolist() == sorted(gone.index + 2)
+
+
+@pytest.mark.parametrize("kind", ["a day's reports", "some without a location"])
+def test_an_export_that_lacks_records_with_something_in_common_takes_out_nothing(town, kind):
+    rows = record(count=6000)
+    rows["Date Reported"] = rows[DATE] + pd.to_timedelta(np.arange(6000) % 9, "D")
+    rows.loc[::20, ["Latitude", "Longitude"]] = np.nan
+    gone = rows.index[rows["Date Reported"].dt.strftime("%F") == "2024-05-04"] if "day" in kind else rows.index[::140]
+    assert len(gone) > 20
+    assert taken_out(updated(town, town.build(rows), rows.drop(gone)).city) == 0
 
 
 def test_an_export_takes_out_nothing_of_another_agency_or_of_a_signed_record(town):

@@ -131,6 +131,7 @@ def test_much_unplaced_crime_is_announced(town):
         ({"crimes": "Arson"}, "fewer than 10 incidents"),
         ({"crimes": "Arson", "start": "2024-06-01", "end": "2024-06-02"}, "fewer than 10 incidents"),
         ({"crimes": "Rape"}, "cannot be mapped"),
+        ({"crimes": "Incest"}, "most of its records have no location"),
         ({"crimes": "Fraud"}, "fewer than 3 areas"),
         ({"crimes": "Burglery"}, "Choose from: Burglary"),
         ({"covariates": ["flat"]}, "flat is the same in every area"),
@@ -145,7 +146,9 @@ def test_much_unplaced_crime_is_announced(town):
 )
 def test_questions_without_an_answer_get_a_reason(town, fields, message):
     unplaced = offenses([0] * 30, "Rape").assign(Latitude=0, Longitude=0)
-    rows = pd.concat([town.incidents, offenses([1, 2, 3], "Arson"), offenses([5] * 40, "Fraud"), unplaced])
+    withheld = offenses(np.arange(72) % 36, "Incest")
+    withheld.loc[12:, "Latitude"] = np.nan
+    rows = pd.concat([town.incidents, offenses([1, 2, 3], "Arson"), offenses([5] * 40, "Fraud"), unplaced, withheld])
     city = town.build(rows, table=[town.table.assign(flat=3, thousands=town.table["income"] / 1000)])
     with pytest.raises(SpatialCrimeError, match=message):
         result_for(city, **{"crimes": "Burglary"} | fields)

@@ -46,7 +46,8 @@ def test_a_city_comes_back_whole(demo, tmp_path):
 def test_a_city_stored_in_format_version_1_opens_whole(empty_home):
     """The archive is the test town, as version 0.1.0 stored it, and the figures are those that it gave."""
     shutil.unpack_archive(Path(__file__).parent / "stored/version-1.zip", empty_home)
-    city, result = load_city("Town"), fit(Question("Town", "Burglary", neighbors="commuting:3"))
+    question = Question("Town", "Burglary", neighbors="commuting:3", priors="area=invgamma:1,0.01")
+    city, result = load_city("Town"), fit(question)
     assert (len(city.incidents), city.counts["calls"].sum(), len(city.places), len(city.districts)) == (342, 450, 20, 2)
     assert (result.total, len(result.graph.pairs)) == (342, 119)
     assert result.criteria["dic"] == pytest.approx(204.76, abs=0.1)

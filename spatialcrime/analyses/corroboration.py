@@ -15,7 +15,10 @@ class CrudeRisks:
     ratio: np.ndarray
     """Observed over expected."""
     p_value: np.ndarray
-    """One-sided, on the side of its ratio: the lower of the area's own and that with its bordering areas added."""
+    """One-sided, on the side of its ratio: the lower of the area's own and that with its bordering areas added.
+
+    A single incident is no sign of a high risk, and has 1.
+    """
 
     @classmethod
     def of(cls, counts: np.ndarray, expected: np.ndarray, borders: Graph) -> CrudeRisks:
@@ -24,7 +27,8 @@ class CrudeRisks:
         observed, due = np.stack([alone, alone + alone @ borders.adjacency], axis=1)
         # Poisson tails, in the form that also takes a count that is not whole.
         tails = np.where(ratio > 1, gammainc(observed, due), gammaincc(observed + 1, due))
-        return cls(ratio, np.where(np.isnan(ratio), np.nan, tails.min(axis=0)))
+        p_value = np.where((ratio > 1) & (counts <= 1), 1, tails.min(axis=0))
+        return cls(ratio, np.where(np.isnan(ratio), np.nan, p_value))
 
     def sides(self, ratio: float, certainty: float) -> tuple[np.ndarray, np.ndarray]:
         """Where the counts bear out a risk above this ratio, and where one below its reciprocal."""

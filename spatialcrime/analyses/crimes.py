@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.city import ALSO, BY_MONTH, COUNTED, ONLY, UNPLACED, WITHHELD, City, Span
+from spatialcrime.cities.counting import NO_LOCATION
 from spatialcrime.cities.coverage import intersection, months_of, union, within, without_silences
 from spatialcrime.cities.groups import ALL, FLAGGED, members_of, suggested_groups
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.memo import remembered
 
+LEAST_LOCATED = 0.25
 _USUAL_FIRST_CHOICES = ("Assault", "Robbery", "Burglary", "Homicide")
 
 
@@ -202,6 +204,18 @@ def period_choices(spans: tuple[Span, ...]) -> dict[str, tuple[date | None, date
 def is_sensitive(city: City, crimes: tuple[str, ...]) -> bool:
     flagged = any(crime_choices(city)[label].flagged_only for label in crimes)
     return flagged or any(city.crime_types[name].sensitive for name in _types(city, crimes))
+
+
+def check_located(city: City, crimes: tuple[str, ...]) -> None:
+    """The few records that keep a withheld location are no sample of the rest."""
+    located, unlocated = (
+        sum(city.tally[n].get(why, 0) for n in _types(city, crimes)) for why in (COUNTED, NO_LOCATION)
+    )
+    if located < LEAST_LOCATED * (located + unlocated):
+        raise FitError(
+            f"{listed(crimes)} cannot be mapped: most of its records have no location. Departments often withhold "
+            "the location of sensitive offenses."
+        )
 
 
 def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:

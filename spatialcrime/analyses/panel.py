@@ -138,6 +138,7 @@ def prepare_panel(city: City, question: Question) -> Panel:
     exposure = measure_exposure(city, values_during(city, periods.spans), str(question.exposure))
     exposure = replace(exposure, values=exposure.values.reshape(counts.shape))
     check_enough(question, overall, np.isfinite(totals) & (exposure.values > 0).any(axis=0))
+    crimes.check_located(city, question.crimes)
     panel = Panel(city, question, periods, overall, counts, exposure, *seasonal_shares(periods, rows, size), graph)
     if panel.observed.any(axis=1).sum() < FEWEST_PERIODS:
         raise FitError(

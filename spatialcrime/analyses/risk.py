@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.covariates import Covariates, prepare_covariates
-from spatialcrime.analyses.crimes import Counts, count_crimes
+from spatialcrime.analyses.crimes import Counts, check_located, count_crimes
 from spatialcrime.analyses.exposure import Exposure, measure_exposure
 from spatialcrime.analyses.history import values_during
 from spatialcrime.analyses.question import Question
@@ -59,6 +59,7 @@ def prepare(city: City, question: Question) -> Study:
     exposure = measure_exposure(city, values, str(question.exposure))
     observed = np.isfinite(counts.per_area) & (exposure.values > 0)
     check_enough(question, counts, observed)
+    check_located(city, question.crimes)
     if not (exposure.values[observed] >= exposure.least).any():
         raise FitError(f"No area has {exposure.least:.0f} {exposure.noun}. Use larger areas or another exposure.")
 

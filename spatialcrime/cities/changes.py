@@ -1,6 +1,7 @@
 """What an update did to the stored records, in words."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from spatialcrime.cities.counting import DELETED
 from spatialcrime.cities.offenses import HIDDEN
@@ -14,10 +15,17 @@ class Changes:
     replaced: int
     deleted: int
     looks_partial: bool
+    partial_after: date | None
+    """Where the record still ends, if the later rows are from only a part of the city."""
 
     def sentence(self, masked: bool) -> str:
         """With `masked`, a small figure is a range, since it may be of a sensitive crime."""
         text = f"{LATEST} added {_records(self.added, masked)} and replaced {_figure(self.replaced, masked)}."
+        if self.partial_after:
+            text += (
+                f" After {self.partial_after} they cover only a part of the city, so the record ends there until the "
+                "rest comes in, or you state the date that it is complete through."
+            )
         if self.deleted:
             gone = _records(self.deleted, masked)
             return f'{text} They resend their dates in full but lack {gone}, now left out as "{DELETED}".'

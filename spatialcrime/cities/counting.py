@@ -38,9 +38,13 @@ class Counted:
 
 
 def count_incidents(rows: pd.DataFrame, file_spans: list[list[Span]], by_report: bool) -> Counted:
-    """Gives each row its outcome. `rows` is from `read_incidents`, and marks the excluded, deleted and outdated."""
-    repeated = find_repeats(rows) if len(file_spans) > 1 else np.zeros(len(rows), bool)
-    repeated |= rows["outdated"].to_numpy()
+    """Gives each row its outcome. `rows` is from `read_incidents`, with some marked.
+
+    The marks are excluded, deleted, outdated, and distinct for a row that is known to repeat no other.
+    """
+    repeated, in_doubt = rows["outdated"].to_numpy().copy(), ~rows["distinct"].to_numpy()
+    if len(file_spans) > 1:
+        repeated[in_doubt] |= find_repeats(rows if in_doubt.all() else rows[in_doubt].reset_index(drop=True))
     unmatched = _follow_reports(rows, repeated)
     reasons = {
         REPEATED: repeated,

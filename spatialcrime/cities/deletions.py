@@ -40,14 +40,15 @@ def find_deleted(stored: pd.DataFrame, export: pd.DataFrame, spans: list[Span]) 
     # Rows at the very first and last moment may be on either side of the cut.
     first, last = times.min(), min(times.max(), pd.Timestamp(spans[-1][1]) + _DAY)
     rows = stored[stored["type"].isin(export["type"].unique())]
-    stored_end = rows["time"].max()
+    stored_start, stored_end = rows["time"].min(), rows["time"].max()
     rows = rows[rows["time"].between(first, last) & ~(rows["missing"] & rows["time"].isin([first, last]))]
     # An export may be cut by the date reported, and one that was made earlier cannot have the later reports.
     reported = export["reported"].min(), export["reported"].max()
     rows = rows[~(rows["missing"] & ((rows["reported"] <= reported[0]) | (rows["reported"] >= reported[1])))]
     # A file of which nothing is resent is another agency's, or holds reports that came in later.
     rows = rows[~rows.groupby("source", observed=True)["missing"].transform("all")]
-    start = _end_of_older_rows(rows, times, pd.Timestamp(spans[0][0]))
+    is_from_the_start = first <= stored_start and rows["missing"].mean() <= THIN_START
+    start = None if is_from_the_start else _end_of_older_rows(rows, times, pd.Timestamp(spans[0][0]))
     rows = rows[rows["time"] >= (start or first)]
     rows = rows[rows.groupby("type", observed=True)["missing"].transform("mean") <= 0.5]
     if (~rows["missing"]).sum() < FEWEST_RESENT or not rows["missing"].any():
@@ -87,15 +88,17 @@ def _end_of_older_rows(rows: pd.DataFrame, times: pd.Series, covered_from: pd.Ti
 
 
 def _is_filtered(rows: pd.DataFrame) -> bool:
-    """Whether the export lacks most of one type, place, hour or weekday, or many records and none of some type."""
+    """Whether the export lacks most of one type, place or time, or many records mostly of one, or none of some type."""
     by_type = rows["missing"].groupby(rows["type"], observed=True)
     if (~by_type.any() & (by_type.size() * rows["missing"].mean() >= GAP_INCIDENTS)).any():
         return True
-    columns = ["type", "area", "flagged", "has_location", "source", *stored_columns(rows)]
-    for key in (*(rows[column] for column in columns), rows["time"].dt.hour, rows["time"].dt.day_of_week):
+    columns = ["type", "area", "latitude", "flagged", "has_location", "source", *stored_columns(rows)]
+    times = rows["time"].dt.hour, rows["time"].dt.day_of_week, rows["reported"].dt.floor("D")
+    most_of_them = max(GAP_INCIDENTS, rows["missing"].sum() / 2)
+    for key in (*(rows[column] for column in columns), *times):
         missing, size = rows["missing"].groupby(key, observed=True).agg(["sum", "size"]).to_numpy().T
         is_unlikely = bdtrc(missing - 1, size, rows["missing"].mean()) * len(size) < UNLIKELY
-        if (is_unlikely & (missing >= np.maximum(FEWEST_ALIKE, size / 2))).any():
+        if (is_unlikely & (missing >= np.clip(size / 2, FEWEST_ALIKE, most_of_them))).any():
             return True
     return False
 

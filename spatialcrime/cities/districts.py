@@ -17,7 +17,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.memo import remembered
 
 USUAL_LAYER = "Districts"
-GOOD_PART = 0.25
+GOOD_PART, MOST_INCIDENTS = 0.25, 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +78,8 @@ def layers_of(city: City) -> dict[str, DistrictLayer]:
     for column, names in columns.items():
         # Incidents that were stored without their column still give their names to the areas.
         is_same = names.isin(own).mean() > 0.5 or own.isin(names).sum() > len(own) / 2
+        if not is_same and not _reaches_most(city, column):
+            continue
         known, own = (own, own[:0]) if is_same else (own[:0], own)
         layers[_unused(column.removeprefix(PREFIX), layers)] = _with_column(city, _undrawn(known), column, names, {})
     if len(own):
@@ -99,6 +101,16 @@ def name_layer(city: City, wanted: str | None) -> str:
     if not found:
         raise InputError(f'{city.name} has no layer of districts called "{wanted}". It has: {listed(layers)}.')
     return found[0]
+
+
+def _reaches_most(city: City, column: str) -> bool:
+    """False for a column that only a few later files have, from which the other incidents' districts cannot be told."""
+    assert city.incidents is not None
+    rows = city.incidents
+    source, area = rows["source"].cat.codes.to_numpy(), rows["area"].to_numpy() - UNPLACED
+    is_named = (rows[column] != "").to_numpy()
+    has_column, has_landmark = (np.bincount(key, is_named)[key] > 0 for key in (source, area))
+    return bool((has_column | has_landmark).mean() >= MOST_INCIDENTS)
 
 
 def _with_column(

@@ -35,6 +35,11 @@ def merge(rows: pd.DataFrame, stored_count: int, spans: list[list[Span]], keep_m
     replaced = np.zeros(stored_count, bool)
     if by_number := shares_numbers(stored, new):
         replaced = superseded(stored, new)
+        # The rest of such a report are its other offenses, however alike.
+        if not is_signed(rows):
+            rows["distinct"] = rows.index.isin(
+                stored.index[(stored["report"] != 0) & stored["report"].isin(new["report"])]
+            )
     verdicts = []
     # In a signed record, the department withdraws a report with a row of its own.
     if not keep_missing and not is_signed(rows):

@@ -1,6 +1,7 @@
 """A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
 
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -17,12 +18,14 @@ from spatialcrime.cities.counting import (
     REPEATED,
     count_incidents,
 )
+from spatialcrime.cities.coverage import intersection
 from spatialcrime.cities.dates import NO_TIME
 from spatialcrime.cities.district_columns import fill_in_layers, stored_columns
 from spatialcrime.cities.incidents import Reading, read_incidents, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
 from spatialcrime.cities.merging import covered_dates, merge
 from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.partial_dates import end_before_partial_dates
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
 from spatialcrime.cities.repeats import reclassified
@@ -88,8 +91,12 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     stored_count = len(frames[0]) if len(frames) == 2 else 0
     rows = _in_one_spelling(frames, city)
     rows["excluded"] |= _at_points(rows, sources)
+    rows["distinct"] = False
     rows["outdated"] = rows.index.isin(reclassified(rows[stored_count:]) if len(readings) > 1 else [])
     spans, merged = covered_dates(rows, stored_spans, new_spans, stated_end), None
+    cut = end_before_partial_dates(rows, stored_count, stored_spans) if stored_count and not stated_end else None
+    if cut:
+        spans[len(stored_spans) :] = [list(intersection(own, [(date.min, cut)])) for own in spans[len(stored_spans) :]]
     if stored_count:
         # An export that lacks the flag column must not expose the records that it repeats.
         if not any(reading.found.flags for reading in readings):
@@ -106,7 +113,7 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
         is_kept = (rows["outcome"] != REPEATED).to_numpy()
         replaced = stored_count - int(is_kept[: stored_count - merged.by_number].sum())
         added = max(int(is_kept.sum()) - stored_count, 0)
-        sentences.append(Changes(added, replaced, len(merged.deleted), merged.looks_partial).sentence(masked))
+        sentences.append(Changes(added, replaced, len(merged.deleted), merged.looks_partial, cut).sentence(masked))
     if sentences:
         city = replace(city, notes=[*(n for n in city.notes if not n.startswith((LATEST, PUT_BACK))), *sentences])
     return Draft(city, readings, " ".join(sentences), merged.deleted if merged and len(merged.deleted) else None)

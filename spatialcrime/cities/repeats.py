@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+FEWEST_SHIFTED = 3
 Test = Callable[[pd.DataFrame, pd.DataFrame], bool]
 """From all the rows, and the matches between two files, to whether those matches are real."""
 
@@ -52,6 +53,17 @@ def reclassified(rows: pd.DataFrame) -> pd.Index:
     return pd.Index(pairs["row"].unique())
 
 
+def is_renumbered(earlier: pd.DataFrame, later: pd.DataFrame) -> bool:
+    """Whether the rows that differ under a number are mostly other earlier rows, shifted by some that were left out."""
+    contents = [same_content(side) for side in (earlier, later)]
+    before, after = (
+        hashed(side[["report"]].assign(content=content))
+        for side, content in zip((earlier, later), contents, strict=True)
+    )
+    is_shifted = contents[1][later["report"].isin(earlier["report"]) & ~after.isin(before)].isin(contents[0])
+    return bool(is_shifted.sum() >= FEWEST_SHIFTED and is_shifted.mean() > 0.5)
+
+
 def same_content(rows: pd.DataFrame) -> pd.Series:
     """Equal for rows with one type, time, place and count."""
     content = rows[["type", "time", "area", "weight", "longitude", "latitude"]]
@@ -88,7 +100,9 @@ def _matches(rows: pd.DataFrame, keys: pd.Series) -> pd.DataFrame:
 def _share_numbering(rows: pd.DataFrame, matches: pd.DataFrame) -> bool:
     """When each export numbers its own rows, one number turns up on unrelated days or in unrelated places."""
     other_day = (matches["time"] - matches["time_later"]).abs() > pd.Timedelta(days=1)
-    return bool((other_day | (matches["area"] != matches["area_later"])).mean() <= 0.5)
+    differs = other_day | (matches["area"] != matches["area_later"])
+    files = (rows[rows["file"] == matches[side].iloc[0]] for side in ("file", "file_later"))
+    return bool(differs.mean() <= 0.5 and not (differs.any() and is_renumbered(*files)))
 
 
 def _overlap(rows: pd.DataFrame, matches: pd.DataFrame) -> bool:

@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.repeats import hashed
+from spatialcrime.cities.repeats import hashed, is_renumbered
 
 NEARLY_ALL, STRETCH_ROWS = 0.9, 41
 # A corrected date is seldom further than this from the first one.
-REDATED = pd.Timedelta(days=31)
+REDATED, PAST_THE_END = pd.Timedelta(days=31), pd.Timedelta(days=3)
+# Reports whose time and place were both corrected are at most this many, or this share of those stored.
+FEW, FEW_SHARE = 25, 0.05
 
 
 def shares_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Whether a number that both have is one report. When each export numbers its own rows, it is not."""
     old, fresh = _under_shared_numbers(stored, new)
-    if old.empty:
+    if old.empty or is_renumbered(old, fresh):
         return False
     before, after = (side.groupby("report")[["time", "area", "line"]].min() for side in (old, fresh))
     apart, same_area = (before["time"] - after["time"]).abs(), before["area"] == after["area"]
@@ -27,7 +29,13 @@ def shares_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> bool:
     if is_prefix or (taken[old.index] > NEARLY_ALL).mean() > 0.5:
         kept = np.array([same_time, same_area & ~is_later, same_type])
         return bool(kept[:2].any(axis=0).mean() > NEARLY_ALL and (kept.sum(axis=0) > 1).mean() > 0.5)
-    return bool((same_time | same_area | (same_type & (apart <= REDATED) & ~is_later)).mean() > 0.5)
+    is_same = same_time | same_area
+    if len(before) <= max(FEW, FEW_SHARE * len(stored)):
+        is_same |= same_type & (apart <= REDATED) & ~is_later
+        # Unknown numbers for the days that follow carry on the stored series.
+        if (new["time"].drop(fresh.index) > stored["time"].max()).mean() > 0.5:
+            is_same |= ~is_later | (apart <= PAST_THE_END)
+    return bool(is_same.mean() > 0.5)
 
 
 def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:

@@ -34,7 +34,9 @@ class DistrictCounts:
         whole = [name for choice in choices for name in choice.types - choice.flagged_only]
         is_public = rows["type"].isin([name for name in whole if not city.crime_types[name].sensitive])
         self._private, self._public = rows[~is_public], rows[is_public]
-        self._public["area"] = as_areas(city, layer).incidents["area"][self._public.index]  # type: ignore[index]
+        districts = as_areas(city, layer).incidents["area"]  # type: ignore[index]
+        self._public["area"] = districts[self._public.index]
+        self._private["district"] = districts[self._private.index]
 
     def during(self, dates: Span | None = None) -> Totals:
         def among(rows: pd.DataFrame) -> pd.DataFrame:
@@ -47,9 +49,18 @@ class DistrictCounts:
         parts = [Totals(np.append(exact, exact.sum()), np.zeros(len(exact) + 1, bool))]
         for _, rows in among(self._private).groupby("type", observed=True):
             hidden = np.isin(counts := by_place(rows, len(self.shares)), HIDDEN)
-            parts.append(shared_out(self.shares, blurred(counts, hidden), hidden))
+            unlocated = rows[rows["area"] == UNPLACED]
+            named = by_place(unlocated.assign(area=unlocated["district"]), self.shares.shape[1])[:-1]
+            parts.append(_with_unlocated(shared_out(self.shares, blurred(counts, hidden), hidden), named))
         counts, rough = zip(*parts, strict=True)
         return Totals(np.sum(counts, axis=0).round(), np.any(rough, axis=0))
+
+
+def _with_unlocated(totals: Totals, named: np.ndarray) -> Totals:
+    """Moves those with a district and no area into it. Their total is published, so each count is made rough."""
+    moved = np.where(named > 0, named // HIDDEN.stop * HIDDEN.stop + HIDDEN.stop // 2, 0)
+    counts = totals.counts + np.append(moved, [-moved.sum(), 0])
+    return Totals(counts.clip(min=0), totals.rough | np.append(named > 0, [named.any(), False]))
 
 
 def shared_out(shares: np.ndarray, counts: np.ndarray, hidden: np.ndarray) -> Totals:

@@ -40,6 +40,8 @@ class RollUp:
     shares: np.ndarray
     by_land: bool
     """Whether the shares are of each area's land, and not of its incidents."""
+    by_area_alone: bool
+    """Whether the incidents were read from files, and have nothing but their areas to give their districts."""
 
 
 @remembered
@@ -86,7 +88,9 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
         }
     )
     districts = districts.join([fitted.mask(districts["expected"] == 0), risks])
-    return RollUp(layer, result, districts, shares, layers_of(city)[layer].has_boundaries)
+    known, is_read = layers_of(city)[layer], city.incidents is not None and "source" in city.incidents
+    by_area_alone = is_read and not (known.has_boundaries or known.column)
+    return RollUp(layer, result, districts, shares, known.has_boundaries, by_area_alone)
 
 
 def _by_area_and_district(answer: Answer, layer: str, shares: np.ndarray) -> np.ndarray | None:
@@ -181,6 +185,8 @@ def footnotes(found: RollUp) -> list[str]:
         )
         if not found.by_land:
             notes.append("The outlines are traced from the incidents.")
+    if found.by_area_alone:
+        notes.append("Each incident is in its area’s district. If the files name districts, import the city again.")
     if outside := int((largest == 0).sum()):
         notes.append(f"No district holds {plural(outside, 'area')}.")
     if found.districts["observed"].isna().all():

@@ -60,7 +60,7 @@ def as_of(changes: Changes) -> str:
 def finding(changes: Changes, change: Change) -> str:
     now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
     size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
-    verdict = VERDICTS.get(change.city["flag"], "untested, since the record has too few weeks to show its usual swings")
+    verdict = VERDICTS.get(change.city["flag"], "untested, since the record does not show its swings from week to week")
     then = change.against if change.against == LAST_YEAR else f"in {change.against}"
     text = f"{sentences.window_words(change.window, changes.today)}: {now} incidents, against {earlier} {then}"
     moved = [

@@ -76,4 +76,6 @@ def _about(result: Result, notes: list[str]) -> dict[str, Any]:
 
 
 def written(table: pd.DataFrame, decimals: int) -> str:
-    return table.to_string(index=False, float_format=f"{{:,.{decimals}f}}".format, na_rep="")
+    # pandas would write a missing whole number as <NA>.
+    whole = {name: table[name].astype(object).fillna("") for name in table.select_dtypes("Int64")}
+    return table.assign(**whole).to_string(index=False, float_format=f"{{:,.{decimals}f}}".format, na_rep="")
