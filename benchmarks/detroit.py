@@ -7,6 +7,7 @@ import os
 import tempfile
 
 from spatialcrime import Question, Sources, compare, fit, import_city, sweep
+from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
 from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, Neighbors
 from spatialcrime.present import network_report
 from tests.shared import DATA, REAL_CITIES
@@ -27,7 +28,10 @@ def main():
         print(compare(Question("Block groups", "all", covariates=STUDY_COVARIATES, exposure="none"), study=True))
 
         # Some tracts' counts cover only part of them, and pop_counted is that part's population.
-        city, question = import_city("Tracts", TRACTS), Question("Tracts", "all", exposure="pop_counted")
+        city, question = (
+            import_city("Tracts", TRACTS),
+            Question("Tracts", "all", exposure="pop_counted", priors=COMMUTING_STUDY_PRIORS),
+        )
         print(compare(question, study=True), sweep(question), sep="\n\n")
         print(*network_report.describe(city, Neighbors("commuting", DEFAULT_CUTOFF), fit(question)), sep="\n\n")
 

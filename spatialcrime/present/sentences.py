@@ -33,7 +33,7 @@ SIMULATED = "Simulated data"
 MUCH_UNPLACED = 0.05
 FEW_FOR_LOGS = 10
 FRESH_DAYS = 14
-NONE_HIGH = "No area has more incidents than chance would give it, so none is listed as highest."
+NONE_HIGH = "No area’s count is clearly high, so none is listed as highest."
 
 
 def city_name(name: str, simulated: bool) -> str:

@@ -16,8 +16,8 @@ _ABOUT_LAYERS = (
 )
 DEFINITIONS = (
     f"{_ABOUT_LAYERS} **Predictive score** is how well each area’s count is predicted from the others. A **hot spot** "
-    "is high and gaining on the city over time.\n\nAn area is **well above** or **well below** when the model is sure "
-    "enough that it is this far from the city’s rate:"
+    "is high and gaining on the city over time.\n\nAn area is **well above** or **well below** when its count agrees "
+    "and the model is sure enough that it is this far from the city’s rate:"
 )
 
 
