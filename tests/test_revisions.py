@@ -13,7 +13,7 @@ from spatialcrime.cities.build import build_city, draft_update
 from spatialcrime.cities.counting import DELETED
 from spatialcrime.cli import main
 from spatialcrime.present import data_check
-from tests.town import Town, center, offenses, per_area
+from tests.town import IDS, STEP, Town, center, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 DATE, NUMBER = "Date Occurred", "Case Number"
@@ -150,11 +150,16 @@ def test_a_report_with_several_victims_loses_none_when_one_is_resent_or_put_back
     assert (taken_out(resent), sum(per_area(updated(town, resent, restore=True).city))) == (1, 2101)
 
 
-@pytest.mark.parametrize("columns", [[], ["District"]], ids=["by district", "by location"])
-def test_one_districts_new_dates_extend_the_record_only_once_the_rest_come_in(town, columns):
+def without_points(rows):
+    areas = ((rows[["Longitude", "Latitude"]] - list(center(0))) / STEP).round().astype(int) @ [1, 6]
+    return rows.drop(columns=["Longitude", "Latitude"]).assign(GEOID=np.array(IDS)[areas])
+
+
+@pytest.mark.parametrize("saved", [lambda rows: rows, lambda rows: rows.drop(columns="District"), without_points])
+def test_one_districts_new_dates_extend_the_record_only_once_the_rest_come_in(town, saved):
     month = record(1, 360, "2024-07-01", 31)
-    own, rest = (month[(month["District"] == 1) == first].drop(columns=columns) for first in (True, False))
-    draft = updated(town, town.build(STORED.drop(columns=columns)), own)
+    own, rest = (saved(month[(month["District"] == 1) == first]) for first in (True, False))
+    draft = updated(town, town.build(saved(STORED)), own)
     assert "After 2024-06-30 they cover only a part of the city" in draft.changes
     ends = [str(each.crime_types["Theft"].spans[-1][1]) for each in (draft.city, updated(town, draft.city, rest).city)]
     assert ends == ["2024-06-30", "2024-07-31"]

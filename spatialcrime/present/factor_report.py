@@ -40,7 +40,7 @@ def headline(result: Result, factors: pd.DataFrame, svc: Result | None, by_bound
     if clear.empty:
         text = f"{crime}: none of the chosen factors has a clear link with it across the city."
         if any(estimates.overlap_caveats(result, name) for name in result.measures):
-            text += " Some overlap too much to be told apart."
+            text += " Some of them overlap too much to be told apart."
     else:
         strongest = clear.loc[np.log(clear["Rate ratio"]).abs().idxmax()]
         side = "higher" if strongest["Rate ratio"] > 1 else "lower"
@@ -70,8 +70,8 @@ def _conclusions(svc: Result) -> pd.DataFrame:
 
 def _depends_on_prior(svc: Result, by_bound: ByBound) -> pd.DataFrame:
     """Which of its `_conclusions` another prior changes."""
-    own = _conclusions(svc)
-    return sum((_conclusions(other) != own for other in by_bound.values()), own != own).astype(bool)
+    conclusions = pd.concat(map(_conclusions, [svc, *by_bound.values()]))
+    return conclusions.groupby(level=0, sort=False).nunique() > 1
 
 
 def variation_findings(svc: Result) -> dict[str, str]:
@@ -115,7 +115,7 @@ def local_finding(local: Result, svc: Result | None, name: str, by_bound: ByBoun
 def meanings(factors: pd.DataFrame, svc: Result | None, by_bound: ByBound) -> list[str]:
     """Each factor's sentence, with a word on any whose city-wide link the prior decides."""
     unsettled = {} if svc is None else _depends_on_prior(svc, by_bound)["link"]
-    caveat = " Where it may vary by place, whether it is clear depends on the prior."
+    caveat = " In the varying-coefficients model, whether it is clear depends on the prior."
     return [text + caveat if unsettled.get(name) else text for name, text in factors["Meaning"].items()]
 
 
@@ -190,7 +190,7 @@ def sensitivity(by_bound: ByBound) -> tuple[pd.DataFrame, str]:
         cells = estimates.with_interval(factors) + _conclusions(result)["varies"].map({True: ", varies", False: ""})
         columns[f"Bound {bound:g}"] = [*cells, f"{result.criteria['elpd']:,.0f}", f"{result.criteria['dic']:,.0f}"]
     table = pd.DataFrame({"Rate ratio": [*factors["Factor"], "Predictive score", "DIC"], **columns})
-    unsteady = _depends_on_prior(result, by_bound).any(axis=1)
+    unsteady = _depends_on_prior(next(iter(by_bound.values())), by_bound).any(axis=1)
     if unsteady.any():
         names = joined(list(factors["Factor"][unsteady]))
         return table, f"The conclusion about {names} depends on the prior, so treat it as unsettled."
