@@ -153,9 +153,6 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     page = dashboard.open(city="St. Louis region").page
     detail = expect(page.locator(".st-key-top .sc-detail"))
     page.get_by_text("Model settings").click()
-    page.get_by_text("Complete areas only").click()
-    detail.to_contain_text("complete areas only")
-    dashboard.settle()
     dashboard.choose("Model", "Spatial lag")
     expect(page.get_by_text("Spillover is what an area gets")).to_be_visible()
     dashboard.choose("Model", "Geographically weighted (GWPR)")
@@ -163,6 +160,8 @@ def test_model_settings_reach_the_fit_and_the_link(dashboard):
     page.keyboard.press("Enter")
     detail.to_contain_text("the nearest 60 areas")
     dashboard.choose("Model", "Besag")
+    page.get_by_text("Complete areas only").click()
+    detail.to_contain_text("complete areas only")
     page.get_by_text("Priors", exact=True).click()
     page.get_by_label("Bound", exact=True).fill("0.5")
     page.keyboard.press("Enter")

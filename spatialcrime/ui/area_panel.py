@@ -11,6 +11,8 @@ from spatialcrime.present.result import Bar, Result
 from spatialcrime.ui import text
 from spatialcrime.ui.controls import control_key
 
+HEADING_HEIGHT, ROW_HEIGHT = 37, 30
+
 
 def selected(city: City) -> int | None:
     return st.session_state.get(control_key(city, "area"))
@@ -46,8 +48,8 @@ def pick_list(city: City, name: str, table: pd.DataFrame, height: int, columns: 
 
     st.dataframe(
         table,
-        height=height,
-        row_height=30,
+        height=min(height, HEADING_HEIGHT + ROW_HEIGHT * len(table)),
+        row_height=ROW_HEIGHT,
         placeholder="–",
         hide_index=True,
         key=name,

@@ -43,6 +43,7 @@ def ask(city: City, question: Question, opening: Question) -> Question:
         question = replace(question, model=model, family=_family(city, model, opening))
         if model == "gwpr":
             question = _window(city, question, opening)
+        question = replace(question, complete_cases=_complete_cases(city, opening))
     if city.commuting is not None:
         with st.expander("Commuting options"):
             question = replace(question, neighbors=str(_ties(city, question, Neighbors.parse(opening.neighbors))))
@@ -70,13 +71,6 @@ def _data(city: City, question: Question, opening: Question) -> Question:
         placeholder="None",
         help="Features of an area that may go with its crime. Race and ethnicity are in only if you add them.",
     )
-    complete_cases = st.checkbox(
-        "Complete areas only",
-        opening.complete_cases,
-        key=control_key(city, "complete-cases"),
-        help="Leaves out the areas that lack a factor, which are otherwise filled in from their neighbors. "
-        "Trends always fill them in.",
-    )
     exposures = exposure_choices(city)
     usual_exposure = next(iter(exposures))
     if opening.exposure not in exposures:
@@ -86,8 +80,17 @@ def _data(city: City, question: Question, opening: Question) -> Question:
     return replace(
         question,
         covariates=None if tuple(covariates) == default_covariates(city) else tuple(covariates),
-        complete_cases=complete_cases,
         exposure=None if exposure == usual_exposure else exposure,
+    )
+
+
+def _complete_cases(city: City, opening: Question) -> bool:
+    return st.checkbox(
+        "Complete areas only",
+        opening.complete_cases,
+        key=control_key(city, "complete-cases"),
+        help="Leaves out the areas that lack a factor, which are otherwise filled in from their neighbors. "
+        "Trends always fill them in.",
     )
 
 
