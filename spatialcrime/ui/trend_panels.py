@@ -20,10 +20,10 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
         text.figures(spots_report.figures(spots, areas))
         column = st.column_config.TextColumn
         columns = {
-            "Area": column("Areas to watch", width=185, help="Click one for its history."),
-            "Class": column(width=45),
-            spots_report.latest_title(spots): column(width=125, help="Its incidents in each of the latest periods."),
-            spots_report.own_trend_title(spots): column(width=135, help="Of its own rate, with the likely range."),
+            "Area": column("Areas to watch", width=176, help="Click one for its history."),
+            "Class": column(width=82),
+            spots_report.latest_title(spots): column(width=120, help="Its incidents in each of the latest periods."),
+            spots_report.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
         }
         if (watched := spots_report.watch_list(spots, areas)).empty:
             text.paragraph(spots_report.NONE_TO_WATCH)
