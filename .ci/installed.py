@@ -1,11 +1,12 @@
 """Both engines of an installed copy give the same answer."""
 
 import spatialcrime as sc
-from spatialcrime.analyses.comparison import AGREEING_FITTED, AGREEING_SLOPES
+from spatialcrime.analyses.comparison import AGREEING_FITTED, AGREEING_SLOPES, agreement
+from spatialcrime.cities.catalog import load_city
+from spatialcrime.present.answer import attempt, required
 
-fast, sampled = (sc.fit(sc.Question("St. Louis region"), engine) for engine in ("fast", "pymc"))
-slopes = ((fast.coefficients["mean"] - sampled.coefficients["mean"]).abs() / sampled.coefficients["sd"])[1:].max()
-fitted = (abs(fast.risks.mean - sampled.risks.mean) / sampled.risks.sd).max()
-print(f"The engines are within {slopes:.2f} standard deviations on slopes, and {fitted:.2f} on fitted values.")
-assert slopes < AGREEING_SLOPES
-assert fitted < AGREEING_FITTED
+question = sc.Question("St. Louis region")
+gaps = agreement(*(required(attempt(load_city(question.city), question, engine)).fit for engine in ("fast", "pymc")))
+print(f"Engines are within {gaps.slopes:.2f} standard deviations on slopes, and {gaps.fitted:.2f} on fitted values.")
+assert gaps.slopes < AGREEING_SLOPES
+assert gaps.fitted < AGREEING_FITTED

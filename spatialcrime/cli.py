@@ -57,7 +57,7 @@ def _update(arguments: argparse.Namespace) -> None:
 
 
 def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
-    from spatialcrime.cities.counting import DELETED
+    from spatialcrime.cities.counting import DELETED, has_deleted
     from spatialcrime.present import city_report, data_check
 
     sources = Sources(**{f.name: getattr(arguments, f.name) for f in fields(Sources) if f.name in arguments})
@@ -65,7 +65,7 @@ def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
     findings = data_check.findings(city)
     lines = [*city.notes, *findings, f"Stored {city.name}: {city_report.tally_sentence(city)}"]
     lines += filter(None, [city_report.reach(city), city_report.trip_sentence(city)])
-    if any(DELETED in outcomes for outcomes in city.tally.values()):
+    if has_deleted(city.tally):
         lines.append(f'The records "{DELETED}" are listed by describe --left-out, and put back by update --restore.')
     _print(arguments, city_report.summary(city) | {"check": findings} | seconds, "\n".join(lines))
 

@@ -81,6 +81,10 @@ def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
     return {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in table.iterrows()}
 
 
+def has_deleted(tally: dict[str, dict[str, int]]) -> bool:
+    return any(DELETED in outcomes for outcomes in tally.values())
+
+
 def _further_offenses(rows: pd.DataFrame) -> pd.Index:
     """All but the most serious of each report. Reports with a withdrawal are left to net themselves out."""
     withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])

@@ -13,7 +13,7 @@ from spatialcrime.cities.dates import DAY
 from spatialcrime.cities.deletions import find_deleted
 from spatialcrime.cities.export_dates import Export, shared_dates
 from spatialcrime.cities.repeats import same_content
-from spatialcrime.cities.revisions import is_signed, shares_numbers, superseded
+from spatialcrime.cities.revisions import is_signed, shares_numbers, superseded, under_shared_numbers
 from spatialcrime.errors import InputError
 
 # Dates with under this share of the usual incidents hold only late reports.
@@ -32,17 +32,15 @@ class Merged:
 def merge(rows: pd.DataFrame, stored_count: int, spans: list[list[Span]], keep_missing: bool) -> Merged:
     """`rows` has the stored ones first, and `spans` is by file."""
     stored, new = rows[:stored_count], rows[stored_count:]
-    replaced = np.zeros(stored_count, bool)
+    replaced, signed = np.zeros(stored_count, bool), is_signed(rows)
     if by_number := shares_numbers(stored, new):
         replaced = superseded(stored, new)
         # The rest of such a report are its other offenses, however alike.
-        if not is_signed(rows):
-            rows["distinct"] = rows.index.isin(
-                stored.index[(stored["report"] != 0) & stored["report"].isin(new["report"])]
-            )
+        if not signed:
+            rows["distinct"] = rows.index.isin(under_shared_numbers(stored, new)[0].index)
     verdicts = []
     # In a signed record, the department withdraws a report with a row of its own.
-    if not keep_missing and not is_signed(rows):
+    if not keep_missing and not signed:
         others = new[(new["report"] == 0) | ~new["report"].isin(stored["report"])] if by_number else new
         live = stored[~stored["deleted"] & (stored["time"] >= new["time"].min())]
         live = live.assign(missing=~replaced[live.index] & ~same_content(live).isin(same_content(others)))

@@ -14,7 +14,7 @@ FEW, FEW_SHARE = 25, 0.05
 
 def shares_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Whether a number that both have is one report. When each export numbers its own rows, it is not."""
-    old, fresh = _under_shared_numbers(stored, new)
+    old, fresh = under_shared_numbers(stored, new)
     if old.empty or is_renumbered(old, fresh):
         return False
     before, after = (side.groupby("report")[["time", "area", "line"]].min() for side in (old, fresh))
@@ -40,7 +40,7 @@ def shares_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> bool:
 
 def superseded(stored: pd.DataFrame, new: pd.DataFrame) -> np.ndarray:
     """Each new row replaces at most one stored row, so an export of only the changed offenses loses no other."""
-    old, fresh = _under_shared_numbers(stored, new)
+    old, fresh = under_shared_numbers(stored, new)
     if is_signed(stored, new):
         # A later export adds steps to a report. Only a stretch that is sent again repeats them.
         known = pd.Series(stored.index.isin(old.index), stored.index)
@@ -69,7 +69,7 @@ def flagged_before(stored: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
     return ((new["report"] != 0) & new["report"].isin(private["report"])) | new.index.isin(own.index[~own.isin(others)])
 
 
-def _under_shared_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def under_shared_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     old = stored[(stored["report"] != 0) & stored["report"].isin(new["report"])]
     return old, new[new["report"].isin(old["report"])]
 

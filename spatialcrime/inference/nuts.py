@@ -49,11 +49,12 @@ def sample(
     """
     if progress:
         progress(0.0, "Compiling the model")
+    with _quietly():
+        translated, recorded = translate(model)
     draws, target_accept = FIRST_DRAWS, 0.85
     for attempt in range(ATTEMPTS):
         stage = "Sampling again, for longer" if attempt else "Sampling"
         with _quietly(), _ProgressRelay(progress, stage, CHAINS * (TUNING_DRAWS + draws)).in_use(), _interruptible():
-            translated, recorded = translate(model)
             trace = pm.sample(
                 draws,
                 tune=TUNING_DRAWS,

@@ -7,7 +7,7 @@ import streamlit as st
 
 from spatialcrime.cities.archive import SUFFIX
 from spatialcrime.cities.city import City
-from spatialcrime.cities.counting import DELETED
+from spatialcrime.cities.counting import DELETED, has_deleted
 from spatialcrime.cities.sources import Sources
 from spatialcrime.downloads import geography
 from spatialcrime.downloads.importing import draft_changes, draft_import
@@ -65,7 +65,7 @@ def update(city: City) -> None:
         options |= _census(form, "Add Census measures and commuting", with_level=False)
     options |= _extras(form) | _trips(form)
     draft_review.show(form, city.name, options, partial(draft_changes, city), fetched)
-    if any(DELETED in outcomes for outcomes in city.tally.values()):
+    if has_deleted(city.tally):
         _restoring(city)
 
 
