@@ -46,6 +46,7 @@ with st.container(), text.plain_errors():
         )
     view = pinning.view(city, "compstat", question, layer=layer, against=against, place=place)
     text.paragraph(view.headline, "verdict")
+    text.notices(view.warnings)
     text.sheet(view.table("CompStat"))
     text.paragraph(" ".join([f"{view.provenance}.", *view.footnotes]), "detail")
     with st.container(horizontal=True):

@@ -52,7 +52,7 @@ heading = text.section("Where the incidents are")
 with st.container(), text.plain_errors():
     places = heat.place_layers(city)
     layers = list(places)[:1]
-    if places and not answer.study.counts.sensitive:
+    if places:
         key, tip = controls.control_key(city, "places"), "Drawn as dots over the incidents."
         layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, tip, placeholder="None")
     with st.spinner("Drawing the heat map"):

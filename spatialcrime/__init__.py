@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 # Imported on first use: reading files and sampling each pull in libraries that take seconds to load.
 _PUBLIC = {

@@ -1,4 +1,4 @@
-"""The calls that take a notebook, or a command, from a question to a result. Sensitive counts come back masked."""
+"""The calls that take a notebook, or a command, from a question to a result. Sensitive counts come back as ranges."""
 
 from collections.abc import Sequence
 from importlib import import_module

@@ -3,8 +3,9 @@
 import getpass
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from typing import Any
 
 from filelock import FileLock
 
@@ -34,3 +35,15 @@ def logged(action: str, city: str, user: str | None = None, **details: object) -
         # On Windows, two processes that append at once can overwrite each other.
         with FileLock(f"{path}.lock"):
             log.write(json.dumps(event, default=str).encode() + b"\n")
+
+
+def last_stored(city: str) -> dict[str, Any] | None:
+    """The latest import or update of a city of that name."""
+    with suppress(OSError):
+        for line in reversed((home() / FILE_NAME).read_bytes().splitlines()):
+            # A crash can cut a line short.
+            with suppress(ValueError):
+                event = json.loads(line)
+                if "sensitive_types" in event and event["city"].casefold() == city.strip().casefold():
+                    return dict(event)
+    return None

@@ -58,12 +58,16 @@ def _update(arguments: argparse.Namespace) -> None:
 
 def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
     from spatialcrime.cities.counting import DELETED, has_deleted
-    from spatialcrime.present import city_report, data_check
+    from spatialcrime.present import city_report, data_check, sensitive_report
 
     sources = Sources(**{f.name: getattr(arguments, f.name) for f in fields(Sources) if f.name in arguments})
     city, seconds = _timed(lambda show: work(arguments.city, sources, lambda doing: show and show(-1, doing)))
-    findings = data_check.findings(city)
-    lines = [*city.notes, *findings, f"Stored {city.name}: {city_report.tally_sentence(city)}"]
+    findings, doubts = data_check.findings(city), sensitive_report.unrecognized(city)
+    for doubt in doubts:
+        remedy = "Name any that are with update --sensitive, or say that one is not with --not-sensitive."
+        print(f"{'!' * _LINE}\nWARNING: {doubt} {remedy}\n{'!' * _LINE}", file=sys.stderr, flush=True)
+    lines = [*(f"WARNING: {doubt}" for doubt in doubts), *city.notes, *findings[len(doubts) :]]
+    lines += [*sensitive_report.lines(city), f"Stored {city.name}: {city_report.tally_sentence(city)}"]
     lines += filter(None, [city_report.reach(city), city_report.trip_sentence(city)])
     if has_deleted(city.tally):
         lines.append(f'The records "{DELETED}" are listed by describe --left-out, and put back by update --restore.')
@@ -71,11 +75,16 @@ def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
 
 
 def _export(arguments: argparse.Namespace) -> None:
+    from spatialcrime.cities.archive import file_name
+    from spatialcrime.cities.catalog import load_city
     from spatialcrime.downloads.importing import export_city
+    from spatialcrime.present import sensitive_report
 
-    export_city(arguments.city, arguments.out, arguments.with_sensitive)
-    text = f"Wrote {arguments.out}, {'with' if arguments.with_sensitive else 'without'} sensitive records."
-    _print(arguments, {"file": arguments.out, "sensitive": arguments.with_sensitive}, text)
+    city, is_backup = load_city(arguments.city), arguments.backup
+    export_city(city.name, out := arguments.out or file_name(city.name, is_backup), is_backup)
+    about = sensitive_report.ABOUT_BACKUP if is_backup else sensitive_report.about_copy(city)
+    text = f"Wrote a {'full backup' if is_backup else 'copy for sharing'} to {out}. {about}"
+    _print(arguments, {"file": out, "sensitive": is_backup}, text)
 
 
 def _group(arguments: argparse.Namespace) -> None:
@@ -89,10 +98,10 @@ def _group(arguments: argparse.Namespace) -> None:
 
 
 def _describe(arguments: argparse.Namespace) -> None:
-    from spatialcrime.analyses.crimes import crime_choices
     from spatialcrime.cities.catalog import load_city
     from spatialcrime.cities.checks import left_out
-    from spatialcrime.present import city_report, data_check
+    from spatialcrime.cities.choices import crime_choices
+    from spatialcrime.present import city_report, data_check, sensitive_report
     from spatialcrime.present.tables import to_csv
 
     city = load_city(arguments.city)
@@ -101,6 +110,7 @@ def _describe(arguments: argparse.Namespace) -> None:
         city_report.trip_sentence(city),
         "Groups: " + (", ".join(name for name, choice in crime_choices(city).items() if choice.is_group) or "none"),
         "\n".join(findings := data_check.findings(city)),
+        "\n".join(sensitive_report.lines(city)),
         city_report.crime_table(city).to_string(index=False) if city.crime_types else "",
         city_report.measure_table(city).to_string(index=False),
         "\n".join(city.notes),
@@ -259,10 +269,12 @@ def _question(arguments: argparse.Namespace) -> Question:
 
 
 def _remove(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.catalog import remove_city
+    from spatialcrime.cities.catalog import contents, remove_city
+    from spatialcrime.present.formats import joined
 
+    gone = contents(arguments.city)
     remove_city(arguments.city)
-    _print(arguments, {"removed": arguments.city}, f"Removed {arguments.city}.")
+    _print(arguments, {"removed": arguments.city, "with": gone}, f"Removed {arguments.city}, with {joined(gone)}.")
 
 
 def _cities(arguments: argparse.Namespace) -> None:

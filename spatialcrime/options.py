@@ -34,9 +34,9 @@ def build_parser() -> argparse.ArgumentParser:
     option = _file_options(command("update", "Add newer files to a city or, given none, fetch from its feed."))
     option("--keep-missing", action="store_true", help="keep the stored records that a full export no longer has")
     option("--restore", action="store_true", help="put back the records that earlier updates took out")
-    option = command("export", "Write a city as one file, for another computer.")
-    option("--out", required=True, metavar="FILE")
-    option("--with-sensitive", action="store_true", help="include sensitive records")
+    option = command("export", "Write a copy for sharing, without sensitive records, or a full backup.")
+    option("--out", metavar="FILE", help="default: CITY-for-sharing.spatialcrime or CITY-full-backup.spatialcrime")
+    option("--backup", "--with-sensitive", action="store_true", help="everything, with sensitive records and pins")
     option = command("group", "Make, change or delete a crime group.")
     option("name")
     option("--include", **_SEVERAL, metavar="TYPE", help="types and suggested groups")
@@ -80,7 +80,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     option = command("describe", "Show a city's crime types, dates, covariates and data check.")
     option("--left-out", metavar="FILE", help="write the file, line and reason of each row left out, as CSV")
-    command("remove", "Delete a stored city.")
+    command("remove", "Delete a stored city, with its pins, groups and sensitive marks.")
     command("cities", "List the cities.", takes_city=False)
     return parser
 
@@ -117,7 +117,8 @@ def _file_options(option: Any) -> Any:
     option("--report", metavar="COLUMN", help="the report number")
     option("--count", choices=["offenses", "reports"], help="default: offenses, a row each")
     option("--flag", action="append", default=[], metavar="COLUMN", help="another yes-or-no column of sensitive rows")
-    option("--sensitive", action="append", default=[], metavar="TYPE", help="another type or group to mask")
+    option("--sensitive", action="append", default=[], metavar="TYPE", help="another type or group to protect")
+    option("--not-sensitive", action="append", default=[], metavar="NAME", help="a type, group, column or reason")
     option("--x", metavar="COLUMN", help="longitude or easting")
     option("--y", metavar="COLUMN", help="latitude or northing")
     option("--crs", help="the system of projected coordinates, such as ESRI:102696")

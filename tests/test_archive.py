@@ -1,16 +1,23 @@
 """A city as one file, for another computer."""
 
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, export_city, fit, import_city, load_city
+from spatialcrime.briefing import pins
+from spatialcrime.briefing.kinds import make_view
+from spatialcrime.briefing.view import Recipe
+from spatialcrime.briefing.work import fitting
 from spatialcrime.cities import catalog, groups
 from spatialcrime.cities.city import Group
+from spatialcrime.cli import main
 from spatialcrime.errors import InputError
 from tests.town import mixed
+from tests.twins import VIEWS, Twins
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 
@@ -28,7 +35,42 @@ def test_a_city_travels_as_one_file(town, tmp_path):
         b"Rape" in zipfile.ZipFile(tmp_path / "public.spatialcrime").read(name)
         for name in zipfile.ZipFile(tmp_path / "public.spatialcrime").namelist()
     )
-    assert "were not exported" in fit(Question("Public", "Theft")).cautions[0]
+    assert (public.incidents[["line", "report"]] == 0).all(axis=None)
+
+
+def test_every_answer_that_a_copy_for_sharing_changes_says_what_it_lacks(town, tmp_path):
+    import_city("Town", Twins(town).sources(0))
+    export_city("Town", path := tmp_path / "copy.spatialcrime")
+    copy, rows = import_city("Copy", Sources(archive=path)), load_city("Town").incidents
+    copy = groups.with_group(copy, "Later", Group(kinds=("Assault",)))
+    lacking = ((rows["type"] == "Battery") & (rows["concerns"] > 0)).sum() + (rows["type"] == "Domestic assault").sum()
+    work = fitting(copy)
+    for kind, options in VIEWS:
+        if kind not in ("models", "prediction"):
+            view = make_view(work, Recipe(kind, Question("Copy", "Assault", by="quarter"), options))
+            assert f"{lacking} of Assault" in " ".join(view.warnings), kind
+    assert f"{lacking} of Assault" in work.need(Question("Copy", "Later")).result.cautions[0]
+    assert work.need(Question("Copy", "Burglary")).result.cautions == ()
+    with pytest.raises(InputError, match="shared without its sensitive records"):
+        fit(Question("Copy", "Rape"))
+
+
+def test_a_full_backup_has_the_pins_and_gives_the_same_answers(town, tmp_path, monkeypatch, capsys):
+    city = import_city("Town", town.sources(mixed()))
+    for title in "BA":
+        pins.add(city, replace(make_view(fitting(city), Recipe("risk", Question("Town", "all"))), title=title))
+    pins.move(city, pins.read(city)[1].key, -1)
+    before = fit(Question("Town", "all")).areas
+    monkeypatch.chdir(tmp_path)
+    main(["export", "town", "--backup"])
+    main(["export", "town"])
+    main(["remove", "town"])
+    assert "with all its records, its import settings, 2 pinned views and 1 sensitive mark." in capsys.readouterr().out
+
+    restored = import_city("Restored", Sources(archive="town-full-backup.spatialcrime"))
+    assert [(pin.view.title, pin.news, pin.obstacle) for pin in pins.read(restored)] == [("A", "", ""), ("B", "", "")]
+    pd.testing.assert_frame_equal(fit(Question("Restored", "all")).areas, before)
+    assert pins.read(import_city("Shared", Sources(archive="town-for-sharing.spatialcrime"))) == []
 
 
 def test_a_district_that_only_sensitive_rows_name_is_not_exported(town, tmp_path):
@@ -59,6 +101,7 @@ def test_an_archive_cannot_write_or_read_elsewhere(town, tmp_path, empty_home):
     export_city("Town", path := tmp_path / "city.spatialcrime")
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr("../../escaped.txt", "x")
+        archive.writestr("pins/../../../escaped.txt", "x")
         manifest = archive.read("city.json").replace(b'"borders-', b'"../borders-')
     assert len(import_city("Copy", Sources(archive=path)).areas) == 36
     assert not list(tmp_path.parent.rglob("escaped.txt"))

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -57,6 +58,22 @@ def test_st_louis_goes_in_and_is_mapped(dashboard):
     assert set(pd.read_csv(download.value.path())["File"]) == {"incidents_2018.csv.gz"}
     page.get_by_role("link", name="Risk map").click()
     expect(page.locator(".sc-headline")).to_contain_text(re.compile("Assault.* well above"))
+
+
+def test_the_review_asks_about_unknown_names_and_lets_the_analyst_change_what_is_sensitive(dashboard, town):
+    rows = town.incidents.assign(Offense=np.resize(["Zgwałcenie", "Kradzież", "Rozbój"], 342))
+    rows["Description"] = np.resize(["-", "CHILD'S BICYCLE", "-", "-", "-", "STALKING"], 342)
+    page = start(dashboard, "Reviewed", town.areas, town.write(rows, "polish.csv"))
+    press(dashboard, "Read the files")
+    expect(page.get_by_role("alert").first).to_contain_text("3 of 3 offense names could not be recognized")
+    expect(page.get_by_role("button", name="Save the city")).to_be_disabled()
+    page.get_by_role("button", name=re.compile("Remove Description: child")).click()
+    dashboard.settle()
+    dashboard.choose("Types whose records are all sensitive", "Zgwałcenie")
+    page.keyboard.press("Escape")
+    press(dashboard, "Save the city")
+    expect(page.locator(".sc-headline")).to_have_text("Reviewed")
+    assert load_city("Reviewed").incidents["longitude"].isna().tolist() == [True, False, False, True, False, True] * 57
 
 
 def test_an_update_shows_what_it_takes_out_and_that_can_be_put_back(dashboard, town):
@@ -130,7 +147,7 @@ def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, t
 
     view(dashboard, "Export or remove")
     with page.expect_download() as download:
-        press(dashboard, "Download the city")
+        press(dashboard, "Download the full backup")
     download.value.save_as(archive := town.folder / download.value.suggested_filename)
     press(dashboard, "Remove this city")
     assert name in city_names()
@@ -140,7 +157,7 @@ def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, t
 
     view(dashboard, "Add a city")
     page.get_by_label("Name", exact=True).fill("Carried over")
-    page.get_by_text("Or a city exported").click()
+    page.get_by_text("Or a full backup").click()
     upload(dashboard, "Exported city", archive)
     press(dashboard, "Read the files")
     press(dashboard, "Save the city")

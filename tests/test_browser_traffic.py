@@ -1,47 +1,45 @@
 """What the server sends to the browser, shown or not."""
 
-import base64
-import json
 import re
 
-import numpy as np
-import pyarrow as pa
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from spatialcrime import import_city
 from tests.dashboard import Dashboard, needs_chromium
-from tests.town import offenses
+from tests.twins import Twins
 
 pytestmark = needs_chromium
+# Of controls and downloads, which follow the city's content hash and the visitor.
+HASHES = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}")
 
 
-def sent_about_area_0(browser, url, town, kind, count):
-    """Every number in a table row or map state of that area, and the words on the page."""
-    areas = np.random.default_rng(0).permutation(np.repeat(range(36), [count, *[30, 90, 45, 70, 24] * 7]))
-    city = import_city("Traffic", town.sources(offenses(areas, kind)))
-    dashboard, frames = Dashboard(browser, url), []
-    dashboard.page.on("websocket", lambda socket: socket.on("framereceived", frames.append))
-    dashboard.open(city="Traffic").page.get_by_role("radio", name="Observed").click()
-    dashboard.map.get_by_text("Observed incidents").wait_for()
-    dashboard.settle()
-    words = dashboard.page.locator(".sc-detail").first.inner_text()
-    dashboard.page.close()
+def sent(browser, url, sources):
+    """The last version of each element of the pages that show counts by place, and the maps' boundaries."""
+    import_city("Traffic", sources)
+    found = {}
+    for page, last in {
+        "": "The details",
+        "spots": "PAI",
+        "districts": "Download this sheet",
+        "cities": "Measures",
+    }.items():
+        dashboard, frames, answers = Dashboard(browser, url), [], []
+        dashboard.page.on("websocket", lambda socket, frames=frames: socket.on("framereceived", frames.append))
+        dashboard.page.on("response", answers.append)
+        dashboard.open(page, city="Traffic", crime="All crime", by="quarter").page.get_by_text(last).first.wait_for()
+        if not page:
+            dashboard.map.get_by_text("Hot spot").wait_for()
+        dashboard.settle()
+        found |= {(page, "areas"): [answer.body() for answer in answers if answer.url.endswith(".json")][:1]}
+        dashboard.page.close()
+        for message in map(ForwardMsg.FromString, frames):
+            if message.delta.HasField("new_element"):
+                found[page, *message.metadata.delta_path] = HASHES.sub("", str(message.delta.new_element))
+    return found
 
-    cells = {}
-    for element in (ForwardMsg.FromString(frame).delta.new_element for frame in frames):
-        if content := element.dataframe.arrow_data.data:
-            table = pa.ipc.open_stream(content).read_pandas().drop(columns="Rank", errors="ignore")
-            for row in table[(table == city.areas["label"][0]).any(axis=1)].to_dict("records"):
-                cells |= row
-        for text in re.findall(r'atob\(\\"([^\\]+)', element.component_instance.json_args):
-            if "captions" in (state := json.loads(base64.b64decode(text))):
-                cells[state["title"]] = state["captions"][0], state["classes"][0]
-    return [float(n) for key in sorted(cells) for n in re.findall(r"\d+\.?\d*(?:e-\d+)?", str(cells[key]))], words
 
-
-def test_a_hidden_count_changes_nothing_that_reaches_the_browser(browser, url, town):
-    (low, low_words), (high, high_words) = (sent_about_area_0(browser, url, town, "Rape", count) for count in (1, 4))
-    assert len(low) > 15
-    np.testing.assert_allclose(low, high, rtol=0.08, atol=0.011)
-    assert low_words == high_words
-    assert sent_about_area_0(browser, url, town, "Arson", 1)[0] != low
+def test_moving_sensitive_records_within_their_bands_changes_nothing_that_reaches_the_browser(browser, url, town):
+    twins = Twins(town)
+    first, second = (sent(browser, url, twins.sources(twin)) for twin in (0, 1))
+    assert sum("a range in" in str(element) for element in first.values()) >= 2
+    assert [key for key in first | second if first.get(key) != second.get(key)] == []

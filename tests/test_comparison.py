@@ -96,7 +96,7 @@ def test_in_sample_measures():
     counts = random.poisson(np.exp(x @ [1, 0.5])).astype(float)
     full, null = (sm.GLM(counts, design, sm.families.Poisson()).fit() for design in (x, x[:, :1]))
     assert in_sample(counts, full.mu)["r2"] == pytest.approx(1 - full.pearson_chi2 / null.pearson_chi2)
-    assert saturated_dic(-2 * full.llf, counts, np.inf) == pytest.approx(full.deviance)
+    assert saturated_dic(-2 * full.llf, np.array([counts, counts]), np.inf) == pytest.approx(full.deviance)
     found = in_sample(np.array([1.0, 5.0]), np.array([2.0, 2.0]))
     assert (found["mad"], found["mse"]) == (2, 5)
 

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.analyses.crimes import count_crimes, crime_choices
+from spatialcrime.analyses.counts import count_crimes
+from spatialcrime.cities.choices import crime_choices
 from spatialcrime.cities.coverage import covered_spans
 from spatialcrime.cities.locating import MANY_POINTS, Locator
-from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.offenses import suggest_groups
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.privacy.records import is_sensitive_type
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, corner, offenses, per_area
 
 METER = 1 / 111_000
@@ -129,6 +131,7 @@ def test_only_what_analyses_need_is_kept(town):
     rows = pd.concat([offenses([1, 2]), offenses([3], "Rape")]).assign(Victim="A name", Domestic=["N", "Y", "N"])
     incidents = town.build(rows).incidents
     assert set(incidents) == {"type", "time", "area", "weight", "flagged", "report", "longitude", "latitude"} | {
+        "concerns",
         "precision",
         "reported",
         "source",
@@ -187,10 +190,10 @@ def test_periods_follow_each_types_own_dates(town):
     burglary = offenses([0] * 731, first="2023-01-01")
     robbery = offenses([1] * 91, "Robbery", last="2024-03-31")
     city = town.build(burglary, robbery)
-    assert count_crimes(city, ("Burglary",), None, None).per_area[0] == 366
-    assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 29)).per_area[0] == 29
+    assert count_crimes(city, ("Burglary",), None, None).estimate[0] == 366
+    assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 29)).estimate[0] == 29
     both = count_crimes(city, ("Burglary", "Robbery"), None, None)
-    assert (both.per_area[:2].tolist(), both.shortened) == ([91, 91], True)
+    assert (both.estimate[:2].tolist(), both.shortened) == ([91, 91], True)
     with pytest.raises(FitError, match="unknown, not zero"):
         count_crimes(city, ("Robbery",), date(2023, 1, 1), date(2023, 12, 31))
 
@@ -203,7 +206,7 @@ def test_a_type_that_stops_is_unknown_afterwards(town):
 
 def test_a_group_carries_on_when_its_offenses_are_renamed(town):
     city = town.build(offenses([0] * 99, "ASSAULT", "2023", "2023-12-31", "23"), offenses([0] * 90, "Simple Assault"))
-    assert count_crimes(city, ("Assault (all kinds)",), date(2023, 1, 1), date(2024, 12, 31)).per_area[0] == 189
+    assert count_crimes(city, ("Assault (all kinds)",), date(2023, 1, 1), date(2024, 12, 31)).estimate[0] == 189
 
 
 @pytest.mark.parametrize(
@@ -228,13 +231,13 @@ def test_a_group_carries_on_when_its_offenses_are_renamed(town):
     ],
 )
 def test_suggested_groups(offense, group, sensitive):
-    assert (suggest_groups(offense)[0], is_sensitive(offense)) == (group, sensitive)
+    assert (suggest_groups(offense)[0], is_sensitive_type(offense)) == (group, sensitive)
 
 
 def test_a_group_never_hides_a_type_of_the_same_name(town):
     choices = crime_choices(town.build(pd.concat([offenses([0], "ASSAULT"), offenses([0], "Battery")])))
-    assert choices["ASSAULT"].types == {"ASSAULT"}
-    assert choices["Assault (all kinds)"].types == {"ASSAULT", "Battery"}
+    assert choices["ASSAULT"].whole == {"ASSAULT"}
+    assert choices["Assault (all kinds)"].whole == {"ASSAULT", "Battery"}
 
 
 def test_many_points_are_placed_as_they_are_one_by_one(demo):

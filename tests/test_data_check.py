@@ -18,7 +18,7 @@ def test_a_pile_is_found_and_can_be_excluded_and_restored(town):
     rows, random = mixed(), np.random.default_rng(0)
     rows[["Latitude", "Longitude"]] += random.uniform(-0.003, 0.003, (len(rows), 2))
     rows.loc[::10, ["Longitude", "Latitude"]] = center(8)
-    city = import_city("Town", town.sources(rows))
+    city = import_city("Town", town.sources(rows, sensitive=["Rape"]))
     (point,) = data_check.piles(city)["Point"]
     assert "pile up on 1 point" in data_check.findings(city)[0]
     assert sum(per_area(town.build(rows, exclude=[point]))) == 3660 - 366
@@ -54,7 +54,7 @@ def test_the_check_names_gaps_unmapped_types_and_other_census_years(town):
     rows.loc[rows["Offense"] == "Rape", ["Latitude", "Longitude"]] = 0
     rows = rows[rows["Date Occurred"].dt.month != 6]
     split = town.table.assign(GEOID=[id[:9] + "011" if n < 5 else id for n, id in enumerate(IDS)])
-    vintage, unmapped, gap = data_check.findings(town.build(rows, table=[split]))[:3]
+    vintage, unmapped, gap = data_check.findings(town.build(rows, table=[split], sensitive=["Rape"]))[:3]
     assert "lacks 5 of the areas" in vintage
     assert "another census year" in vintage
     assert "Rape (58)" in unmapped

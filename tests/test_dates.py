@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, recent, spots, update_city
-from spatialcrime.analyses.crimes import count_crimes
+from spatialcrime.analyses.counts import count_crimes
 from spatialcrime.analyses.weekly import _by_hour
 from spatialcrime.cities.city import BY_DAY, BY_MONTH, BY_TIME
 from spatialcrime.cities.clock import times_of_day
@@ -87,7 +87,7 @@ def test_a_stated_date_holds_for_the_latest_files(town, stated):
     city = import_city("Town", town.sources(BURGLARY, rare, old, complete_through=stated))
     assert ends(city) == {"Burglary": stated, "Homicide": stated, "Theft": "2024-03-17"}
     assert recent(Question("Town", "Burglary")).details["today"] == stated
-    counted = count_crimes(city, ("Burglary",), date(2024, 8, 1), None).per_area.sum()
+    counted = count_crimes(city, ("Burglary",), date(2024, 8, 1), None).estimate.sum()
     assert counted == BURGLARY[DATE].dt.normalize().between("2024-08-01", stated).sum()
 
 
@@ -124,7 +124,7 @@ def test_a_record_by_month_answers_for_whole_months(town, form):
         count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7))
     counts = count_crimes(city, ("Burglary",), date(2024, 1, 15), date(2024, 3, 20))
     assert (counts.spans, counts.shortened) == (((date(2024, 2, 1), date(2024, 2, 29)),), True)
-    assert counts.per_area.sum() == (MONTHLY[DATE].dt.to_period("M") == "2024-02").sum()
+    assert counts.estimate.sum() == (MONTHLY[DATE].dt.to_period("M") == "2024-02").sum()
     with pytest.raises(FitError, match="no times of day"):
         _by_hour(city, ("Burglary",), counts.spans)
 
@@ -221,5 +221,5 @@ def test_an_unreadable_time_keeps_its_date_and_is_in_no_hour(town, apart):
     assert ("cannot be read, first on line 12" in city.notes[-1]) == apart
     timed = town.incidents[DATE].drop([10, 20])
     hours = np.bincount(timed.dt.day_of_week * 24 + timed.dt.hour, minlength=168)
-    counts, untimed = _by_hour(city, ("Burglary",), ())
+    counts, untimed, _ = _by_hour(city, ("Burglary",), ())
     assert (counts.sum(axis=0).tolist(), untimed) == (hours.tolist(), 2)

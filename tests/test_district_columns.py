@@ -9,11 +9,11 @@ import pytest
 import shapely
 
 from spatialcrime import Question, Sources, districts, import_city, report, update_city
+from spatialcrime.analyses.counts import counter_for
 from spatialcrime.cities.district_shares import area_shares, as_areas
 from spatialcrime.cities.districts import district_layers, name_layer
 from spatialcrime.present import compstat, district_risk, maps
 from spatialcrime.present.answer import attempt
-from spatialcrime.present.district_counts import DistrictCounts, roughly
 from tests.test_districts import strips
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, offenses
 
@@ -152,17 +152,6 @@ def test_a_redrawn_area_divides_as_it_did_in_the_period(town):
     assert area_shares(city, "Beats", ((date(2024, 1, 1), date(2024, 12, 31)),))[5].tolist() == [0, 0, 0, 0, 1]
 
 
-def test_nothing_published_follows_the_district_of_a_sensitive_row(town):
-    published = []
-    for beat in (2, 3):
-        rare = offenses([2] * 3, "Rape", "2024-12-27", "2024-12-30", "x").assign(Beat=beat)
-        common = offenses([5] * 99, "Rape", "2023-01-01", "2024-12-31").assign(Beat=4)
-        city = town.build(pd.concat([scattered(), common, rare]))
-        sheet = attempt(city, compstat.compstat_task(Question("Town", "all"), "Beats"))
-        published.append((sheet.rows.to_json(), area_shares(city, "Beats").tolist(), maps.geometry_json(city)))
-    assert published[0] == published[1]
-
-
 def test_homicide_is_on_the_sheet_however_rare(town, monkeypatch):
     monkeypatch.setattr(compstat, "MOST_CRIMES", 1)
     city = town.build(pd.concat([scattered(), scattered(1, 300, "Arson"), scattered(2, 20, "Homicide")]))
@@ -175,9 +164,9 @@ def test_a_column_that_only_one_later_week_has_is_no_layer_yet(town):
     assert district_layers(town.build(town.incidents, week)) == {}
 
 
-def test_sensitive_incidents_without_a_location_are_roughly_in_their_own_districts(town):
+def test_sensitive_incidents_without_a_location_are_banded_in_their_own_districts(town):
     public = town.incidents.assign(District=np.where(town.incidents["Longitude"] < center(3)[0], 1, 2))
     private = offenses([0] * 60, "Rape").assign(District=[1] * 3 + [2] * 57, Latitude=np.nan, Longitude=np.nan)
-    city = town.build(pd.concat([public, private]))
-    totals = DistrictCounts(city, "Districts", ("Rape",)).during()
-    assert roughly(*map(pd.Series, totals)).tolist() == ["a few", "about 57", "a few", "60"]
+    city = town.build(pd.concat([public, private]), table=[])
+    counts = counter_for(city, ("Rape",), "Districts").count(())
+    assert (counts.limits.T.tolist(), counts.whole_city) == ([[1, 4], [55, 59]], 60)

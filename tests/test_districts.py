@@ -118,37 +118,6 @@ def test_a_planted_rise_is_marked_in_its_district_alone(town):
     assert ". A rose beyond chance." in compstat.headline(sheet, "a year earlier")
 
 
-def test_no_district_total_gives_a_hidden_count_away(town):
-    """Two cities whose hidden counts trade places must publish the same totals."""
-    beats = strips(town, "beats.geojson", list("ABC"), [0, 2, 4, 6])
-    common = offenses(np.tile([3, 9, 5, 11], 300), "Rape", "2023-01-01", "2024-12-31")
-    published = []
-    for small in ([0, 0, 0, 0, 2], [0, 2, 2, 2, 2]):
-        city = town.build(
-            pd.concat([common, offenses(small, "Rape", "2024-12-27", "2024-12-30", "x")]), districts=beats
-        )
-        sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
-        found = district_risk.roll_up(attempt(city, Question("Town", covariates=())), "Beats")
-        published.append((sheet.rows, found.districts[["observed", "expected"]]))
-        assert compstat.by_district(sheet, "a year earlier")["YTD"][0] == "a few"
-        assert district_risk.table(found).set_index("District")["Observed"].isna().all()
-    for first, second in zip(*published, strict=True):
-        pd.testing.assert_frame_equal(first, second)
-
-
-def test_all_crime_less_the_other_types_does_not_give_a_sensitive_count(town):
-    beats, published = strips(town, "beats.geojson", list("AB"), [0, 3, 6]), []
-    for count in (2, 3):
-        rare = [
-            offenses([5] * 50, "Rape", "2023-01-01", "2024-12-31"),
-            offenses([0] * count, "Rape", "2024-12-27", "2024-12-30", "x"),
-        ]
-        city = town.build(pd.concat([two_years(town), *rare]), districts=beats)
-        sheet = attempt(city, compstat.compstat_task(Question("Town", "all"), "Beats"))
-        published.append(sheet.rows.query("place == 0")["now"].tolist())
-    assert published[0] == published[1]
-
-
 def test_a_pinned_sheet_is_withheld_once_any_of_its_types_is_marked_sensitive(town):
     rows = pd.concat([two_years(town), two_years(town, "Arson", 2)])
     city = import_city("Town", town.sources(rows, districts=strips(town, "beats.geojson", list("AB"), [0, 3, 6])))

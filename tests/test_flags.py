@@ -25,7 +25,7 @@ ODD_ONE = 100
 
 def test_crude_risks_match_poisson_tails():
     counts, expected = np.array([4, 2, 0, np.nan, 0]), np.array([1, 1, 2, 1, 0.5])
-    crude = CrudeRisks.of(counts, expected, Graph.from_pairs(5, np.array([[0, 1], [2, 3], [2, 4]])))
+    crude = CrudeRisks.of(np.array([counts, counts]), expected, Graph.from_pairs(5, np.array([[0, 1], [2, 3], [2, 4]])))
     tails = [poisson.sf(5, 2), poisson.sf(5, 2), poisson.cdf(0, 2.5), np.nan, poisson.cdf(0, 2.5)]
     np.testing.assert_allclose(crude.p_value, tails)
     assert [side.tolist() for side in crude.sides(3, 0.9)] == [[1, 0, 0, 0, 0], [0, 0, 1, 0, 1]]

@@ -17,7 +17,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from spatialcrime import Question, __version__, fit, import_city
-from spatialcrime.briefing import picture, plain, report
+from spatialcrime.briefing import picture, report
 from spatialcrime.briefing.canvas import Canvas
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.kinds import make_view
@@ -192,40 +192,6 @@ def test_names_stay_text(town, monkeypatch, empty_home):
     drawn = squeezed(*(text.get_text() for text in picture.of_map(risk, "").findobj(Text)))
     assert squeezed(risk.headline) in drawn
     assert squeezed(risk.source) in drawn
-
-
-def figures_of_area_0(town, kind, counts):
-    """Every number about that area in a pin, the workbook and the GeoPackage; and the words about the whole town."""
-    city = town.build(offenses(np.random.default_rng(0).permutation(np.repeat(range(36), counts)), kind))
-    work, question = fitting(city), Question("Town", kind)
-    views = [make_view(work, Recipe("risk", question, {"layer": key})) for key in ("observed", "fitted", "residual")]
-    handout = standard_briefing(work, question)
-    handout = replace(handout, views=[*handout.views, *views])
-    pinned = [plain.from_json(plain.to_json(view)) for view in handout.views]
-    tables = [table.frame for view in pinned for table in view.tables]
-    tables += [table for suffix in SHEETS for table in sheets(report.render(handout, suffix), suffix).values()]
-    rows = [table[(table.iloc[:, :3] == city.areas["label"][0]).any(axis=1)] for table in tables]
-    cells = [cell for row in rows for cell in row.drop(columns=["Rank", "rank"], errors="ignore").to_numpy().ravel()]
-    cells += [state[key][0] for view in pinned for state in view.maps.values() for key in ("classes", "captions")]
-    numbers = [float(number) for cell in cells for number in re.findall(r"\d+\.?\d*(?:e-\d+)?", str(cell))]
-    return numbers, [view.provenance for view in pinned], handout
-
-
-def test_a_hidden_count_changes_nothing_that_is_handed_out(town):
-    one, four = (np.array([count, *[30, 90, 45, 70, 24] * 7]) for count in (1, 4))
-    (low, low_words, handout), (high, high_words, _) = (figures_of_area_0(town, "Rape", c) for c in (one, four))
-    assert len(low) > 100
-    np.testing.assert_allclose(low, high, rtol=0.08, atol=0.011)
-    assert low_words == high_words
-    assert sum("sensitive" in omission for omission in handout.omissions) == 3
-    for suffix in PAGES:
-        assert squeezed("counts of 1 to 4 are hidden") in words(
-            report.render(Handout(handout.city, handout.views[:1]), suffix), suffix
-        )
-
-    (low, low_words, _), (high, high_words, _) = (figures_of_area_0(town, "Arson", c) for c in (one, four))
-    assert low_words != high_words
-    assert not np.allclose(low[:8], high[:8], rtol=0.5)
 
 
 def test_a_map_of_few_incidents_lists_only_areas_that_had_some(town):

@@ -10,7 +10,7 @@ import streamlit as st
 
 from spatialcrime.paths import DASHBOARD, PACKAGE
 
-ORDER = ["cities", "downloads", "neighbors", "models", "inference", "analyses", "present", "briefing", "ui"]
+ORDER = ["privacy", "cities", "downloads", "neighbors", "models", "inference", "analyses", "present", "briefing", "ui"]
 
 
 def test_a_part_imports_only_earlier_parts_and_only_ui_imports_streamlit():
@@ -20,6 +20,24 @@ def test_a_part_imports_only_earlier_parts_and_only_ui_imports_streamlit():
         assert imported, part
         assert imported.isdisjoint(ORDER[position + 1 :]), part
         assert ("import streamlit" in source) == (part == "ui")
+
+
+def test_records_reach_an_analysis_only_as_protected_counts():
+    """The others read only times, which say which dates the whole city covers, or points, which none of them has."""
+    readers = {
+        f"{part}/{path.name}"
+        for part in ORDER[ORDER.index("neighbors") :]
+        for path in (PACKAGE / part).glob("*.py")
+        if re.search(
+            r"city\.(incidents|dropped|count_history|counts)\b(?! is |$)", path.read_text(encoding="utf-8"), re.M
+        )
+    }
+    assert readers == {"analyses/counts.py", "analyses/crimes.py", "present/data_check.py"}
+
+
+def test_the_engines_know_nothing_of_privacy():
+    for path in [*(PACKAGE / "models").glob("*.py"), *(PACKAGE / "inference").glob("*.py")]:
+        assert "spatialcrime.privacy" not in path.read_text(encoding="utf-8")
 
 
 def test_the_first_page_waits_for_no_library_that_it_does_not_use():

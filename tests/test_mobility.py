@@ -97,14 +97,15 @@ def test_the_demo_city_shows_its_planted_effect_and_no_other():
         mobility(Question("St. Louis region"))
 
 
-def test_a_sensitive_crime_has_no_count_by_hour(demo):
-    movement = attempt(demo[0], movement_task(Question("Demo City", "Domestic violence"), Setup()))
-    assert movement.counts is None
-    assert "Incidents" not in flow_views.area_totals(movement)
-    assert [chart.data[0].name for chart in flow_views.weekly_profiles(movement, 3)] == [
-        "Trip starts and ends",
-        "Trips passing through",
-    ]
+def test_sensitive_records_are_in_no_hour(demo):
+    alone, together, others = (
+        attempt(demo[0], movement_task(Question("Demo City", crimes), Setup()))
+        for crimes in ("Domestic violence", ["Domestic violence", "Robbery"], "Robbery")
+    )
+    assert "is sensitive" in str(alone)
+    np.testing.assert_array_equal(together.counts, others.counts)
+    rows = demo[0].incidents
+    assert together.sensitive == ((rows["type"] == "Domestic violence") & (rows["time"].dt.year == 2025)).sum()
 
 
 def test_one_deep_forest_gives_the_predictions_of_shallower_ones():
@@ -168,23 +169,13 @@ def test_trips_help_to_predict_only_a_crime_that_follows_them(demo):
                     }
                 )
             )
-        rows = pd.concat(years, ignore_index=True).assign(type="Theft", weight=1, flagged=False)
+        rows = pd.concat(years, ignore_index=True).assign(
+            type="Theft", weight=1, flagged=False, concerns=0, longitude=np.nan
+        )
+        rows = rows.astype({"type": "category"})
         found = forecasting.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
         verdicts.append(forecast_report.helps(found))
     assert verdicts == [True, False]
-
-
-def test_masking_leaves_the_predicted_level_alone(demo):
-    city = demo[0]
-    marked = replace(
-        city, crime_types=city.crime_types | {"Burglary": replace(city.crime_types["Burglary"], sensitive=True)}
-    )
-    question = replace(THEFT_2024, crimes="Burglary")
-    plain, masked = (
-        forecasting.forecast(c, question, 2025, Setup(fewest_check_ins=20_000), False).predicted for c in (city, marked)
-    )
-    assert np.nansum(masked) == pytest.approx(np.nansum(plain), rel=0.05)
-    assert not np.array_equal(masked, plain, equal_nan=True)
 
 
 @needs_shared

@@ -79,11 +79,37 @@ def test_a_pin_is_withheld_once_its_crime_is_sensitive(town, tmp_path):
     city = import_city("Town", town.sources(incidents))
     pins.add(city, view_of(city))
     city = import_city("Town", town.sources(incidents, sensitive=["Burglary"]))
-    with pytest.raises(InputError, match=r"Pin 1 .* marked sensitive"):
+    with pytest.raises(InputError, match=r"Pin 1 .* sensitive records"):
         report.write_report(city, None, tmp_path / "out.xlsx")
     (pin,) = pins.read(city)
     pins.refresh(city, pin.key, make_view(fitting(city), pin.view.recipe))
     assert report.pinned(city).views[0].table("All areas")["Observed"][0] == "1 to 4"
+
+
+def test_a_pin_is_withheld_when_some_of_its_records_turn_sensitive_and_not_when_more_come_in(town):
+    rows = town.incidents.assign(DV=town.incidents.index % 9 == 0, Vulnerable=town.incidents.index % 9 == 1)
+    city = import_city("Town", town.sources(rows))
+    pins.add(city, view_of(city))
+    late = offenses([1, 2, 3], first="2024-12-01", prefix="x").assign(DV=[True, True, False])
+    assert not pins.read(update_city("Town", Sources(incidents=town.write(late, "late.csv"))))[0].obstacle
+    assert "sensitive" in pins.read(import_city("Town", town.sources(rows, flag=["Vulnerable"])))[0].obstacle
+
+
+def test_a_pin_is_withheld_when_its_large_areas_turn_small(town):
+    rows = town.incidents.assign(DV=town.incidents.index % 9 == 0)
+    city = import_city("Town", town.sources(rows, table=[town.table.assign(population=30_000)]))
+    pins.add(city, view := view_of(city))
+    assert (view.table("All areas")["Observed"].sum(), pins.read(city)[0].obstacle) == (len(rows), "")
+    assert "sensitive" in pins.read(import_city("Town", town.sources(rows)))[0].obstacle
+
+
+def test_a_pin_of_format_1_is_withheld_only_if_it_counts_a_sensitive_record(town):
+    rape = offenses([1] * 9, "Rape")
+    city = import_city("Town", town.sources(pd.concat([town.incidents, rape])))
+    pins.add(city, plain.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes()))
+    assert not pins.read(city)[0].obstacle
+    city = import_city("Town", town.sources(town.incidents.assign(DV=town.incidents.index == 7)))
+    assert "sensitive" in pins.read(city)[0].obstacle
 
 
 def test_pins_go_with_their_city(city, town):

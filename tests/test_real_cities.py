@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, update_city
-from spatialcrime.analyses.crimes import count_crimes, crime_choices
+from spatialcrime.analyses.counts import count_crimes
 from spatialcrime.cities.build import build_city
+from spatialcrime.cities.choices import crime_choices
 from spatialcrime.cities.coverage import covered_spans
 from spatialcrime.errors import FitError
 from spatialcrime.present.city_report import summary
@@ -35,7 +36,7 @@ def test_dc_measures_and_counts_match_the_reference():
     reference = reference_areas("dc_assault")
     values = (
         city.values.set_axis(city.areas["id"])
-        .assign(y=count_crimes(city, ("Assault",), date(2019, 1, 1), date(2024, 12, 31)).per_area)
+        .assign(y=count_crimes(city, ("Assault",), date(2019, 1, 1), date(2024, 12, 31)).estimate)
         .loc[reference.index]
     )
     for name in ("unemployment", "bachelors", "diversity"):

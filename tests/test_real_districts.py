@@ -1,5 +1,6 @@
 """Counts by district in real cities, against each file's own column."""
 
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -7,17 +8,20 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question
+from spatialcrime.analyses.counts import counter_for
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.present import compstat, district_risk
 from spatialcrime.present.answer import attempt
-from spatialcrime.present.district_counts import DistrictCounts
 from tests.shared import DATA, needs_shared
 
 pytestmark = needs_shared
 
 
 def counted(city, layer, crime, first, last):
-    counts = DistrictCounts(city, layer, (crime,), ((first, last),)).during().counts
+    """With every record taken as ordinary."""
+    city = replace(city, incidents=city.incidents.assign(flagged=False, concerns=0))
+    found = counter_for(city, (crime,), layer).count([(first, last)])
+    counts = [*found.lower, found.unplaced]
     return {
         name: count
         for name, count in zip([*district_layers(city)[layer]["name"], "none"], counts, strict=False)
@@ -63,7 +67,7 @@ def test_dcs_last_28_days_are_as_the_files_have_them(real_city):
     city = real_city("DC")
     assert [layer for layer in district_layers(city) if "istrict" in layer] == ["Police districts"]
     sheet = attempt(city, compstat.compstat_task(Question("DC", "Homicide"), "Police districts"))
-    assert sheet.today == date(2025, 8, 23)
+    assert sheet.chosen.today == date(2025, 8, 23)
     assert city.crime_types["ROBBERY"].spans[-1][1] == date(2024, 3, 17)
     table = compstat.in_full(sheet, "a year earlier")
     for crime in ("Assault", "Burglary", "Homicide"):

@@ -1,10 +1,8 @@
-"""Recent change: the counts, what is flagged, and what is hidden."""
+"""Recent change: the counts and what is flagged."""
 
-from dataclasses import replace
 from datetime import date
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 
@@ -12,7 +10,7 @@ from spatialcrime import Question, import_city, recent
 from spatialcrime.analyses.change import NO_NOISE, clear_changes
 from spatialcrime.api import perform
 from spatialcrime.errors import FitError
-from spatialcrime.present import recent_report, trend_reports
+from spatialcrime.present import recent_report
 from spatialcrime.present.trends import recent_task
 from tests.town import offenses
 from tests.trends import monthly_means, with_incidents
@@ -31,8 +29,8 @@ def test_the_counts_are_those_of_the_dates(demo):
         assert (str(change.dates[0]), str(change.earlier_dates[0])) == (now, then)
         for side, (first, last) in (("now", change.dates), ("earlier", change.earlier_dates)):
             inside = rows[rows["time"].dt.date.between(first, last)]
-            assert change.city[side] == len(inside)
-            assert change.areas[side].tolist() == np.bincount(inside["area"], minlength=600).tolist()
+            assert getattr(change, side).whole_city == len(inside)
+            assert getattr(change, side).lower.tolist() == np.bincount(inside["area"], minlength=600).tolist()
 
 
 def test_without_noise_it_is_the_binomial_test_with_benjamini_and_hochbergs_rule():
@@ -49,7 +47,7 @@ def test_noise_bunches_and_city_wide_shocks_flag_hardly_any_area(demo):
     for seed in range(6):
         random = np.random.default_rng(seed)
         city = with_incidents(demo[0], random.poisson(monthly_means(demo[0], random, 80, 3)), random, victims=1.4)
-        flagged += [change.areas["flag"].any() for change in perform(city, TASK).comparisons]
+        flagged += [change.flags.any() for change in perform(city, TASK).comparisons]
     assert np.mean(flagged) <= 0.1
 
 
@@ -59,7 +57,7 @@ def test_a_spike_and_a_city_wide_rise_are_flagged(demo):
     means[-1, 17] = 45
     changes = perform(with_incidents(demo[0], random.poisson(means), random), TASK)
     usual = next(iter(recent_report.comparable(changes).values()))
-    assert np.flatnonzero(usual.areas["flag"]).tolist() == [17]
+    assert np.flatnonzero(usual.flags).tolist() == [17]
     assert "a rise beyond chance. 1 area rose beyond chance" in recent_report.finding(changes, usual)
 
 
@@ -79,25 +77,3 @@ def test_records_dated_by_month_have_no_weeks(town):
     report = recent(Question("Monthly"))
     assert [(c["window"], c["city"]["flag"]) for c in report.details["comparisons"]] == [("Year to date", None)]
     assert "untested" in report.headline
-
-
-def test_a_small_total_is_not_called_hidden_when_several_areas_share_it(demo):
-    random = np.random.default_rng(0)
-    city = with_incidents(demo[0], random.poisson(0.01, (24, 600)), random, sensitive=True)
-    old = city.incidents[city.incidents["time"] < "2020-12-01"]
-    new = old.head(4).assign(area=[1, 2, 3, 4], time=pd.Timestamp("2020-12-30"))
-    assert perform(replace(city, incidents=pd.concat([old, new])), TASK).comparisons[0].city["now"] == 6
-
-
-def test_nothing_published_follows_a_hidden_count(demo):
-    random = np.random.default_rng(0)
-    city = with_incidents(demo[0], random.poisson(0.01, (24, 600)), random, sensitive=True)
-    old = city.incidents[(city.incidents["time"] < "2020-12-01") & (city.incidents["area"] != 3)]
-    published = set()
-    for count in range(1, 5):
-        new = old.head(count).assign(area=3, time=pd.Timestamp("2020-12-30"))
-        report = trend_reports.of_recent(perform(replace(city, incidents=pd.concat([old, new])), TASK))
-        week = report.details["comparisons"][0]
-        assert (week["city"]["now"], week["areas"]["004"]["now"]) == (None, None)
-        published.add(str(report.details["comparisons"][:4]))
-    assert len(published) == 1

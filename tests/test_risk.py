@@ -13,15 +13,15 @@ from spatialcrime.analyses.risk import fit_study, prepare
 from spatialcrime.cities.demo import CRIMES, SEED, TIE_CUTOFF, simulate
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.present import sentences, tables
+from spatialcrime.present.area_figures import result_of
 from spatialcrime.present.layers import LAYERS, build_layer
-from spatialcrime.present.masking import publish
 from spatialcrime.present.result import ABOVE, BELOW, Bar
 from tests.town import offenses
 
 
 def result_for(city, **fields):
     study = prepare(city, Question(city.name, **fields))
-    return publish(study, fit_study(study))
+    return result_of(study, fit_study(study))
 
 
 def test_the_demo_city_is_the_same_every_time(demo):

@@ -49,7 +49,7 @@ def test_recent_change_leads_with_what_is_beyond_chance(town):
     assert "in the period before (−" in headline
     assert "a fall beyond chance" in headline
     assert headline.endswith("years old.")
-    assert recent_report.comparable(changes)["Last 28 days, against a year earlier"].city["flag"] == 0
+    assert recent_report.comparable(changes)["Last 28 days, against a year earlier"].city_flag == 0
 
 
 def test_the_compstat_sheet_leads_with_what_is_beyond_chance(demo):
@@ -101,11 +101,12 @@ def test_the_areas_to_watch_have_their_counts_and_leave_out_the_cold_and_the_qui
     assert watched["Own trend a year"].str.fullmatch(r"Not clear|[+−]\d+% \([+−]\d+% to [+−]\d+%\)").all()
 
 
-def test_the_areas_to_watch_have_no_counts_of_a_sensitive_crime(town):
+def test_the_areas_to_watch_have_ranges_of_a_sensitive_crime(town):
     spots = spots_in(town.build(), np.tile(np.arange(36) % 4, (36, 1)), sensitive=True)
     watched = spots_report.watch_list(spots, spots.flagged())
     assert len(watched)
-    assert list(watched) == ["Area", "Class", "Own trend a year"]
+    counts = {1: "10–14", 2: "20–24", 3: "35–39"}
+    assert watched.iloc[:, 2].tolist() == [" · ".join([counts[area % 4]] * 3) for area in watched.index]
 
 
 @needs_shared

@@ -16,10 +16,8 @@ from spatialcrime.analyses.screen import screen
 from spatialcrime.api import perform
 from spatialcrime.cities.city import Measure
 from spatialcrime.errors import FitError, SpatialCrimeError
-from spatialcrime.inference.likelihood import tilt_among
 from spatialcrime.inference.panel import fit_panel
 from spatialcrime.models.over_time import RISK
-from spatialcrime.present import trend_reports
 from spatialcrime.present.spots import COLD, COOLING, HOT, NO_CHANGE, WARMING
 from spatialcrime.present.trends import backtest_task, spots_task
 from tests.shared import needs_shared
@@ -198,41 +196,6 @@ def test_the_engines_agree(town, key, per_year, by):
     np.testing.assert_allclose(
         np.diff(np.log(fast.interval()), axis=0), np.diff(np.log(exact.interval()), axis=0), rtol=0.15
     )
-
-
-def test_a_hidden_count_has_the_likelihood_of_its_range():
-    nodes = np.linspace(-8, 6, 4001)
-    weights = (
-        stats.norm.pdf(nodes, -0.5, 0.9) * np.diff(stats.nbinom.cdf([[0], [4]], 3, 3 / (3 + np.exp(nodes))), axis=0)[0]
-    )
-    mean = np.average(nodes, weights=weights)
-    expected = [np.log(np.trapezoid(weights, nodes)), mean, np.average((nodes - mean) ** 2, weights=weights)]
-    np.testing.assert_allclose(
-        np.ravel(tilt_among(range(1, 5), np.array([-0.5]), np.array([0.81]), 3, np.zeros(1))), expected, atol=1e-4
-    )
-
-
-def test_an_areas_published_figures_do_not_follow_its_hidden_counts(demo):
-    random = np.random.default_rng(0)
-    yearly = random.poisson(random.gamma(2, 2, 600), (5, 600))
-    published = []
-    for first, second in ((1, 4), (4, 1)):
-        yearly[:, 7], yearly[:, 300] = [first, 9, 0, 7, 8], [second, 6, 6, 0, 9]
-        counts = np.zeros((60, 600))
-        counts[5::12] = yearly
-        city = with_incidents(demo[0], counts, random, sensitive=True)
-        # One month a year would read as gaps in the record, so the incidents are spread over their years.
-        days = pd.to_timedelta(random.integers(-140, 180, len(city.incidents)), "D")
-        found = perform(
-            replace(city, incidents=city.incidents.assign(time=city.incidents["time"] + days)), spots_task(PLAIN)
-        )
-        published.append(trend_reports.of_spots(found, "city").details)
-        assert found.history(7)["Observed"].fillna(-1).tolist() == [-1, 9, 0, 7, 8]
-        assert not np.isin(found.counts, range(1, 5)).any()
-    for key in ("rates", "city_growth", "provenance"):
-        assert published[0][key] == published[1][key]
-    assert published[0]["areas"]["008"] == published[1]["areas"]["008"]
-    assert published[0]["areas"]["008"]["observed"] is None
 
 
 def test_the_screen_finds_a_planted_factor_among_trending_ones(demo):

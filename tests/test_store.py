@@ -20,7 +20,7 @@ from spatialcrime import (
     remove_city,
     update_city,
 )
-from spatialcrime.analyses.crimes import count_crimes
+from spatialcrime.analyses.counts import count_crimes
 from spatialcrime.cities import catalog, store
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.errors import FitError, InputError
@@ -39,7 +39,7 @@ def test_a_city_comes_back_whole(demo, tmp_path):
                 getattr(stored, table), getattr(city, table).reset_index(drop=True), check_dtype=False
             )
     assert (stored.measures, stored.crime_types, stored.tally) == (city.measures, city.crime_types, city.tally)
-    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 4
+    assert json.loads((tmp_path / "city.json").read_text())["format_version"] == 5
     assert len(gpd.read_parquet(next(tmp_path.glob("areas-*.parquet")))) == len(city.areas)
 
 
@@ -68,7 +68,7 @@ def test_a_city_stored_in_format_version_3_opens_whole(empty_home):
     for city in (load_city("Town"), catalog.save_city(load_city("Town")), load_city("Town")):
         assert city.tally == {"Burglary": {"counted": 341, "no readable date": 1}, "Robbery": {"counted": 72}}
         assert district_layers(city)["Districts"]["name"].tolist() == ["Ward 1", "Ward 2"]
-        assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7)).per_area.sum() == 7
+        assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7)).estimate.sum() == 7
         with pytest.raises(FitError, match="by month alone"):
             count_crimes(city, ("Robbery",), date(2024, 2, 1), date(2024, 2, 7))
 

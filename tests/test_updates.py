@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Sources, import_city, load_city, update_city
-from spatialcrime.analyses.crimes import count_crimes, crime_choices
+from spatialcrime.analyses.counts import count_crimes
 from spatialcrime.cities import catalog, groups
-from spatialcrime.cities.archive import without_sensitive
-from spatialcrime.cities.build import draft_update
+from spatialcrime.cities.choices import crime_choices
 from spatialcrime.cities.city import ALSO, ONLY, Group
+from spatialcrime.cities.shared_copy import for_sharing
 from spatialcrime.errors import AmbiguityError, InputError
 from tests.test_period_tables import panel
 from tests.town import center, mixed, offenses, per_area
@@ -46,14 +46,6 @@ def test_an_overlapping_export_updates_and_does_not_double(town, numbered):
         assert per_area(city) == per_area(town.build(rows))
     assert city.crime_types == town.build(rows).crime_types
     assert city.incidents["longitude"][city.incidents["type"] == "Rape"].isna().all()
-
-
-@pytest.mark.parametrize(("kind", "added"), [("Theft", "3"), ("Rape", "1 to 4")])
-def test_an_update_does_not_report_a_small_sensitive_count(town, kind, added):
-    rows = offenses(range(33), kind)
-    city = import_city("Town", town.sources(rows[:30]))
-    draft = draft_update(city, Sources(incidents=[town.write(rows[20:], "new.csv")]))
-    assert draft.changes == f"The latest incident files added {added} records and replaced 10."
 
 
 def test_a_reclassified_and_moved_report_replaces_its_record(town):
@@ -107,7 +99,7 @@ def test_a_few_old_offenses_do_not_hide_the_new_dates_of_a_rare_crime(town):
     import_city("Town", town.sources(offenses(np.arange(600) % 36, "Homicide", "2022-01-01", "2025-06-30")))
     old = offenses([1, 2, 3], "Homicide", "2022-03-15", "2024-06-15", "old")
     city = update(town, pd.concat([old, offenses(range(20), "Homicide", "2025-07-02", "2025-08-20", "new")]))
-    assert count_crimes(city, ("Homicide",), date(2025, 7, 1), date(2025, 8, 31)).per_area.sum() == 20
+    assert count_crimes(city, ("Homicide",), date(2025, 7, 1), date(2025, 8, 31)).estimate.sum() == 20
 
 
 def test_late_reports_and_one_type_cover_no_other_dates(town):
@@ -132,7 +124,7 @@ def test_no_option_or_missing_column_exposes_a_sensitive_row(town):
         town.build(rows, flag=["Famly"])
 
     both = town.build(pd.concat([offenses(range(30)), offenses(range(3)).assign(Offense="Rape")]), count="reports")
-    assert without_sensitive(both).tally == {"Burglary": {"counted": 27}}
+    assert for_sharing(both).tally == {"Burglary": {"counted": 27}}
 
 
 def test_files_of_places_keep_their_whole_names(town):
@@ -213,10 +205,10 @@ def test_groups_of_ones_own(town):
     ):
         for name, (_, members) in wanted.items():
             counts = count_crimes(city, (name,), None, None)
-            assert (counts.per_area.sum(), counts.sensitive) == (members.sum(), name != "Other")
+            assert (counts.total, counts.is_range.any()) == (members.sum(), name != "Other")
         assert city.incidents["longitude"][city.incidents["type"] == "Rare 2"].isna().all()
     assert "Other" not in crime_choices(groups.with_group(city, "other", Group()))
-    assert len(crime_choices(groups.with_group(city, "Other", None))["Other"].types) == 7
+    assert len(crime_choices(groups.with_group(city, "Other", None))["Other"].whole) == 7
 
 
 def test_an_ambiguity_comes_with_its_choices(town):

@@ -45,7 +45,7 @@ def with_incidents(city, counts, random, sensitive=False, victims=1):
     starts = (np.datetime64(f"{FIRST_YEAR}-01") + np.arange(len(counts) + 1)).astype("datetime64[D]")
     day = starts[month] + (random.random(len(month)) * np.diff(starts).astype(int)[month]).astype(int)
     rows = pd.DataFrame({"type": "Planted", "time": day.astype("datetime64[s]"), "area": area, "flagged": False})
-    rows = rows.assign(longitude=np.nan, latitude=np.nan)
+    rows = rows.assign(concerns=np.uint8(0), longitude=np.nan, latitude=np.nan)
     span = (date(FIRST_YEAR, 1, 1), (starts[-1] - np.timedelta64(1, "D")).item())
     return replace(
         city,

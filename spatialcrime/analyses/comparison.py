@@ -23,7 +23,7 @@ class ScoreGain:
         return abs(self.gain) > max(CLEAR_SCORE_GAIN, 2 * self.standard_error)
 
     def rounded(self) -> tuple[float, float]:
-        """For publishing: more digits mean nothing, and could give away a hidden count."""
+        """More digits mean nothing."""
         return round(self.gain, 1), round(self.standard_error, 1)
 
 

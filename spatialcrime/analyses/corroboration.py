@@ -21,7 +21,9 @@ class CrudeRisks:
     """
 
     @classmethod
-    def of(cls, counts: np.ndarray, expected: np.ndarray, borders: Graph) -> CrudeRisks:
+    def of(cls, limits: np.ndarray, expected: np.ndarray, borders: Graph) -> CrudeRisks:
+        """A count that is a range is taken as close to the expected one as its limits allow."""
+        counts = expected.clip(*limits)
         ratio = counts / np.where(expected > 0, expected, np.nan)
         alone = np.where(np.isnan(ratio), 0, [counts, expected])
         observed, due = np.stack([alone, alone + alone @ borders.adjacency], axis=1)

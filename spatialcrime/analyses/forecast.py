@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from spatialcrime.analyses.crimes import is_sensitive, shared_spans
+from spatialcrime.analyses.crimes import shared_spans
 from spatialcrime.analyses.disorganization import indices
 from spatialcrime.analyses.flows import BORDER, PASSING, TRANSIT
 from spatialcrime.analyses.mobility import BASELINE, FEWEST_INCIDENTS, FORMS, SIMPLER
@@ -14,7 +14,6 @@ from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.weekly import Setup, Week, settle_year, week_of, years_on_record
 from spatialcrime.cities.city import City, Span
 from spatialcrime.cities.coverage import days_in
-from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.cities.sheet import listed
 from spatialcrime.cities.timing import HOURS
 from spatialcrime.errors import FitError
@@ -100,8 +99,7 @@ def forecast(
         days, settings[key] = days_in(after.spans), learned.settings
         predictions[key] = days * learned.predict(_predictors(after, areas, form, places)).reshape(-1, HOURS)
         if key == (STANDARD, FOREST, FULL):
-            public = _without_small_counts(after) if is_sensitive(city, names) else after
-            shown[areas] = days * learned.predict(_predictors(public, areas, form, places)).reshape(-1, HOURS)
+            shown[areas] = predictions[key]
     return Forecast(_scores(predictions, settings, test.counts[areas]), shown, test.spans, list(social))
 
 
@@ -119,15 +117,6 @@ def _predictors(week: Week, areas: np.ndarray, form: str, places: np.ndarray) ->
         *places[areas].T[:, :, None],
     ]
     return np.column_stack([np.broadcast_to(column, past.shape).ravel() for column in columns])
-
-
-def _without_small_counts(week: Week) -> Week:
-    """A prediction follows last year's count in its own cell, so the map's rests on "1 to 4"."""
-    assert week.past is not None
-    hidden = (week.past > 0) & (week.past < HIDDEN.stop)
-    # The average of a few would give them away.
-    usual = week.past[hidden].mean().round(1) if hidden.sum() >= FEWEST_INCIDENTS else np.mean(HIDDEN)
-    return replace(week, past=np.where(hidden, usual, week.past))
 
 
 def _scores(predictions: dict[tuple[str, str, str], np.ndarray], settings: dict, counts: np.ndarray) -> pd.DataFrame:

@@ -24,9 +24,9 @@ def in_sample(counts: np.ndarray, fitted: np.ndarray) -> dict[str, float]:
     return measures | ({"r2": float(1 - (misses**2 / fitted).sum() / spread)} if spread else {})
 
 
-def saturated_dic(dic: float, counts: np.ndarray, size: float) -> float:
+def saturated_dic(dic: float, limits: np.ndarray, size: float) -> float:
     """Measured from a model that fits every count exactly, as INLA reports it."""
-    return float(dic + 2 * log_likelihood(counts, np.log(counts.clip(min=1e-300)), size).sum())
+    return float(dic + 2 * log_likelihood(limits, np.log(limits.mean(axis=0).clip(min=1e-300)), size).sum())
 
 
 def morans_i(values: np.ndarray, graph: Graph) -> float:

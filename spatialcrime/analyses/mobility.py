@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from spatialcrime.analyses.crimes import main_choices
 from spatialcrime.analyses.flows import BORDER, CHECK_INS, IN_OUT, PASSING, SELF_LOOPS, TRANSIT
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.weekly import Setup, Week, settle_year, week_of
+from spatialcrime.cities.choices import main_choices
 from spatialcrime.cities.city import City
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import Progress

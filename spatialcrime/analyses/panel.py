@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses import crimes
+from spatialcrime.analyses.counts import DatedCounts, counter_for, fine_records
 from spatialcrime.analyses.covariates import Covariates, prepare_covariates
 from spatialcrime.analyses.exposure import Exposure, measure_exposure
 from spatialcrime.analyses.history import values_during
@@ -23,28 +24,29 @@ from spatialcrime.models.over_time import RISK_MODEL, declare_panel
 from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors, build_graph
+from spatialcrime.privacy.counts import FEWEST_MONTHS, Counts
 
 MOST_CELLS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Arrays have a row per period and a column per area. It holds true counts."""
+    """Arrays have a row per period and a column per area."""
 
     city: City
     question: Question
     """With every default filled in."""
     periods: Periods
-    overall: crimes.Counts
+    overall: DatedCounts
     counts: np.ndarray
-    """NaN where unknown."""
+    """NaN where unknown, and an estimate where it is a range."""
+    limits: np.ndarray
+    """The lower and the upper ones."""
     exposure: Exposure
     shares: np.ndarray
     """Of each whole period's incidents, the share that falls on its covered dates."""
     area_shares: np.ndarray
     graph: Graph
-    hidden: np.ndarray | None = None
-    """Marks the counts that only stand in for hidden ones."""
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -76,7 +78,7 @@ class Panel:
             covariates.terms if covariates else (),
             (),
             self.question.family,
-            hidden=None if self.hidden is None else self.hidden.ravel(),
+            limits=self.limits.reshape(2, -1),
         )
         return declare_panel(
             key,
@@ -104,7 +106,13 @@ def periods_of(city: City, question: Question) -> Periods:
             f"The counts of {listed(question.crimes)} are totals without dates, so they show no trend. Import dated "
             "incidents, or a table with a row for each area and period."
         )
-    return split(_asked_spans(city, question), question.by, units_of(city, question))
+    counter = counter_for(city, question.crimes)
+    if question.by == "month" and counter.has_only_ranges:
+        raise FitError(
+            f"Small areas count sensitive records only over {FEWEST_MONTHS} or more whole months. Split "
+            f"{listed(question.crimes)} by quarter or by year."
+        )
+    return split(_asked_spans(city, question), question.by, units_of(city, question), counter.has_ranges)
 
 
 def _asked_spans(city: City, question: Question) -> tuple[Span, ...]:
@@ -112,8 +120,11 @@ def _asked_spans(city: City, question: Question) -> tuple[Span, ...]:
 
 
 def units_of(city: City, question: Question) -> list[str]:
-    """None finer than the table that the counts came in."""
-    return list(UNITS)[: list(UNITS).index(crimes.table_unit(city, question.crimes) or "month") + 1]
+    """None finer than the table that the counts came in, or than would leave nothing to count."""
+    finest = crimes.table_unit(city, question.crimes) or "month"
+    if finest == "month" and question.crimes and counter_for(city, question.crimes).has_only_ranges:
+        finest = "quarter"
+    return list(UNITS)[: list(UNITS).index(finest) + 1]
 
 
 def prepare_panel(city: City, question: Question) -> Panel:
@@ -127,19 +138,18 @@ def prepare_panel(city: City, question: Question) -> Panel:
     spans = union(span for covered in periods.spans for span in covered)
     shortened = len(spans) > 1 or spans != _asked_spans(city, question)
     question = replace(question, start=spans[0][0], end=spans[-1][1], by=periods.by)
-    rows = crimes.dated_counts(city, question.crimes, spans)
-    unplaced, rows = rows["weight"][rows["area"] == UNPLACED].sum(), rows[rows["area"] != UNPLACED]
-    rows = rows.assign(period=periods.holding(rows["time"]))
-    counts = np.bincount(rows["period"] * size + rows["area"], rows["weight"], len(periods) * size)
-    counts = counts.reshape(-1, size).clip(min=0)
-    totals = np.where(np.isnan(counts).all(axis=0), np.nan, np.nansum(counts, axis=0))
-    overall = crimes.Counts(totals, max(int(unplaced), 0), spans, crimes.is_sensitive(city, question.crimes), shortened)
+    by_period = list(map(counter_for(city, question.crimes).count, periods.spans))
+    counts, limits = np.array([own.estimate for own in by_period]), np.stack([own.limits for own in by_period], axis=1)
+    # A range for the whole span would narrow those of its periods.
+    overall = DatedCounts(**vars(Counts.summed(by_period)), spans=spans, shortened=shortened)
+    rows = fine_records(city, question.crimes, spans).query(f"area != {UNPLACED}")
+    shares, area_shares = seasonal_shares(periods, rows.assign(period=periods.holding(rows["time"])), size + 1)
 
     exposure = measure_exposure(city, values_during(city, periods.spans), str(question.exposure))
     exposure = replace(exposure, values=exposure.values.reshape(counts.shape))
-    check_enough(question, overall, np.isfinite(totals) & (exposure.values > 0).any(axis=0))
+    check_enough(question, overall, np.isfinite(overall.lower) & (exposure.values > 0).any(axis=0))
     crimes.check_located(city, question.crimes)
-    panel = Panel(city, question, periods, overall, counts, exposure, *seasonal_shares(periods, rows, size), graph)
+    panel = Panel(city, question, periods, overall, counts, limits, exposure, shares, area_shares[:, :size], graph)
     if panel.observed.any(axis=1).sum() < FEWEST_PERIODS:
         raise FitError(
             f"{listed(question.crimes)} falls in fewer than {FEWEST_PERIODS} {periods.by}s, too few for a trend."

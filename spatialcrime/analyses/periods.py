@@ -10,6 +10,7 @@ import pandas as pd
 from spatialcrime.cities.city import Span
 from spatialcrime.cities.coverage import intersection
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.privacy.counts import countable_months
 
 UNITS = {"year": "Y", "quarter": "Q", "month": "M"}
 FEWEST_PERIODS = 3
@@ -66,11 +67,16 @@ def whole_of(period: pd.Period) -> Span:
     return period.start_time.date(), period.end_time.date()
 
 
-def split(spans: tuple[Span, ...], by: str | None, units: Sequence[str] = tuple(UNITS)) -> Periods:
-    """Without `by`, the longest of the `units` that gives enough periods."""
+def split(
+    spans: tuple[Span, ...], by: str | None, units: Sequence[str] = tuple(UNITS), has_ranges: bool = False
+) -> Periods:
+    """Without `by`, the longest of the `units` that gives enough periods.
+
+    With `has_ranges`, years and quarters keep to the dates on which sensitive records count, so that all are alike.
+    """
     if by is not None and by not in units:
         raise InputError(f'These counts cannot be split by "{by}". Choose from: {", ".join(units)}.')
-    options = {unit: _split(spans, unit) for unit in units}
+    options = {unit: _split(spans, unit, has_ranges and unit != "month") for unit in units}
     enough = [unit for unit, periods in options.items() if len(periods) >= FEWEST_PERIODS]
     chosen = options[by or next(iter(enough), units[-1])]
     if len(chosen) < FEWEST_PERIODS:
@@ -81,9 +87,10 @@ def split(spans: tuple[Span, ...], by: str | None, units: Sequence[str] = tuple(
     return chosen
 
 
-def _split(spans: tuple[Span, ...], by: str) -> Periods:
+def _split(spans: tuple[Span, ...], by: str, has_ranges: bool) -> Periods:
     index = pd.period_range(spans[0][0], spans[-1][1], freq=UNITS[by])
     covered = [intersection(spans, [whole_of(period)]) for period in index]
+    covered = list(map(countable_months, covered)) if has_ranges else covered
     kept = Periods(by, index, tuple(covered)).covered >= LEAST_COVERED
     return Periods(by, index[kept], tuple(spans for spans, keep in zip(covered, kept, strict=True) if keep))
 
@@ -101,7 +108,7 @@ def seasonal_shares(periods: Periods, rows: pd.DataFrame, areas: int) -> tuple[n
             continue
         day = _day_of_year(others["time"].dt)
         inside = np.any([day.between(_day_of_year(a), _day_of_year(b)) for a, b in periods.spans[partial]], axis=0)
-        cell = pd.factorize(others["period"])[0] * areas + others["area"]
+        cell = pd.factorize(others["period"], sort=True)[0] * areas + others["area"]
         part, whole = (
             np.bincount(cell, weights, others["period"].nunique() * areas).reshape(-1, areas).clip(min=0)
             for weights in (others["weight"] * inside, others["weight"])

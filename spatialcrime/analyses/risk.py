@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.counts import DatedCounts, count_crimes
 from spatialcrime.analyses.covariates import Covariates, prepare_covariates
-from spatialcrime.analyses.crimes import Counts, check_located, count_crimes
+from spatialcrime.analyses.crimes import check_located
 from spatialcrime.analyses.exposure import Exposure, measure_exposure
 from spatialcrime.analyses.history import values_during
 from spatialcrime.analyses.question import Question
@@ -23,6 +24,7 @@ from spatialcrime.models.model import Model
 from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.neighbors.graph import Graph
 from spatialcrime.neighbors.rules import Neighbors, build_graph
+from spatialcrime.privacy.counts import FEWEST_MONTHS
 
 ENGINES = ("fast", "pymc")
 FEWEST_INCIDENTS, FEWEST_AREAS_WITH_CRIME = 10, 3
@@ -32,12 +34,12 @@ LARGEST_COEFFICIENT_SD = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """A question worked out against a city, ready to fit. It holds true counts: show it only through `publish`."""
+    """A question worked out against a city, ready to fit."""
 
     city: City
     question: Question
     """With every default filled in."""
-    counts: Counts
+    counts: DatedCounts
     values: pd.DataFrame
     """The measures, at the dates that are counted."""
     exposure: Exposure
@@ -57,7 +59,7 @@ def prepare(city: City, question: Question) -> Study:
     counts = count_crimes(city, question.crimes, question.start, question.end)
     values = values_during(city, [counts.spans])
     exposure = measure_exposure(city, values, str(question.exposure))
-    observed = np.isfinite(counts.per_area) & (exposure.values > 0)
+    observed = np.isfinite(counts.estimate) & (exposure.values > 0)
     check_enough(question, counts, observed)
     check_located(city, question.crimes)
     if not (exposure.values[observed] >= exposure.least).any():
@@ -67,10 +69,9 @@ def prepare(city: City, question: Question) -> Study:
     if question.complete_cases:
         observed &= ~covariates.missing.any(axis=1).to_numpy()
         check_enough(question, counts, observed)
-    rate = counts.per_area[observed].sum() / exposure.values[observed].sum()
-    data = Model(
-        np.where(observed, counts.per_area, np.nan), exposure.values * rate, covariates.terms, (), question.family
-    )
+    rate = counts.estimate[observed].sum() / exposure.values[observed].sum()
+    modeled = np.where(observed, counts.estimate, np.nan)
+    data = Model(modeled, exposure.values * rate, covariates.terms, (), question.family, limits=counts.limits)
     if counts.spans:
         question = replace(question, start=counts.spans[0][0], end=counts.spans[-1][1])
     return Study(city, question, counts, values, exposure, covariates, graph, data)
@@ -116,14 +117,19 @@ def _fit_quickly(study: Study, progress: Progress | None) -> Fit:
     return fit_linear(study.data, study.graph, lag=question.model == "linear-lag")
 
 
-def check_enough(question: Question, counts: Counts, observed: np.ndarray) -> None:
-    """The messages give no count, which could be a sensitive one."""
+def check_enough(question: Question, counts: DatedCounts, observed: np.ndarray) -> None:
     crime, remedy = listed(question.crimes), "Choose a longer period, or add related crime types."
-    usable = counts.per_area[observed]
-    if usable.sum() >= FEWEST_INCIDENTS:
+    usable = counts.estimate[observed]
+    if usable.sum().round() >= FEWEST_INCIDENTS:
         if (usable > 0).sum() < FEWEST_AREAS_WITH_CRIME:
             raise FitError(f"{crime} falls in fewer than {FEWEST_AREAS_WITH_CRIME} areas, too few to model. {remedy}")
-    elif np.nansum(counts.per_area) >= FEWEST_INCIDENTS:
+    elif counts.left_out:
+        raise FitError(
+            f"{crime} cannot be mapped for these dates. The city had {counts.whole_city:,}, but small areas count "
+            f"sensitive records only over {FEWEST_MONTHS} or more whole calendar months. Choose a longer period, "
+            "if the record has one."
+        )
+    elif counts.total >= FEWEST_INCIDENTS:
         raise FitError(
             f"Nearly all {crime} incidents are in areas with no exposure. Choose another, such as land area."
         )

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from spatialcrime.analyses.covariates import default_covariates, name_measure
-from spatialcrime.analyses.crimes import name_crimes
 from spatialcrime.analyses.exposure import name_exposure
 from spatialcrime.analyses.question import Question
+from spatialcrime.cities.choices import name_crimes
 from spatialcrime.cities.city import City
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import InputError

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses import crimes
+from spatialcrime.analyses.counts import counter_for, fine_records
 from spatialcrime.analyses.exposure import FEWEST_PEOPLE
 from spatialcrime.analyses.flows import BORDER, CHECK_INS, Flows, flows_of
 from spatialcrime.analyses.question import Question
+from spatialcrime.cities.choices import name_crimes
 from spatialcrime.cities.city import BY_TIME, UNPLACED, City, Span
 from spatialcrime.cities.coverage import days_in, intersection
 from spatialcrime.cities.sheet import listed
@@ -35,7 +37,7 @@ class Setup:
 
 @dataclass(frozen=True, eq=False)
 class Week:
-    """It holds true counts. Its tables have a row for every area of the city, and a column per hour."""
+    """Its tables have a row for every area of the city, and a column per hour."""
 
     spans: tuple[Span, ...]
     counts: np.ndarray
@@ -47,6 +49,8 @@ class Week:
     modeled: np.ndarray
     untimed: int
     """The incidents of these dates that are in no hour."""
+    sensitive: int
+    """Those that are in no area, because they are sensitive."""
 
     def flow(self, kind: str) -> np.ndarray:
         return self.flows.by_hour[kind] * self.share
@@ -58,6 +62,10 @@ def years_on_record(city: City, names: tuple[str, ...]) -> dict[int, tuple[Span,
         raise FitError(NO_TRIPS.format(city.name))
     if not crimes.has_dates(city, names) or crimes.table_unit(city, names):
         raise FitError(f"Mobility needs incidents with dates and times, and the record of {listed(names)} has none.")
+    if counter_for(city, names).has_only_ranges:
+        raise FitError(
+            f"Mobility goes by the hour, and {listed(names)} is sensitive, so small areas have no such counts."
+        )
     covered, years = crimes.shared_spans(city, names), range(record.spans[0][0].year, record.spans[-1][1].year + 1)
     shared = {year: intersection(record.spans_in(year), covered) for year in years}
     if not (found := {year: spans for year, spans in shared.items() if days_in(spans) >= FEWEST_DAYS}):
@@ -89,7 +97,7 @@ def year_of(question: Question) -> int | None:
 
 
 def settle_year(city: City, question: Question) -> tuple[tuple[str, ...], int]:
-    names = crimes.name_crimes(city, question.crimes)
+    names = name_crimes(city, question.crimes)
     years = years_on_record(city, names)
     year = year_of(question) if question.start or question.end else usual_year(years)
     if year is None or year not in years:
@@ -114,19 +122,17 @@ def week_of(city: City, names: tuple[str, ...], year: int, setup: Setup) -> Week
         past = _by_hour(city, names, earlier)[0]
         # A leap day is no gap in the record.
         past *= days_in(a_year_earlier) / days_in(earlier)
-    counts, untimed = _by_hour(city, names, spans)
-    return Week(spans, counts, past, flows, days_in(spans) / trip_days, modeled, untimed)
+    counts, untimed, sensitive = _by_hour(city, names, spans)
+    return Week(spans, counts, past, flows, days_in(spans) / trip_days, modeled, untimed, sensitive)
 
 
-def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> tuple[np.ndarray, int]:
-    """The counts, and how many incidents are in none because their time is unknown."""
-    assert city.incidents is not None
-    columns = [name for name in ("time", "area", "weight", "precision") if name in city.incidents]
-    dated = crimes.chosen_incidents(city, names, spans, columns)
+def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> tuple[np.ndarray, int, int]:
+    """The counts, and how many incidents are in none: because their time is unknown, and because they are sensitive."""
+    dated = fine_records(city, names, spans, "precision")
     rows = dated[dated["precision"] == BY_TIME] if "precision" in dated else dated
     times, size = rows["time"].to_numpy(), len(city.areas)
     if len(rows) < len(dated) / 2 or (len(times) > 20 and not has_clock_times(times)):
         raise FitError(f"Mobility goes by the hour, and the incidents of {listed(names)} have no times of day.")
     cells = (rows["area"].to_numpy(np.int64) - UNPLACED) * HOURS + hour_of_week(times)
-    counts = np.bincount(cells, rows["weight"], (size + 1) * HOURS).astype(float).reshape(-1, HOURS)
-    return counts[1:].clip(min=0), int(dated["weight"].sum() - rows["weight"].sum())
+    counts = np.bincount(cells, rows["weight"], (size + 2) * HOURS).astype(float).reshape(-1, HOURS)
+    return counts[1:-1].clip(min=0), int(dated["weight"].sum() - rows["weight"].sum()), int(counts[-1].sum())

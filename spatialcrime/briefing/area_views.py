@@ -123,7 +123,8 @@ def heat(work: Work, question: Question, places: Sequence[str] = ()) -> Content:
         headline=f"{sentences.crime_name(answer.result)}: where the incidents are densest.",
         provenance=sentences.scope(answer.result),
         source=sentences.full_provenance(answer.result, of_one_model=False),
-        warnings=sentences.data_warnings(answer.result),
+        # Its own note has all the sensitive records that it lacks.
+        warnings=sentences.data_warnings(replace(answer.result, left_out=0)),
         maps={"": state},
         footnotes=[note],
         methods=[methods.HEAT],

@@ -1,13 +1,15 @@
 """The kinds of view, and making one from its recipe."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
-from spatialcrime.analyses.crimes import crime_choices, is_sensitive, name_crimes
 from spatialcrime.briefing import area_views, district_views, mobility_views, model_views, time_views
+from spatialcrime.briefing.disclosure import Disclosure
 from spatialcrime.briefing.view import Content, Recipe, View, boundaries_of
 from spatialcrime.briefing.work import Work
+from spatialcrime.cities.choices import crime_choices, name_crimes, types_in
 from spatialcrime.cities.city import City
 from spatialcrime.errors import InputError
 from spatialcrime.neighbors.rules import Neighbors
@@ -41,7 +43,7 @@ KINDS = {
     "districts": Kind("How each district stands", district_views.districts, has_slider=True),
     "compstat": Kind("CompStat sheet", district_views.compstat_sheet, counts_every_type=True),
     "flows": Kind("Where people move", mobility_views.flows),
-    "mobility": Kind("Does movement explain crime?", mobility_views.explanation),
+    "mobility": Kind("Does movement explain crime?", mobility_views.explanation, counts_every_type=True),
     "prediction": Kind("Does movement predict crime?", mobility_views.prediction),
 }
 
@@ -53,9 +55,7 @@ def make_view(work: Work, recipe: Recipe) -> View:
     crimes = name_crimes(city, recipe.question.crimes)
     recipe = replace(recipe, question=replace(recipe.question, city=city.name, crimes=crimes))
     content = kind.content(work, recipe.question, **recipe.options)
-    counted = (
-        list(city.crime_types) if kind.counts_every_type else [] if is_sensitive(city, crimes) else _types(city, crimes)
-    )
+    latest = last_day(city, crimes)
     return View(
         **vars(content),
         recipe=recipe,
@@ -64,8 +64,8 @@ def make_view(work: Work, recipe: Recipe) -> View:
         simulated=city.simulated,
         boundaries=boundaries_of(city),
         fingerprint=city.fingerprint,
-        last_day=last_day(city, crimes),
-        unmasked_types=[name for name in counted if not city.crime_types[name].sensitive],
+        last_day=latest,
+        disclosure=Disclosure.of(city, counted_types(city, recipe), latest),
         unfinished=work.unfinished,
     )
 
@@ -83,9 +83,13 @@ def what_if(work: Work, view: View, cutoff: int | None) -> View:
 
 
 def last_day(city: City, crimes: tuple[str, ...]) -> date | None:
-    return max((last for name in _types(city, crimes) for _, last in city.crime_types[name].spans), default=None)
+    types = types_in(city, tuple(label for label in crimes if label in crime_choices(city)))
+    return max((last for name in types for _, last in city.crime_types[name].spans), default=None)
 
 
-def _types(city: City, crimes: tuple[str, ...]) -> list[str]:
-    choices = crime_choices(city)
-    return sorted({name for label in crimes if label in choices for name in choices[label].types})
+def counted_types(city: City, recipe: Recipe) -> frozenset[str]:
+    """Every type, if the city no longer knows its crimes."""
+    with suppress(InputError, KeyError):
+        if not KINDS[recipe.kind].counts_every_type:
+            return types_in(city, name_crimes(city, recipe.question.crimes))
+    return frozenset(city.crime_types)

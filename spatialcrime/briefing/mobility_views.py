@@ -22,7 +22,6 @@ def flows(
     **setup: Any,
 ) -> Content:
     movement, area = work.need(movement_task(question, Setup(**setup))), work.area(area_id)
-    flow = flow if flow in flow_views.layer_choices(movement) else PASSING
     return replace(
         _about(movement, flow_views.busiest(movement, flow, hour)),
         maps={"": flow_views.flow_map(movement, flow, hour, network, area)},

@@ -11,10 +11,11 @@ import plotly.graph_objects as go
 from plotly.utils import PlotlyJSONEncoder
 
 from spatialcrime.analyses.question import Question
+from spatialcrime.briefing.disclosure import Disclosure
 from spatialcrime.briefing.view import Boundaries, Recipe, Table, View
 from spatialcrime.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _TYPES = {"f": "float64", "i": "Int64", "u": "Int64"}
 
 
@@ -22,6 +23,7 @@ def to_json(view: View) -> bytes:
     plain = _fields(view) | {
         "recipe": _fields(view.recipe) | {"question": view.recipe.question.to_parameters()},
         "boundaries": _fields(view.boundaries),
+        "disclosure": view.disclosure and _fields(view.disclosure),
         "charts": [plain_chart(chart) for chart in view.charts],
         "tables": [_fields(table) | {"frame": _plain_frame(table.frame)} for table in view.tables],
     }
@@ -35,9 +37,13 @@ def from_json(content: bytes) -> View:
     if version == 1:
         # Only its source line names its engine.
         plain["recipe"]["engine"] = "pymc" if " · by PyMC · " in plain["source"] else "fast"
+    if version < 3:
+        del plain["unmasked_types"]
+        plain["disclosure"] = None
     readers: dict[str, Callable[[Any], Any]] = {
         "recipe": lambda recipe: Recipe(**recipe | {"question": Question.from_parameters(recipe["question"])}),
         "boundaries": lambda boundaries: Boundaries(**boundaries),
+        "disclosure": lambda disclosure: disclosure and Disclosure(**disclosure),
         "charts": lambda charts: [go.Figure(chart, skip_invalid=True) for chart in charts],
         "tables": lambda tables: [Table(**table | {"frame": _frame(table["frame"])}) for table in tables],
         "tiles": lambda tiles: [tuple(tile) for tile in tiles],

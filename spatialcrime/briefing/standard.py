@@ -1,6 +1,5 @@
 """The briefing that needs no pins."""
 
-from spatialcrime.analyses.crimes import is_sensitive
 from spatialcrime.analyses.question import Question
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.kinds import KINDS, make_view
@@ -9,11 +8,9 @@ from spatialcrime.briefing.work import Work
 from spatialcrime.cities.city import City
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present.trends import spots_task
 
 _FURTHER = ("districts", "spots", "change", "compstat", "factors", "commuting")
 MOST_DISTRICTS = 26
-_OVERLAPPING = "This crime is sensitive, and two views of the same dates could together give a small count away."
 
 
 def standard_briefing(work: Work, question: Question) -> Handout:
@@ -37,10 +34,6 @@ def _short_layers(city: City) -> list[str]:
 
 def _obstacle(work: Work, question: Question, kind: str) -> str:
     city, result = work.city, work.need(question).result
-    if kind in ("change", "compstat") and is_sensitive(city, question.crimes):
-        return _OVERLAPPING
-    if kind == "spots" and result.areas["masked"].any() and work.need(spots_task(question)).spans == result.spans:
-        return _OVERLAPPING
     if kind in ("districts", "compstat") and not district_layers(city):
         return "The city has no districts."
     if kind == "compstat" and not _short_layers(city):

@@ -66,18 +66,19 @@ def change(work: Work, question: Question, comparison: str = "") -> Content:
     changes = work.need(recent_task(question))
     known = recent_report.comparable(changes)
     chosen = known.get(comparison) or next(iter(known.values()))
-    by_area = recent_report.area_table(chosen)
+    by_area = recent_report.area_table(changes, chosen)
     return Content(
         headline=f"{sentences.crime_words(changes.crimes)}. {recent_report.finding(changes, chosen)}",
         provenance=recent_report.provenance(changes, chosen),
         source=recent_report.source(changes),
-        maps={"": paint_state(recent_report.layer(chosen), recent_report.overlays(chosen))},
+        warnings=changes.cautions,
+        maps={"": paint_state(recent_report.layer(chosen), recent_report.overlays(chosen))} if len(by_area) else {},
         tables=[
             Table("Largest changes", recent_report.largest(by_area)),
             Table("The city", recent_report.city_table(changes)),
             Table("Change by area", by_area, printed=False, by_area=True),
         ],
-        footnotes=[recent_report.as_of(changes)],
+        footnotes=recent_report.footnotes(changes, chosen),
         methods=[recent_report.ABOUT],
     )
 
@@ -93,7 +94,7 @@ def backtest(work: Work, question: Question) -> Content:
         findings=report.findings(),
         charts=[trend_charts.hit_rates(table)],
         tables=[Table("Back-test", table, backtest_report.DECIMALS)],
-        footnotes=[f"{name.removesuffix(', %')}: {tip}" for name, tip in backtest_report.TIPS.items()],
+        footnotes=[f"{name.removesuffix(', %')}: {tip}" for name, tip in backtest_report.TIPS.items()] + report.notes(),
     )
 
 

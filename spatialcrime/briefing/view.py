@@ -3,7 +3,7 @@
 To make part of a page pinnable:
 
 1. Write `def mobility(work: Work, question: Question, **options) -> Content`. It asks `work.need` for fits and tasks,
-   and fills the Content from masked results only. Options must be JSON values, and are stored: give new ones defaults.
+   and fills the Content from their results. Options must be JSON values, and are stored: give new ones defaults.
 2. List it in `kinds.KINDS`, under a key that will never change.
 3. In the page, `view = pinning.view(city, "mobility", question, **options)`. Draw from the view, and call
    `pinning.headline(city, view)` for the top of the page, or `pinning.button(city, view)` for a section.
@@ -22,6 +22,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from spatialcrime.analyses.question import Question
+from spatialcrime.briefing.disclosure import Disclosure
 from spatialcrime.cities.city import City
 from spatialcrime.memo import remembered
 from spatialcrime.present.formats import day
@@ -135,8 +136,7 @@ class View(Content):
     """Of the city that it was made from."""
     last_day: date | None
     """That the city then had on record for these crimes."""
-    unmasked_types: Sequence[str]
-    """The crime types whose small counts it shows."""
+    disclosure: Disclosure | None
     unfinished: bool = False
     """Whether some of its fits were still running. Such a view is not pinned or handed out."""
 

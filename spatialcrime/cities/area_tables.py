@@ -12,12 +12,13 @@ from spatialcrime.cities.boundaries import Boundaries
 from spatialcrime.cities.city import Measure
 from spatialcrime.cities.joining import Joined, join
 from spatialcrime.cities.numbers import read_numbers, read_whole_numbers
-from spatialcrime.cities.offenses import HIDDEN, is_sensitive
 from spatialcrime.cities.readers import read_sheet
 from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.cities.table_periods import period_columns
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.counts import BAND_WIDTH
+from spatialcrime.privacy.vocabulary import sensitive_groups
 
 _ROLES = {
     "population": r"(total|tot)?pop(ulation)?(total)?([012]0|(19|20)\d\d)?|residents|p0010001",
@@ -178,13 +179,13 @@ def _describe(column: str, values: np.ndarray) -> Measure:
 
 
 def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray | None:
-    """None for a column of words or codes, or one that would get around masking."""
+    """None for a column of words or codes, or one that would show a sensitive crime's counts."""
     if census.is_margin(column) or re.fullmatch(_BOOKKEEPING, squash(column)) or re.search(_CODE_WORD, column):
         return None
     values, unreadable = read_numbers(sheet, column)
     if np.isfinite(values).sum() <= unreadable.sum():
         return None
-    if is_sensitive(column) and not (values % 1 > 0).any() and np.isin(values, HIDDEN).any():
+    if sensitive_groups(column) and not (values % 1 > 0).any() and np.isin(values, range(1, BAND_WIDTH)).any():
         notes.append(f"{sheet.name}: {column} is left out, as it looks like small counts of a sensitive crime.")
         return None
     if unreadable.any():

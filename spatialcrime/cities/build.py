@@ -1,8 +1,10 @@
 """Files -> a city. A new city is an empty one, updated."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,18 +23,20 @@ from spatialcrime.cities.commuting import read_commuting
 from spatialcrime.cities.coordinates import parse_crs
 from spatialcrime.cities.coverage import table_spans
 from spatialcrime.cities.districts import check_layer, layer_name
-from spatialcrime.cities.groups import named_types, with_sensitive
+from spatialcrime.cities.groups import CHECKED, named_types, with_sensitive
 from spatialcrime.cities.labels import with_names
 from spatialcrime.cities.mobility import with_mobility
-from spatialcrime.cities.offenses import is_sensitive
+from spatialcrime.cities.offenses import new_type
 from spatialcrime.cities.placing import Placer, check_placed
 from spatialcrime.cities.readers import read_sheet
-from spatialcrime.cities.records import Draft, add_incidents, new_type
-from spatialcrime.cities.sheet import as_sheet, squash
+from spatialcrime.cities.records import Draft, add_incidents, has_flag
+from spatialcrime.cities.sheet import as_sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.records import is_sensitive_type
 
 MOST_NOTES = 80
+_ADDING_UP = ("exclude", "flag", "not_sensitive")
 _STILL_COUNTED = (
     "Stored sensitive incidents have no coordinates, so any at an excluded point are still counted. To leave them out "
     "too, import the city again and exclude the point then."
@@ -43,7 +47,8 @@ def build_city(name: str, sources: Sources) -> City:
     return draft_city(name, sources).city
 
 
-def draft_city(name: str, sources: Sources) -> Draft:
+def draft_city(name: str, sources: Sources, earlier_flags: Sequence[str] = ()) -> Draft:
+    """`earlier_flags` are those of the city that it replaces. They hold if the files still have them."""
     boundaries = read_boundaries(Path(sources.areas or ""), list(sources.id), parse_crs(sources.crs))
     empty = City(
         name=name,
@@ -56,20 +61,26 @@ def draft_city(name: str, sources: Sources) -> Draft:
         notes=[f"{boundaries.attributes.name}: areas are identified by {boundaries.id_column}."],
         mapping={"id_column": boundaries.id_column, "areas_crs": boundaries.crs.to_wkt()},
     )
-    return _extend(empty, boundaries, sources, sources)
+    flags = list(dict.fromkeys([*sources.flag, *earlier_flags]))
+    draft = _extend(empty, boundaries, replace(sources, flag=flags), sources)
+    if earlier_flags:
+        draft.city.mapping["flag"] = [flag for flag in flags if flag in sources.flag or has_flag(draft.readings, flag)]
+    return draft
 
 
 def draft_update(city: City, given: Sources) -> Draft:
-    """The options of earlier imports hold unless they are given anew. Flags and excluded points add up."""
-    exclude, flag = (list(dict.fromkeys([*city.mapping.get(n, []), *getattr(given, n)])) for n in ("exclude", "flag"))
-    city = city if exclude else replace(city, warnings=[text for text in city.warnings if text != _STILL_COUNTED])
+    """The options of earlier imports hold unless they are given anew. Those in _ADDING_UP add up."""
+    added: dict[str, Any] = {n: list(dict.fromkeys([*city.mapping.get(n, []), *getattr(given, n)])) for n in _ADDING_UP}
+    city = (
+        city if added["exclude"] else replace(city, warnings=[text for text in city.warnings if text != _STILL_COUNTED])
+    )
     if (
         given.exclude
         and city.incidents is not None
         and (city.incidents["longitude"].isna() & (city.incidents["area"] != UNPLACED)).any()
     ):
         city = replace(city, warnings=[*city.warnings, _STILL_COUNTED])
-    return _extend(city, boundaries_of(city), replace(given.over(city.mapping), exclude=exclude, flag=flag), given)
+    return _extend(city, boundaries_of(city), replace(given.over(city.mapping), **added), given)
 
 
 def boundaries_of(city: City) -> Boundaries:
@@ -104,7 +115,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
 
     draft = Draft(city, [])
     if sources.incidents or city.incidents is not None:
-        draft = add_incidents(city, sources, placer, bool(given.type_name))
+        draft = add_incidents(city, sources, placer, given)
     elif sources.complete_through or sources.restore:
         raise InputError(
             f"{city.name} has no incident records to date (--complete-through) or to put back (--restore)."
@@ -115,15 +126,28 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = with_mobility(city, sources, placer)
     if is_new or sources.districts or (city.areas["district"] == "").any():
         city = with_names(city, boundaries, keep_names=not sources.districts)
-    marked = named_types(city, given.sensitive, "--sensitive") | named_types(city, sources.sensitive)
-    marked.update(city.sensitive_types)
-    found = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
+    marked = named_types(city, sources.sensitive).union(city.sensitive_types) - _cleared_types(draft, given)
+    marked |= named_types(city, given.sensitive, "--sensitive")
+    found: dict[str, Any] = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
+    found |= {CHECKED: True} if given.sensitive or given.not_sensitive else {}
     mapping = {
         name: value for name, value in (city.mapping | found | sources.mapping()).items() if name != "date_order"
     }
     notes, warnings = (list(dict.fromkeys(lines))[-MOST_NOTES:] for lines in (city.notes, city.warnings))
     city = replace(city, mapping=mapping, notes=notes, warnings=warnings)
     return replace(draft, city=with_sensitive(city, marked))
+
+
+def _cleared_types(draft: Draft, given: Sources) -> set[str]:
+    """A column's word can be cleared only while its file is read, since it is not stored."""
+    known = {name.casefold() for reason in draft.reasons for name in (reason, reason.rpartition(": ")[0])}
+    for name in given.not_sensitive:
+        if name.strip().casefold() not in known and not named_types(draft.city, [name]):
+            raise InputError(
+                f'"{name}" is no crime type, and marks no row of these files (--not-sensitive). '
+                f"Choose from: {listed([*draft.city.sensitive_types, *draft.reasons], 30) or 'nothing'}."
+            )
+    return named_types(draft.city, given.not_sensitive)
 
 
 def _with_measures(city: City, tables: AreaTables) -> City:
@@ -150,7 +174,11 @@ def _with_counts(city: City, tables: AreaTables, sources: Sources) -> City:
     names = {column: column for column in columns}
     if sources.type_name and len(columns) == 1 and not sources.incidents and city.incidents is None:
         names = {columns[0]: sources.type_name}
-    types = {name: city.crime_types.get(name) or new_type(name, is_sensitive(column)) for column, name in names.items()}
+    types = {
+        name: city.crime_types.get(name)
+        or replace(new_type(name), sensitive=is_sensitive_type(name) or is_sensitive_type(column))
+        for column, name in names.items()
+    }
     counts = ({} if city.counts is None else dict(city.counts)) | {names[column]: new[column] for column in new}
 
     history = _merged(city.count_history, None if history is None else history.assign(name=history["name"].map(names)))

@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 
 from spatialcrime import audit
-from spatialcrime.cities import store
-from spatialcrime.cities.city import City, Group
+from spatialcrime.cities import pin_files, store
+from spatialcrime.cities.city import City
 from spatialcrime.disk_cache import version_folder
 from spatialcrime.errors import InputError
 from spatialcrime.paths import home
@@ -34,16 +34,34 @@ def save_city(city: City) -> City:
     """A city that was loaded and changed replaces only the version that was loaded."""
     folder, action = own_folder(city.name), "update" if city.fingerprint else "import"
     replaced = (folder / store.MANIFEST).exists()
+    marks = {"sensitive_types": city.sensitive_types, "flags": city.mapping.get("flag", [])}
     try:
-        with audit.logged(action, city.name, replaced=replaced, sensitive_types=city.sensitive_types):
-            return replace(city, fingerprint=store.write(city, folder, city.fingerprint))
+        with audit.logged(action, city.name, replaced=replaced, **marks):
+            fingerprint = store.write(city, folder, city.fingerprint)
+            pin_files.restore(city.name, city.pins, fingerprint)
+            return replace(city, fingerprint=fingerprint, pins={})
     except OSError as error:
         raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error
 
 
-def earlier_choices(name: str) -> tuple[dict[str, Group], set[str]]:
-    """The groups and sensitive types of the stored city of that name, if there is one that opens."""
-    return store.read_choices(own_folder(name))
+def earlier_choices(name: str) -> tuple[store.Choices, list[str]]:
+    """Those of the stored city of that name, and a warning if it is too damaged to tell them all."""
+    if choices := store.read_choices(own_folder(name)):
+        return choices, []
+    damaged = "The city that this replaced was damaged, so its groups are lost"
+    if logged := audit.last_stored(name):
+        choices = store.Choices({}, logged["sensitive_types"], logged.get("flags", []))
+        return choices, [f"{damaged}. Its sensitive marks were taken from the log."]
+    return store.Choices(), [f"{damaged}, and so are its sensitive marks. Mark any such types again."]
+
+
+def contents(name: str) -> list[str]:
+    """What removing it deletes."""
+    folder = _locate(name)
+    choices, pins = store.read_choices(folder) or store.Choices(), len(list((folder / store.PINS).glob("*.json")))
+    counts = {"pinned view": pins, "crime group": len(choices.groups), "sensitive mark": len(choices.sensitive_types)}
+    named = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items() if count]
+    return ["all its records", "its import settings", *named]
 
 
 def remove_city(name: str) -> None:

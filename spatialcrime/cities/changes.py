@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import date
 
 from spatialcrime.cities.counting import DELETED
-from spatialcrime.cities.offenses import HIDDEN
 
 LATEST, PUT_BACK = "The latest incident files", "Put back"
 
@@ -18,30 +17,24 @@ class Changes:
     partial_after: date | None
     """Where the record still ends, if the later rows are from only a part of the city."""
 
-    def sentence(self, masked: bool) -> str:
-        """With `masked`, a small figure is a range, since it may be of a sensitive crime."""
-        text = f"{LATEST} added {_records(self.added, masked)} and replaced {_figure(self.replaced, masked)}."
+    def sentence(self) -> str:
+        text = f"{LATEST} added {_records(self.added)} and replaced {self.replaced:,}."
         if self.partial_after:
             text += (
                 f" After {self.partial_after} they cover only a part of the city, so the record ends there until the "
                 "rest comes in, or you state the date that it is complete through."
             )
         if self.deleted:
-            gone = _records(self.deleted, masked)
+            gone = _records(self.deleted)
             return f'{text} They resend their dates in full but lack {gone}, now left out as "{DELETED}".'
         if self.looks_partial:
             return f"{text} They lack some stored records of their dates, which stay, since the export may be partial."
         return text
 
 
-def restored_sentence(count: int, masked: bool) -> str:
-    return f"{PUT_BACK} {_records(count, masked)} that earlier updates had taken out."
+def restored_sentence(count: int) -> str:
+    return f"{PUT_BACK} {_records(count)} that earlier updates had taken out."
 
 
-def _figure(count: int, masked: bool) -> str:
-    return f"{HIDDEN[0]} to {HIDDEN[-1]}" if masked and count in HIDDEN else f"{count:,}"
-
-
-def _records(count: int, masked: bool) -> str:
-    figure = _figure(count, masked)
-    return "1 record" if figure == "1" else f"{figure} records"
+def _records(count: int) -> str:
+    return "1 record" if count == 1 else f"{count:,} records"

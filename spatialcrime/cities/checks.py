@@ -50,16 +50,13 @@ def gaps(city: City) -> list[Span]:
 
 
 def by_month(city: City) -> pd.Series:
-    """Without sensitive incidents. A month in which there is none is zero."""
+    """Over the whole city. A month in which there is none is zero."""
     spans = union(span for kind in city.crime_types.values() for span in kind.spans)
     if city.incidents is None or not spans:
         return pd.Series(dtype=int)
     rows, months = city.incidents, np.arange(np.datetime64(spans[0][0], "M"), np.datetime64(spans[-1][1], "M") + 2)
-    public = ~rows["flagged"] & ~rows["type"].isin(city.sensitive_types)
-    slots = np.searchsorted(months.astype("datetime64[s]"), rows["time"][public].to_numpy(), "right")
-    return pd.Series(
-        np.bincount(slots, rows["weight"][public], len(months) + 1)[1:-1], months[:-1].astype("datetime64[s]")
-    )
+    slots = np.searchsorted(months.astype("datetime64[s]"), rows["time"].to_numpy(), "right")
+    return pd.Series(np.bincount(slots, rows["weight"], len(months) + 1)[1:-1], months[:-1].astype("datetime64[s]"))
 
 
 def left_out(city: City) -> pd.DataFrame:

@@ -23,6 +23,8 @@ class CrimeType:
     sensitive: bool
     spans: tuple[Span, ...] = ()
     """The dates that the record covers. Empty when they are not known."""
+    label: str = ""
+    """What its name stands for, if that is a code."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class City:
     tally: dict[str, dict[str, int]]
     """Per crime type, the offenses counted and those left out for each reason."""
     incidents: pd.DataFrame | None = None
-    """type, time, area (or UNPLACED), weight, flagged, report, longitude and latitude.
+    """type, time, area (or UNPLACED), weight, flagged, concerns, report, longitude and latitude.
 
     Those read from files also have precision, reported, source, line, outcome, and their district columns.
     """
@@ -122,6 +124,10 @@ class City:
     mapping: dict[str, Any] = field(default_factory=dict)
     """The options that it was imported with, for its updates."""
     groups: dict[str, Group] = field(default_factory=dict)
+    withheld: dict[str, int | None] = field(default_factory=dict)
+    """In a copy for sharing, the sensitive records that each group came without. None is an unknown number."""
+    pins: dict[str, bytes] = field(default_factory=dict)
+    """The files of the pins that travel with it in a backup, by name."""
     simulated: bool = False
     fingerprint: str = ""
     """A hash of the stored content."""

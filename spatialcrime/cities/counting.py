@@ -10,6 +10,7 @@ from spatialcrime.cities.coverage import MOST_DUE, bridged, union
 from spatialcrime.cities.district_columns import stored_columns
 from spatialcrime.cities.offenses import seriousness
 from spatialcrime.cities.repeats import find_repeats
+from spatialcrime.privacy.codes import code_names
 
 REPEATED, ZERO, FURTHER = "repeated in another file", "count of zero", "further offense in a report"
 NO_DATE, PILE, NO_LOCATION, OUTSIDE = (
@@ -91,7 +92,8 @@ def _further_offenses(rows: pd.DataFrame) -> pd.Index:
     open_rows = rows.loc[
         (rows["report"] != 0) & ~withdrawn & ~rows["outcome"].isin(DROPPED), ["report", "type", "area"]
     ]
-    ranks = np.array(list(map(seriousness, rows["type"].cat.categories)))[open_rows["type"].cat.codes]
+    labels = code_names(names := rows["type"].cat.categories)
+    ranks = np.array([seriousness(labels.get(name, name)) for name in names])[open_rows["type"].cat.codes]
     ordered = open_rows.assign(rank=ranks).sort_values(["rank", "type", "area"], ascending=[True, True, False])
     return ordered.index[ordered["report"].duplicated()]
 
@@ -109,7 +111,17 @@ def _follow_reports(rows: pd.DataFrame, repeated: np.ndarray) -> int:
     for side in (numbered[numbered["weight"] < 0], numbered[numbered["weight"] > 0]):
         sides.append(side[["report", "type"]].assign(turn=side.groupby(["report", "type"]).cumcount(), row=side.index))
     pairs = sides[0].merge(sides[1], on=["report", "type", "turn"], suffixes=("", "_cancelled"))
-    for column in ("time", "precision", "area", "longitude", "latitude", "has_location", "flagged", "excluded"):
+    for column in (
+        "time",
+        "precision",
+        "area",
+        "longitude",
+        "latitude",
+        "has_location",
+        "flagged",
+        "concerns",
+        "excluded",
+    ):
         rows.loc[pairs["row"], column] = rows.loc[pairs["row_cancelled"], column].to_numpy()
     for column in stored_columns(rows):
         blank = pairs[(rows.loc[pairs["row"], column] == "").to_numpy()]

@@ -92,7 +92,7 @@ def _is_filtered(rows: pd.DataFrame) -> bool:
     by_type = rows["missing"].groupby(rows["type"], observed=True)
     if (~by_type.any() & (by_type.size() * rows["missing"].mean() >= GAP_INCIDENTS)).any():
         return True
-    columns = ["type", "area", "latitude", "flagged", "has_location", "source", *stored_columns(rows)]
+    columns = ["type", "area", "latitude", "flagged", "concerns", "has_location", "source", *stored_columns(rows)]
     times = rows["time"].dt.hour, rows["time"].dt.day_of_week, rows["reported"].dt.floor("D")
     most_of_them = max(GAP_INCIDENTS, rows["missing"].sum() / 2)
     for key in (*(rows[column] for column in columns), *times):

@@ -14,10 +14,10 @@ from spatialcrime.cities.city import COUNTED, JOBS, LAND, City, CrimeType, Measu
 from spatialcrime.cities.commuting import summarize_commuting
 from spatialcrime.cities.demo_map import DISTRICTS, DOWNTOWN, Geography, draw_geography, scatter
 from spatialcrime.cities.mobility import with_pass_through
-from spatialcrime.cities.offenses import is_sensitive, suggest_groups
-from spatialcrime.cities.records import without_private_points
+from spatialcrime.cities.offenses import suggest_groups
 from spatialcrime.cities.routing import route
 from spatialcrime.cities.timing import HOURS, hour_of_week
+from spatialcrime.privacy.records import is_sensitive_type, without_sensitive_points
 
 SEED = 7
 YEARS = range(2020, 2026)
@@ -82,11 +82,12 @@ def simulate(name: str, seed: int) -> tuple[City, dict[str, np.ndarray]]:
     }
     incidents = pd.concat([_incidents(crime, means, random) for crime, means in truth.items()], ignore_index=True)
     incidents[["longitude", "latitude"]] = scatter(geography.shapes, incidents["area"].to_numpy(), random)
-    incidents = incidents.assign(weight=np.int32(1), flagged=False, report=np.uint64(0)).astype({"type": "category"})
+    incidents = incidents.assign(weight=np.int32(1), flagged=False, concerns=np.uint8(0), report=np.uint64(0))
+    incidents = incidents.astype({"type": "category"})
     outlets = scatter(geography.shapes, np.repeat(values.index, values["liquor_outlets"].astype(int)), random)
 
     span = (pd.Timestamp(YEARS[0], 1, 1).date(), pd.Timestamp(YEARS[-1], 12, 31).date())
-    crime_types = {crime: CrimeType(suggest_groups(crime)[-1:], is_sensitive(crime), (span,)) for crime in CRIMES}
+    crime_types = {crime: CrimeType(suggest_groups(crime)[-1:], is_sensitive_type(crime), (span,)) for crime in CRIMES}
     own = {
         "land_km2": LAND,
         "jobs": JOBS,
@@ -100,7 +101,7 @@ def simulate(name: str, seed: int) -> tuple[City, dict[str, np.ndarray]]:
         measures={column: own.get(column) or named_measure(column) for column in values},
         crime_types=crime_types,
         tally={crime: {COUNTED: int(count)} for crime, count in incidents["type"].value_counts().items()},
-        incidents=without_private_points(incidents, crime_types),
+        incidents=without_sensitive_points(incidents, list(filter(is_sensitive_type, CRIMES))),
         commuting=commuting.flows,
         places=pd.DataFrame({"layer": "liquor_outlets", "longitude": outlets[:, 0], "latitude": outlets[:, 1]}),
         trips=(trips := _trips(values, distance, random)),

@@ -15,6 +15,7 @@ from spatialcrime.cities.district_names import crossed
 from spatialcrime.cities.districts import GOOD_PART, DistrictLayer, layers_of
 from spatialcrime.cities.locating import Locator
 from spatialcrime.memo import remembered
+from spatialcrime.privacy.records import is_sensitive
 
 SLIVER = 0.05
 # With this many incidents in a period, an area divides as they do, and not as those of the whole record.
@@ -91,7 +92,7 @@ def _by_incidents(city: City, layer: DistrictLayer, own: np.ndarray, spans: tupl
     assert city.incidents is not None
     rows = city.incidents
     area, stated = rows["area"].to_numpy(), layer.stated(rows)
-    public = np.where(rows["flagged"] | rows["type"].isin(city.sensitive_types), UNPLACED, area)
+    public = np.where(is_sensitive(rows, city.sensitive_types), UNPLACED, area)
     votes, every_vote = crossed(public, stated, own.shape), crossed(area, stated, own.shape)
     if spans:
         lately = crossed(np.where(within(rows["time"].to_numpy(), spans), public, UNPLACED), stated, own.shape)
@@ -113,8 +114,10 @@ def _by_incidents(city: City, layer: DistrictLayer, own: np.ndarray, spans: tupl
     # A file without the column says nothing about where the layer ends.
     source = rows["source"].cat.codes.to_numpy()
     is_blank = (stated == UNPLACED) & (np.bincount(source, stated != UNPLACED) > 0)[source]
-    blanks = np.bincount(area[is_blank] - UNPLACED, minlength=len(shares) + 1)[1:]
-    shares[blanks >= np.maximum(FEWEST_BLANK, MOSTLY_BLANK * (blanks + every_vote.sum(axis=1)))] = 0
+    blanks, stating = (
+        np.bincount(public[among] - UNPLACED, minlength=len(shares) + 1)[1:] for among in (is_blank, stated != UNPLACED)
+    )
+    shares[blanks >= np.maximum(FEWEST_BLANK, MOSTLY_BLANK * (blanks + stating))] = 0
     return shares
 
 

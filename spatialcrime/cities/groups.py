@@ -3,22 +3,34 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+import numpy as np
+
 from spatialcrime.cities.city import ALSO, ONLY, City, Group
-from spatialcrime.cities.records import without_private_points
 from spatialcrime.cities.sheet import listed
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.records import without_sensitive_points
+from spatialcrime.privacy.vocabulary import CONCERNS
 
 ALL, FLAGGED = "All crime", "Flagged as domestic"
 LONGEST_NAME = 80
+CHECKED = "sensitive_checked"
+"""In a city's mapping, once the analyst has gone through its types."""
 
 
 def suggested_groups(city: City) -> dict[str, set[str]]:
+    """With their types. A sensitive group may have none, and only records that another column puts in it."""
     members: dict[str, set[str]] = {}
-    for name, crime_type in city.crime_types.items():
-        # Ready-made counts can overlap, so they are never summed unasked.
-        for group in () if city.counts is not None and name in city.counts else crime_type.groups:
+    # Ready-made counts can overlap, so they are never summed unasked.
+    for name in incident_types(city):
+        for group in city.crime_types[name].groups:
             members.setdefault(group, set()).add(name)
-    return members
+    concerns = 0 if city.incidents is None else np.bitwise_or.reduce(city.incidents["concerns"].to_numpy())
+    return members | {group: set() for group, bit in CONCERNS.items() if bit & concerns and group not in members}
+
+
+def incident_types(city: City) -> list[str]:
+    """Without those that came as ready-made counts."""
+    return [name for name in city.crime_types if city.counts is None or name not in city.counts]
 
 
 def members_of(city: City, group: Group) -> frozenset[str]:
@@ -69,7 +81,7 @@ def with_group(city: City, name: str, group: Group | None) -> City:
             "sensitive flags (--flag)."
         )
     members = members_of(city, group)
-    if not members and group.flagged != ALSO and name not in suggested_groups(city):
+    if not (members or group.kinds) and group.flagged != ALSO and name not in suggested_groups(city):
         raise InputError("A group needs at least one crime type.")
     if city.counts is not None and 0 < len(members & set(city.counts)) < len(members) + bool(group.flagged):
         raise InputError("A group cannot mix ready-made counts with incident records.")
@@ -80,5 +92,5 @@ def with_sensitive(city: City, names: Collection[str]) -> City:
     """Exactly these types. Their coordinates are deleted, and come back only with a new import."""
     types = {name: replace(kind, sensitive=name in names) for name, kind in city.crime_types.items()}
     tables = {name: getattr(city, name) for name in ("incidents", "dropped")}
-    private = {name: without_private_points(rows, types) for name, rows in tables.items() if rows is not None}
+    private = {name: without_sensitive_points(rows, names) for name, rows in tables.items() if rows is not None}
     return replace(city, crime_types=types, **private)

@@ -1,6 +1,7 @@
 """Which column of an incident file is which."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from spatialcrime.cities.district_columns import district_columns
@@ -8,6 +9,8 @@ from spatialcrime.cities.sheet import Sheet, squash
 from spatialcrime.cities.sources import REPORTS, Sources
 from spatialcrime.cities.timing import DateColumns
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.codes import code_names
+from spatialcrime.privacy.records import DESCRIPTIVE_HEADINGS, FLAG_HEADINGS, is_broad_class
 
 # Patterns match names without case or punctuation, and are in order of preference.
 _EVENT = r"(occ(urr?(ed|ence)?)?(on|from)?|start|begin|from|incident|offen[cs]e|crime|cmplntfr|event)"
@@ -31,6 +34,7 @@ _TYPE = (
     r"(incident|call)type|category",
     r"type",
     r"(incident)?description",
+    r"(offen[cs]e|crime|nibrs|ibr|ucr|fbi)(offen[cs]e)?(code|cd)?",
 )
 # Not OBJECTID or FID: those number the rows of one export.
 _REPORT_ID = (
@@ -38,7 +42,6 @@ _REPORT_ID = (
     r"id|(crime|offen[cs]e|incident|case|report)id",
     r"(incident|case|report|complaint)(number|num|no)",
 )
-_FLAGS = r"(is)?(domestic(violence|related)?|dv|familyviolence|childabuse|sensitive)(flag|indicator|yn)?"
 MOST_TYPES, LONGEST_TYPE = 3000, 150
 
 
@@ -50,24 +53,29 @@ class IncidentColumns(DateColumns):
     districts: dict[str, str]
     """By what one district is called."""
     flags: list[str]
+    descriptions: list[str]
+    """The others that say what the offense was."""
     other_dates: list[str]
 
 
-def recognize(sheet: Sheet, sources: Sources) -> IncidentColumns:
+def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()) -> IncidentColumns:
     parts = [column for part in ("year", "month", "day") if (column := sheet.first(part))]
     parts = parts if len(parts) == 3 or len(sheet.matching("year", "month")) == 2 else []
     dates = date_columns(sheet, sources.date, bool(parts))
     weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
+    crime_type = _type(sheet, sources, stored_types)
+    flags = list(dict.fromkeys([*sheet.matching(FLAG_HEADINGS), *filter(None, map(sheet.named, sources.flag))]))
     return IncidentColumns(
         dates=dates,
         date_parts=[] if dates else parts,
         time_of_day=sheet.first(*_TIME_OF_DAY),
         minute=sheet.first("minute"),
-        type=_type(sheet, sources),
+        type=crime_type,
         weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
         report_id=_report_id(sheet, sources),
         districts=district_columns(sheet),
-        flags=list(dict.fromkeys([*sheet.matching(_FLAGS), *filter(None, map(sheet.named, sources.flag))])),
+        flags=flags,
+        descriptions=[c for c in sheet.matching(DESCRIPTIVE_HEADINGS) if c not in (crime_type, *flags)],
         other_dates=[c for c in sheet.matching(*_OCCURRED[:2], *_REPORTED) if c not in dates[:1]],
     )
 
@@ -110,13 +118,19 @@ def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     return []
 
 
-def _type(sheet: Sheet, sources: Sources) -> str | None:
+def _type(sheet: Sheet, sources: Sources, stored_types: Collection[str]) -> str | None:
     if sources.type and (sheet.named(sources.type) or not sources.type_name):
         column: str | None = sheet.require(sources.type, "--type")
     else:
         opening = sheet.cells.head(500)
         worded = [c for c in sheet.columns if re.search("[A-Za-z]{3}|[^ -~]{2}", " ".join(opening[c].tolist()))]
-        column = _only(sheet, worded, _TYPE, "the crime type", "type")
+        values = {c: set(opening[c].str.strip()) - {""} for c in sheet.matching(*_TYPE)}
+        # NIBRS's three classes hide burglary among thefts and rape among assaults, and a code says less than words.
+        classes = [c for c in values if sum(map(is_broad_class, values[c])) > len(values[c]) / 2]
+        tiers = ([c for c in worded if c not in classes], [c for c in values if code_names(values[c], c)], classes)
+        if any(map(is_broad_class, stored_types)):
+            tiers = (classes, *tiers[:2])
+        column = next(filter(None, (_only(sheet, tier, _TYPE, "the crime type", "type") for tier in tiers)), None)
         if column is None and not sources.type_name:
             otherwise = " If every row is of one type, name it with --type-name."
             raise sheet.which("is the crime type", "type", worded or sheet.columns, otherwise)

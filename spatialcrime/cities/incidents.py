@@ -1,5 +1,7 @@
 """Incident files -> tables of offenses, with only the columns that analyses need."""
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,18 +15,16 @@ from spatialcrime.cities.district_columns import fill_in_layers, read_districts
 from spatialcrime.cities.ids import id_keys
 from spatialcrime.cities.incident_columns import IncidentColumns, recognize, report_number
 from spatialcrime.cities.numbers import read_weights
-from spatialcrime.cities.offenses import is_sensitive
 from spatialcrime.cities.piecewise import categories, constant, read_pieces, stack
 from spatialcrime.cities.placing import Placer, check_placed
-from spatialcrime.cities.sheet import Sheet, listed, squash
+from spatialcrime.cities.sheet import Sheet, listed
 from spatialcrime.cities.sources import Sources
 from spatialcrime.cities.timing import Times, read_times, stand_for_months
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.records import find_sensitive
 
 NO_TYPE = "Unspecified"
 SAMPLE_ROWS = 5000
-# Anything else in a flag column marks the row, since a wrong "no" would expose it.
-_NO = r"|false|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class IncidentFiles:
     date_order: str | None
     relabeled: bool
     """Whether a name given for the type took the place of the files' own."""
+    reasons: Counter[str]
+    """How many rows each column and word, or flag, shows to be sensitive."""
 
 
 @dataclass(frozen=True)
@@ -58,26 +60,34 @@ class _Extract:
     times: Times
     reading: Reading
     says_where: bool
+    reasons: Counter[str]
 
 
 def read_incidents(
-    sources: Sources, placer: Placer, timezone: str, usual_order: str | None, may_relabel: bool, were_months: bool
+    sources: Sources,
+    placer: Placer,
+    timezone: str,
+    usual_order: str | None,
+    may_relabel: bool,
+    were_months: bool,
+    stored_types: Collection[str],
 ) -> IncidentFiles:
     """`were_months` is whether the stored incidents are dated by month."""
     files = read_pieces(
-        sources.incidents, partial(recognize, sources=sources), partial(_extract, sources, placer, timezone)
+        sources.incidents,
+        partial(recognize, sources=sources, stored_types=stored_types),
+        partial(_extract, sources, placer, timezone),
     )
     extracts = [part for parts in files for part in parts]
     # A name given for the type applies to every file, unless it is needed for just some of them.
     relabeled = may_relabel and not sources.type and all(part.reading.found.type for part in extracts)
     for part in extracts if relabeled else []:
-        part.rows["flagged"] |= part.rows["type"].isin(list(filter(is_sensitive, part.rows["type"].cat.categories)))
+        own_types = {str(part.reading.found.type): part.rows["type"]}
+        sensitive = find_sensitive(len(part.rows), own_types, {}, sources.not_sensitive)
+        part.rows["concerns"] |= sensitive.concerns
+        part.reasons.update(sensitive.reasons)
         part.rows["type"] = constant(str(sources.type_name), len(part.rows))
         part.reading.notes[:] = [note for note in part.reading.notes if not note.startswith("Crime types")]
-    for flag in sources.flag:
-        if not any(squash(flag) in map(squash, part.reading.found.flags) for part in extracts):
-            first = extracts[0].reading
-            raise InputError(f'{first.name} has no column "{flag}" (--flag). It has: {listed(first.columns, 30)}.')
     order = sources.date_order or settle_order((order for part in extracts for order in part.times.orders), usual_order)
     for file, parts in enumerate(files):
         for part in parts:
@@ -100,7 +110,8 @@ def read_incidents(
         undated = readings[spans.index([])].name
         raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
     fill_in_layers(frames := [part.rows for part in extracts])
-    return IncidentFiles(stack(frames), spans, readings, order, relabeled)
+    reasons = sum((part.reasons for part in extracts), Counter[str]())
+    return IncidentFiles(stack(frames), spans, readings, order, relabeled, reasons)
 
 
 def unify_spellings(types: pd.Series, preferred: list[str], blank: str = NO_TYPE) -> pd.Categorical:
@@ -137,6 +148,8 @@ def _recognize_months(files: list[list[_Extract]], were_months: bool) -> None:
 def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, found: IncidentColumns) -> _Extract:
     size, times = len(sheet.cells), read_times(sheet, found, sources.date_order, timezone)
     placed = placer.place(sheet, sources.place == "coordinates")
+    descriptions, flags = {c: sheet.cells[c] for c in found.descriptions}, {c: sheet[c] for c in found.flags}
+    sensitive = find_sensitive(size, descriptions, flags, sources.not_sensitive)
     rows = pd.DataFrame(
         {
             "source": constant(sheet.name, size),
@@ -144,7 +157,8 @@ def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, foun
             "type": categories(sheet[found.type]) if found.type else constant(sources.type_name or "", size),
             "area": placed.area,
             "weight": read_weights(sheet, found.weight, signed=True),
-            "flagged": np.any([_marked(sheet[flag]) for flag in found.flags], axis=0),
+            "flagged": sensitive.flagged,
+            "concerns": sensitive.concerns,
             "report": _report_numbers(sheet, found.report_id),
             "longitude": placed.longitude,
             "latitude": placed.latitude,
@@ -161,14 +175,8 @@ def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, foun
         rows = rows[~remarks]
     numbers = sheet.cells[column].head(SAMPLE_ROWS) if (column := report_number(sheet)) else pd.Series([""])
     shared = float((numbers.duplicated() & (numbers != "")).mean())
-    return _Extract(
-        rows, times, Reading(sheet.name, sheet.columns, found, shared, notes + placed.notes), bool(placed.notes)
-    )
-
-
-def _marked(text: pd.Series) -> np.ndarray:
-    codes, distinct = pd.factorize(text)
-    return ~np.asarray(distinct.str.lower().str.fullmatch(_NO))[codes]
+    reading = Reading(sheet.name, sheet.columns, found, shared, notes + placed.notes)
+    return _Extract(rows, times, reading, bool(placed.notes), sensitive.reasons)
 
 
 def _report_numbers(sheet: Sheet, column: str | None) -> np.ndarray:

@@ -1,14 +1,14 @@
-"""Offense names -> suggested groups, and which of them are sensitive."""
+"""Offense names -> crime types, with their suggested groups."""
 
 import re
+
+from spatialcrime.cities.city import CrimeType
+from spatialcrime.privacy.records import is_sensitive_type
+from spatialcrime.privacy.vocabulary import SEXUAL, plain_words, sensitive_groups
 
 # The first match names an offense's group, so the narrower patterns come first.
 _GROUPS = {
     "Homicide": r"homicid|murder|manslaught",
-    "Sexual offenses": (
-        r"\brapes?\b|\bsex(?! ?work)|\bsx\b|sodom|incest|molest|fondl|lewd|indecen|copulat|porn|obscen|voyeur"
-        r"|peeping|\bcsc\b|human traff|trafficking (in|of) person|pander|prostitut|\bgrop|carnal"
-    ),
     "Robbery": r"robb|carjack|mugging",
     "Assault": r"assault|\bass?lt|batter|shooting|wounding|violence|against (a|the) person|\badw\b",
     "Theft from vehicles": (
@@ -29,36 +29,35 @@ _GROUPS = {
     "Traffic": r"traffic|\bdui\b|\bdwi\b|\bouil\b|driving|accident|collision|hit (and|&) run",
     "Public order": r"disorder|public (order|peace)|loiter|trespass|anti.?social|obstruct|harr?ass|stalk|threat",
 }
-# These cut across the groups above: a domestic assault is also an assault.
-_CROSS_CUTTING = {
-    "Domestic and family": (
-        r"domestic|\bdom\b|\b[df]v\b|\bipv\b|intimate|spous|cohab|\bfamily|dating viol"
-        r"|(protecti\w+|restraining) order|order of protection"
-    ),
-    "Offenses against children": r"child|\bchld\b|juvenile|\bminors\b|\b(a|to|of|with) minor\b(?! inj)|runaway|infant",
-}
-_HIERARCHY = [*list(_GROUPS)[:4], "Burglary", "Vehicle theft", "Theft from vehicles", "Theft", "Arson"]
-_MISLEADING = r"\b(non|not|no)\W*(domestic|family|dv|sex\w*|weapons?)|(single|multi\w*|two)\W*family"
-SENSITIVE_GROUPS = {"Sexual offenses", *_CROSS_CUTTING}
-HIDDEN = range(1, 5)
-"""The counts of a sensitive crime that are never shown."""
+_HIERARCHY = [
+    "Homicide",
+    SEXUAL,
+    "Robbery",
+    "Assault",
+    "Burglary",
+    "Vehicle theft",
+    "Theft from vehicles",
+    "Theft",
+    "Arson",
+]
 OTHER = "Other"
 
 
 def suggest_groups(offense: str) -> tuple[str, ...]:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)|_", " ", offense).casefold()
-    text = re.sub(_MISLEADING, " ", words)
-    main = [group for group, pattern in _GROUPS.items() if re.search(pattern, text)]
-    groups = main[:1] + [group for group in main[1:] if group in SENSITIVE_GROUPS]
-    groups += [group for group, pattern in _CROSS_CUTTING.items() if re.search(pattern, text)]
-    return tuple(groups) or (OTHER,)
+    """Its main group first. The sensitive ones cut across the others: a domestic assault is also an assault."""
+    text, sensitive = plain_words(offense), sensitive_groups(offense)
+    main = [group for group, pattern in _GROUPS.items() if re.search(pattern, text)][:1]
+    if SEXUAL in sensitive and main != ["Homicide"]:
+        main = []
+    return (*main, *sensitive) or (OTHER,)
+
+
+def new_type(name: str, label: str = "") -> CrimeType:
+    """`label` is what a code stands for."""
+    return CrimeType(suggest_groups(label or name), is_sensitive_type(label or name), label=label)
 
 
 def seriousness(offense: str) -> int:
     """Lower is more serious, after the FBI's hierarchy for reports with several offenses."""
     group = suggest_groups(offense)[0]
     return _HIERARCHY.index(group) if group in _HIERARCHY else len(_HIERARCHY)
-
-
-def is_sensitive(offense: str) -> bool:
-    return not SENSITIVE_GROUPS.isdisjoint(suggest_groups(offense))

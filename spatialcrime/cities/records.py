@@ -1,13 +1,15 @@
 """A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
 
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.cities.changes import LATEST, PUT_BACK, Changes, restored_sentence
-from spatialcrime.cities.city import BY_MONTH, BY_TIME, COUNTED, UNPLACED, City, CrimeType, Span
+from spatialcrime.cities.city import BY_MONTH, BY_TIME, COUNTED, UNPLACED, City, Span
 from spatialcrime.cities.counting import (
     DELETED,
     DROPPED,
@@ -24,15 +26,19 @@ from spatialcrime.cities.district_columns import fill_in_layers, stored_columns
 from spatialcrime.cities.incidents import Reading, read_incidents, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
 from spatialcrime.cities.merging import covered_dates, merge
-from spatialcrime.cities.offenses import is_sensitive, suggest_groups
+from spatialcrime.cities.offenses import new_type
 from spatialcrime.cities.partial_dates import end_before_partial_dates
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
 from spatialcrime.cities.repeats import reclassified
-from spatialcrime.cities.revisions import flagged_before
+from spatialcrime.cities.revisions import marked_before
+from spatialcrime.cities.sheet import listed, squash
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.cities.timing import timezone_of
 from spatialcrime.errors import InputError
+from spatialcrime.privacy.codes import code_names
+from spatialcrime.privacy.records import without_sensitive_points
+from spatialcrime.privacy.vocabulary import CONCERNS
 
 STORED_COLUMNS = [
     "type",
@@ -42,6 +48,7 @@ STORED_COLUMNS = [
     "area",
     "weight",
     "flagged",
+    "concerns",
     "report",
     "longitude",
     "latitude",
@@ -50,6 +57,8 @@ STORED_COLUMNS = [
     "outcome",
 ]
 EXCLUDED_METERS = 3
+_MARKING = "marking_columns"
+_REASONS = "Rows of the latest files that another column shows to be sensitive"
 
 
 @dataclass(frozen=True)
@@ -62,14 +71,17 @@ class Draft:
     """How many records those files added to the stored ones, replaced and took out."""
     deleted: pd.DataFrame | None = None
     """The stored rows that they took out, if any."""
+    reasons: Counter[str] = field(default_factory=Counter)
+    """How many of their rows each column and word, or flag, shows to be sensitive. Cleared ones are here too."""
 
 
-def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool) -> Draft:
-    """With no files, the stored rows are counted anew. `names_type` is whether a type's name was given just now."""
+def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) -> Draft:
+    """With no files, the stored rows are counted anew. `given` is `sources` without the options of earlier imports."""
     if sources.count not in (None, OFFENSES, REPORTS):
         raise InputError(f'--count must be {OFFENSES} or {REPORTS}, and not "{sources.count}".')
     stated_end, timezone = sources.stated_end(), timezone_of(sources.timezone, city.areas)
     frames, readings, mapping, restored = [], [], city.mapping, 0
+    reasons = Counter[str]()
     stored_spans: list[list[Span]] = []
     new_spans: list[list[Span]] = []
     if city.incidents is not None:
@@ -78,15 +90,18 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
             restored, stored["deleted"] = int(stored["deleted"].sum()), False
         frames.append(stored)
     if sources.incidents:
-        may_relabel = names_type or mapping.get("relabeled", False)
+        may_relabel = bool(given.type_name) or mapping.get("relabeled", False)
         were_months = bool(frames and (frames[0]["precision"] == BY_MONTH).mean() > 0.5)
-        new = read_incidents(sources, placer, timezone, mapping.get("usual_order"), may_relabel, were_months)
+        new = read_incidents(
+            sources, placer, timezone, mapping.get("usual_order"), may_relabel, were_months, city.crime_types
+        )
+        _check_flags(sources.flag if frames else given.flag, new.readings)
         if frames and any(stored_spans) != any(new.spans):
             raise InputError("Incidents with dates and incidents without any cannot be in one city.")
         new.rows["file"] += np.int16(len(stored_spans))
         new.rows["excluded"] = new.rows["deleted"] = False
         frames.append(new.rows)
-        new_spans, readings = new.spans, new.readings
+        new_spans, readings, reasons = new.spans, new.readings, new.reasons
         mapping = mapping | {"usual_order": new.date_order, "relabeled": new.relabeled}
     stored_count = len(frames[0]) if len(frames) == 2 else 0
     rows = _in_one_spelling(frames, city)
@@ -98,25 +113,65 @@ def add_incidents(city: City, sources: Sources, placer: Placer, names_type: bool
     if cut:
         spans[len(stored_spans) :] = [list(intersection(own, [(date.min, cut)])) for own in spans[len(stored_spans) :]]
     if stored_count:
-        # An export that lacks the flag column must not expose the records that it repeats.
-        if not any(reading.found.flags for reading in readings):
-            rows.loc[stored_count:, "flagged"] |= flagged_before(rows[:stored_count], rows[stored_count:])
+        _keep_marks(rows, stored_count, readings)
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
-        merged = merge(without_private_points(rows, city.crime_types), stored_count, spans, sources.keep_missing)
+        merged = merge(without_sensitive_points(rows, city.sensitive_types), stored_count, spans, sources.keep_missing)
         rows = merged.rows
 
     notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
-    city = _counted(replace(city, mapping=mapping, notes=[*city.notes, *notes]), rows, spans, sources)
-    masked = bool(sources.sensitive or city.sensitive_types)
-    sentences = [restored_sentence(restored, masked)] if sources.restore else []
+    if reasons:
+        notes.append(f"{_REASONS}: {listed((f'{reason} ({n:,})' for reason, n in reasons.most_common()), 20)}.")
+    marking = list(dict.fromkeys([*mapping.get(_MARKING, []), *(reason.rsplit(": ", 1)[0] for reason in reasons)]))
+    mapping, warnings = mapping | {_MARKING: marking}, [*city.warnings, *_unmarked(readings, marking)]
+    earlier = [note for note in city.notes if not (readings and note.startswith(_REASONS))]
+    heading = str(readings[0].found.type) if readings else ""
+    city = _counted(
+        replace(city, mapping=mapping, notes=[*earlier, *notes], warnings=warnings), rows, spans, sources, heading
+    )
+    sentences = [restored_sentence(restored)] if sources.restore else []
     if merged:
         is_kept = (rows["outcome"] != REPEATED).to_numpy()
         replaced = stored_count - int(is_kept[: stored_count - merged.by_number].sum())
         added = max(int(is_kept.sum()) - stored_count, 0)
-        sentences.append(Changes(added, replaced, len(merged.deleted), merged.looks_partial, cut).sentence(masked))
+        sentences.append(Changes(added, replaced, len(merged.deleted), merged.looks_partial, cut).sentence())
     if sentences:
         city = replace(city, notes=[*(n for n in city.notes if not n.startswith((LATEST, PUT_BACK))), *sentences])
-    return Draft(city, readings, " ".join(sentences), merged.deleted if merged and len(merged.deleted) else None)
+    deleted = merged.deleted if merged and len(merged.deleted) else None
+    return Draft(city, readings, " ".join(sentences), deleted, reasons)
+
+
+def has_flag(readings: list[Reading], flag: str) -> bool:
+    return any(squash(flag) in map(squash, reading.found.flags) for reading in readings)
+
+
+def _check_flags(flags: Sequence[str], readings: list[Reading]) -> None:
+    if lacking := [flag for flag in flags if not has_flag(readings, flag)]:
+        first = readings[0]
+        raise InputError(f'{first.name} has no column "{lacking[0]}" (--flag). It has: {listed(first.columns, 30)}.')
+
+
+def _unmarked(readings: list[Reading], marking: list[str]) -> list[str]:
+    """A warning, if a file lacks a column that has shown other files' records to be sensitive."""
+    for reading in readings:
+        if lacking := [column for column in marking if squash(column) not in map(squash, reading.columns)]:
+            return [
+                f"{reading.name} has no column {listed(lacking)}, which shows other records to be sensitive. Such "
+                "records in it pass for ordinary ones until it is given again with that column."
+            ]
+    return []
+
+
+def _keep_marks(rows: pd.DataFrame, stored_count: int, readings: list[Reading]) -> None:
+    """An export that lacks the column which made a record sensitive must not expose it by repeating it."""
+    stored, new = rows[:stored_count], rows[stored_count:]
+    has_flags = any(reading.found.flags for reading in readings)
+    if not has_flags:
+        rows.loc[stored_count:, "flagged"] |= marked_before(stored, new, stored["flagged"])
+    for bit in CONCERNS.values():
+        # A column that is still there may have been corrected.
+        is_marked = (stored["concerns"] & bit > 0) & ~(stored["flagged"] & has_flags)
+        if is_marked.any() and not (new["concerns"] & bit).any():
+            rows.loc[stored_count:, "concerns"] |= marked_before(stored, new, is_marked) * np.uint8(bit)
 
 
 def _in_one_spelling(frames: list[pd.DataFrame], city: City) -> pd.DataFrame:
@@ -130,17 +185,17 @@ def _in_one_spelling(frames: list[pd.DataFrame], city: City) -> pd.DataFrame:
     return rows
 
 
-def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: Sources) -> City:
-    """The city with these rows for its incidents. Each row is given its outcome."""
+def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: Sources, heading: str) -> City:
+    """The city with these rows for its incidents. Each row is given its outcome. `heading` is the types' column's."""
     counted = count_incidents(rows, spans, sources.count == REPORTS)
     if sources.complete_through and (late := [name for name, own in counted.spans.items() if not own]):
         raise InputError(
             f"The record of {late[0]} begins after {sources.stated_end()}, so it cannot be complete through that date."
         )
-    shares = np.bincount(rows["type"].cat.codes, rows["flagged"]) / np.bincount(rows["type"].cat.codes)
+    labels = code_names(names := rows["type"].cat.categories, heading)
     types = {
-        name: replace(city.crime_types.get(name) or new_type(name, share > 0.5), spans=counted.spans[name])
-        for name, share in zip(rows["type"].cat.categories, shares, strict=True)
+        name: replace(city.crime_types.get(name) or new_type(name, labels.get(name, "")), spans=counted.spans[name])
+        for name in names
     }
     ready_made = [] if city.counts is None else list(city.counts)
     if clashes := [name for name in ready_made if name in types]:
@@ -156,16 +211,10 @@ def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: S
     )
 
 
-def new_type(name: str, mostly_flagged: bool = False) -> CrimeType:
-    return CrimeType(suggest_groups(name), bool(mostly_flagged) or is_sensitive(name))
-
-
-def without_private_points(incidents: pd.DataFrame, crime_types: dict[str, CrimeType]) -> pd.DataFrame:
-    """Sensitive offenses are never drawn as points, so their coordinates are not kept."""
-    private = incidents["flagged"] | incidents["type"].isin([n for n, kind in crime_types.items() if kind.sensitive])
-    if not (private & incidents["longitude"].notna()).any():
-        return incidents
-    return incidents.assign(**{axis: incidents[axis].mask(private) for axis in ("longitude", "latitude")})
+def outcomes_of(rows: pd.DataFrame) -> pd.Series | np.ndarray:
+    if "outcome" in rows:
+        return rows["outcome"]
+    return np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
 
 
 def every_row(city: City) -> pd.DataFrame:
@@ -173,8 +222,7 @@ def every_row(city: City) -> pd.DataFrame:
     assert city.incidents is not None
     rows = pd.concat([city.incidents, city.dropped], ignore_index=True)
     if "outcome" not in rows:
-        outcomes = np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
-        rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes)
+        rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes_of(rows))
     rows = rows.assign(precision=rows.get("precision", BY_TIME), reported=rows.get("reported", NO_TIME))
     return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})
 

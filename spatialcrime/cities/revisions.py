@@ -60,11 +60,11 @@ def is_signed(*sides: pd.DataFrame) -> bool:
     return any((rows["weight"] < 0).any() for rows in sides)
 
 
-def flagged_before(stored: pd.DataFrame, new: pd.DataFrame) -> pd.Series:
-    """The new rows that repeat a flagged one: by number or, since its point was not kept, by type, time and area."""
-    private, event, point = stored[stored["flagged"]], ["type", "time", "area"], ["longitude", "latitude"]
+def marked_before(stored: pd.DataFrame, new: pd.DataFrame, is_marked: pd.Series) -> pd.Series:
+    """The new rows that repeat a marked one: by number or, since its point was not kept, by type, time and area."""
+    private, event, point = stored[is_marked], ["type", "time", "area"], ["longitude", "latitude"]
     alike = new[hashed(new[event]).isin(hashed(private[event]))]
-    public = stored[~stored["flagged"] & stored["time"].isin(alike["time"])]
+    public = stored[~is_marked & stored["time"].isin(alike["time"])]
     own, others = (hashed(side[[*event, *point]].round(dict.fromkeys(point, 4))) for side in (alike, public))
     return ((new["report"] != 0) & new["report"].isin(private["report"])) | new.index.isin(own.index[~own.isin(others)])
 

@@ -79,6 +79,8 @@ class Sources:
     """An update takes out no stored record, even if it resends that record's dates in full."""
     restore: bool = False
     """An update first puts back the records that earlier ones took out."""
+    not_sensitive: Sequence[str] = ()
+    """Types, groups, columns, or reasons such as "Description: stalking", that are not to be taken as sensitive."""
 
     def __post_init__(self) -> None:
         # A notebook will pass one file where several may go.

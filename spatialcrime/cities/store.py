@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,12 @@ from filelock import FileLock
 
 from spatialcrime.cities.city import BY_MONTH, BY_TIME, City, CrimeType, Group, Measure, Span, TripRecord
 from spatialcrime.cities.districts import USUAL_LAYER
+from spatialcrime.cities.migration import with_sensitive_records
 from spatialcrime.cities.timing import stand_for_months
 from spatialcrime.errors import InputError
 
-FORMAT_VERSION = 4
-MANIFEST = "city.json"
+FORMAT_VERSION = 5
+MANIFEST, PINS = "city.json", "pins"
 GEO_TABLES = ("areas", "districts")
 TABLES = (
     *GEO_TABLES,
@@ -80,6 +81,7 @@ def serialize(city: City) -> dict[str, bytes]:
         "crime_types": {name: asdict(crime_type) for name, crime_type in city.crime_types.items()},
         "groups": {name: asdict(group) for name, group in city.groups.items()},
         "tally": city.tally,
+        "withheld": city.withheld,
         "trip_record": city.trip_record and asdict(city.trip_record),
         "notes": city.notes,
         "warnings": city.warnings,
@@ -109,7 +111,7 @@ def deserialize(read_file: Callable[[str], bytes]) -> City:
     if manifest["format_version"] < 4:
         for rows in (tables[name] for name in ("incidents", "dropped") if name in tables):
             rows["precision"] = _precision(rows)
-    return City(
+    city = City(
         name=manifest["name"],
         measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
         crime_types={name: _crime_type(fields) for name, fields in manifest["crime_types"].items()},
@@ -117,16 +119,31 @@ def deserialize(read_file: Callable[[str], bytes]) -> City:
         trip_record=_trip_record(manifest, tables.get("trips")),
         fingerprint=_digest(text),
         **{name: manifest[name] for name in ("tally", "notes", "warnings", "mapping", "simulated")},
+        withheld=manifest.get("withheld", {}),
         **tables,
     )
+    return city if manifest["format_version"] >= 5 else with_sensitive_records(city)
 
 
-def read_choices(folder: Path) -> tuple[dict[str, Group], set[str]]:
+@dataclass(frozen=True)
+class Choices:
+    """What the analyst has set, which outlasts a new import."""
+
+    groups: dict[str, Group] = field(default_factory=dict)
+    sensitive_types: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+
+
+def read_choices(folder: Path) -> Choices | None:
+    """None if the manifest is damaged."""
+    if not (folder / MANIFEST).exists():
+        return Choices()
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        return _groups(manifest), {name for name, fields in manifest["crime_types"].items() if fields["sensitive"]}
-    except OSError, ValueError, KeyError, TypeError:
-        return {}, set()
+        marked = [name for name, fields in manifest["crime_types"].items() if fields["sensitive"]]
+        return Choices(_groups(manifest), marked, manifest.get("mapping", {}).get("flag", []))
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
+        return None
 
 
 def stored_name(folder: Path) -> str:
@@ -193,7 +210,7 @@ def _groups(manifest: dict[str, Any]) -> dict[str, Group]:
 
 
 def _crime_type(fields: dict[str, Any]) -> CrimeType:
-    return CrimeType(tuple(fields["groups"]), fields["sensitive"], _spans(fields))
+    return CrimeType(tuple(fields["groups"]), fields["sensitive"], _spans(fields), fields.get("label", ""))
 
 
 def _trip_record(manifest: dict[str, Any], trips: pd.DataFrame | None) -> TripRecord | None:

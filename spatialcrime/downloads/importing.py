@@ -1,6 +1,5 @@
 """Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
@@ -8,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from spatialcrime import audit
-from spatialcrime.cities import catalog
+from spatialcrime.cities import catalog, store
 from spatialcrime.cities.archive import read_archive, write_archive
 from spatialcrime.cities.boundaries import read_boundaries
 from spatialcrime.cities.build import boundaries_of, draft_city, draft_update
@@ -32,7 +31,7 @@ DAYS_REFETCHED = 90
 
 
 def import_city(name: str, sources: Sources, report: Report = lambda _: None) -> City:
-    """Build a city and store it. It replaces any of that name, keeping that one's groups and sensitive types."""
+    """Build a city and store it. It replaces any of that name, keeping that one's groups and sensitive marks."""
     return catalog.save_city(draft_import(name, sources, report).city)
 
 
@@ -42,6 +41,7 @@ def update_city(name: str, sources: Sources | None = None, report: Report = lamb
 
 
 def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
+    """Write a copy for sharing or, `with_sensitive`, a full backup."""
     city, partial = catalog.load_city(name), Path(f"{path}.partial")
     try:
         with audit.logged("export", city.name, file=Path(path).absolute(), with_sensitive=with_sensitive):
@@ -58,9 +58,10 @@ def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
 def draft_import(name: str, sources: Sources, report: Report) -> Draft:
     catalog.own_folder(name := name.strip())  # Refuses a bad name before the slow part.
     check_system(sources.crs)
+    earlier, warnings = catalog.earlier_choices(name)
     if sources.archive:
         city = replace(read_archive(Path(sources.archive)), name=name, fingerprint="")
-        return Draft(_with_choices(city, named_types(city, sources.sensitive, "--sensitive")), [])
+        return Draft(_with_choices(city, sources, earlier, warnings), [])
     recipe = recipe_named(sources.recipe) if sources.recipe else None
     sources = sources.over(recipe.options) if recipe else sources
     feed = portals.Feed(**recipe.feed) if recipe and recipe.feed and not sources.incidents else None
@@ -89,8 +90,8 @@ def draft_import(name: str, sources: Sources, report: Report) -> Draft:
             sources, more = order.add_data(sources, boundaries, folder, report)
             notes += more
         report("Reading the files")
-        draft = _finished(draft_city(name, sources), feed, notes)
-    return replace(draft, city=_with_choices(draft.city))
+        draft = _finished(draft_city(name, sources, earlier.flags), feed, notes)
+    return replace(draft, city=_with_choices(draft.city, sources, earlier, warnings))
 
 
 def draft_changes(city: City, sources: Sources, report: Report) -> Draft:
@@ -127,11 +128,13 @@ def with_exclusions(city: City, points: list[str]) -> City:
     return draft_update(replace(city, mapping=city.mapping | {"exclude": []}), Sources(exclude=points)).city
 
 
-def _with_choices(city: City, sensitive: Collection[str] = ()) -> City:
+def _with_choices(city: City, sources: Sources, earlier: store.Choices, warnings: list[str]) -> City:
     """With the groups and sensitive types of the stored city that it replaces, as well as its own."""
-    groups, marked = catalog.earlier_choices(city.name)
-    city = replace(city, groups=city.groups | groups)
-    return with_sensitive(city, marked.union(city.sensitive_types, sensitive))
+    city = replace(city, groups=city.groups | earlier.groups, warnings=[*warnings, *city.warnings])
+    marked = set(map(str.casefold, earlier.sensitive_types))
+    kept = {name for name in city.crime_types if name.casefold() in marked}.union(city.sensitive_types)
+    cleared = named_types(city, sources.not_sensitive)
+    return with_sensitive(city, kept - cleared | named_types(city, sources.sensitive, "--sensitive"))
 
 
 def _with_feed(sources: Sources, feed: portals.Feed | None, usual_since: date, folder: Path, report: Report) -> Sources:

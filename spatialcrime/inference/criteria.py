@@ -31,7 +31,7 @@ def hold_out(weights: np.ndarray, log_predictive: np.ndarray, means: np.ndarray,
 
 def criteria(model: Model, pointwise: Pointwise, held_out: HeldOut, size: float) -> tuple[dict[str, float], np.ndarray]:
     """The criteria, and each row's part of the DIC."""
-    deviances = -2 * log_likelihood(model.y, model.offset + pointwise.mean_log_risk, size)
+    deviances = -2 * log_likelihood(model.y_limits, model.offset + pointwise.mean_log_risk, size)
     penalties = -2 * pointwise.mean_log_likelihood - deviances
     p_waic = pointwise.variance_log_likelihood.sum()
     values = {

@@ -20,7 +20,9 @@ def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str,
     log_risk, beta = draws["log_risk"], draws["beta"]
     sizes = draws.get(SIZE, np.full(len(beta), np.inf))
     size = float(np.exp(np.log(sizes).mean()))
-    log_p = np.array([log_likelihood(model.y, row + model.offset, s) for row, s in zip(log_risk, sizes, strict=True)])
+    log_p = np.array(
+        [log_likelihood(model.y_limits, row + model.offset, s) for row, s in zip(log_risk, sizes, strict=True)]
+    )
     pointwise = Pointwise(log_risk.mean(axis=0), np.exp(log_p).mean(axis=0), log_p.mean(axis=0), log_p.var(axis=0))
     held_out = _held_out(model, draws, sizes)
     values, dic_by_area = criteria(model, pointwise, held_out, size)
@@ -65,7 +67,8 @@ def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> 
     means, variances = log_risk.copy(), np.full(log_risk.shape, 1e-12)
     rates = np.exp(log_risk + model.offset)
     damping = 1 / (1 + rates / sizes[chosen, None])
-    scores, curvatures = (model.y - rates) * damping, rates * damping**2 * (1 + model.y / sizes[chosen, None])
+    counts = rates.clip(*model.y_limits)
+    scores, curvatures = (counts - rates) * damping, rates * damping**2 * (1 + counts / sizes[chosen, None])
     for term in model.terms:
         if term.design is None:
             field = draws[field_name(term)][chosen]
@@ -85,7 +88,7 @@ def _held_out(model: Model, draws: dict[str, np.ndarray], sizes: np.ndarray) -> 
             means -= multiplier * pull / precision
             variances += multiplier**2 / precision
     log_predictive = [
-        tilt(model.y, mean + model.offset, variance, size, guess + model.offset)[0]
+        tilt(model.y_limits, mean + model.offset, variance, size, guess + model.offset)[0]
         for mean, variance, size, guess in zip(means, variances, sizes[chosen], log_risk, strict=True)
     ]
     return hold_out(np.full(len(means), 1 / len(means)), np.array(log_predictive), means, variances)

@@ -139,7 +139,7 @@ def _areas(model: Model, cells: list[Conditional], weights: np.ndarray) -> tuple
     grid = RiskGrid(*mix(weights, (cell.mean for cell in cells), (cell.variance for cell in cells)))
     masses, moments = np.zeros(grid.nodes.shape), np.zeros((3, len(model.y)))
     for size in {cell.setting.size for cell in cells}:
-        log_p = np.maximum(log_likelihood(model.y, grid.nodes + model.offset, size), -1e100)
+        log_p = np.maximum(log_likelihood(model.y_limits, grid.nodes + model.offset, size), -1e100)
         share = sum(
             weight * grid.masses(cell.cavity_mean, cell.cavity_variance, log_p)
             for cell, weight in zip(cells, weights, strict=True)

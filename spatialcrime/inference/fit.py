@@ -100,15 +100,14 @@ class Fit:
     """What a reader must know about how the fit went."""
     joint: Joint | None = None
 
-    def joint_draws(self, model: Model, risks: Risks | None = None) -> np.ndarray | None:
+    def joint_draws(self, model: Model) -> np.ndarray | None:
         """Seeded joint draws of relative risk: a row per draw, a column per observed row. None unless Bayesian.
 
         `model` is the one that was fitted, `study.declared()`. A district's fitted count has the posterior
-        `draws[:, rows] @ expected[rows]`, whose mean is exactly the sum of its areas' fitted counts. Each column
-        follows the fit's own `risks`, or those given, such as the published ones of a sensitive crime.
+        `draws[:, rows] @ expected[rows]`, whose mean is exactly the sum of its areas' fitted counts.
         This takes a few times as long as a fast fit and returns 16 kB per row, so keep the sums and not the draws.
         """
-        return None if self.joint is None else (risks or self.risks).at_ranks(self.joint.ranks(model))
+        return None if self.joint is None else self.risks.at_ranks(self.joint.ranks(model))
 
 
 def normal_coefficients(names: list[str], mean: np.ndarray, sd: np.ndarray) -> pd.DataFrame:

@@ -119,7 +119,7 @@ def _leave_one_out(model: Model, without: Regressions, dispersion: float) -> tup
     variance = np.maximum(dispersion * variance, 1e-10)
 
     def scores(size: float) -> np.ndarray:
-        return tilt(model.y, mean + model.offset, variance, size, mean + model.offset)[0]
+        return tilt(model.y_limits, mean + model.offset, variance, size, mean + model.offset)[0]
 
     size = np.inf
     if model.family != "poisson":

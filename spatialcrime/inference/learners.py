@@ -22,7 +22,8 @@ class Learned:
     settings: str
 
     def predict(self, x: np.ndarray) -> np.ndarray:
-        return self.model.predict(x).clip(min=0)
+        # A forest's threads add its trees up in any order, which would show in the last digit.
+        return self.model.predict(x).clip(min=0).round(12)
 
 
 def random_forest(x: np.ndarray, y: np.ndarray, tuned: bool) -> Learned:

@@ -1,11 +1,9 @@
 """Each area's posterior on a grid of log risks: its cavity belief times the exact likelihood."""
 
 import numpy as np
-from scipy.special import logsumexp, ndtri
+from scipy.special import ndtri
 
-from spatialcrime.inference.fit import SCORES, HeldOut, Risks
-from spatialcrime.inference.likelihood import log_likelihood, tilt
-from spatialcrime.models.model import Model
+from spatialcrime.inference.fit import SCORES, Risks
 
 # Fine near the center and out to nine standard deviations, for mixtures of narrow and wide beliefs.
 _STRETCH = np.linspace(-2.9, 2.9, 49)
@@ -43,13 +41,3 @@ class RiskGrid:
         wanted = np.clip(SCORES, scores[0, :, None], scores[-1, :, None]) + apart
         standard = np.interp(wanted, (scores.T + apart).ravel(), np.tile(between, len(mean)))
         return Risks(mean, sd, self._mean[:, None] + self._sd[:, None] * standard)
-
-
-def risks_given_range(model: Model, held_out: HeldOut, size: float, rows: np.ndarray, counts: range) -> Risks:
-    """The posterior of some observed rows, knowing of each one's own count only that it is among `counts`."""
-    mean, variance = held_out.log_risk_mean[rows], held_out.log_risk_variance[rows]
-    offset, middle = model.offset[rows], np.full(len(rows), np.mean(counts))
-    _, center, spread = tilt(middle, mean + offset, variance, size, np.log(middle))
-    grid = RiskGrid(center - offset, np.sqrt(spread))
-    each = [log_likelihood(np.full(len(rows), float(count)), grid.nodes + offset, size) for count in counts]
-    return grid.risks(grid.masses(mean, variance, logsumexp(each, axis=0)))

@@ -14,12 +14,11 @@ import pandas as pd
 from scipy import sparse
 
 from spatialcrime.cholesky import Factor, Layout, minimum_degree
-from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.inference.constrained import ConstrainedField
 from spatialcrime.inference.design import Design
 from spatialcrime.inference.fit import Progress
 from spatialcrime.inference.hyperparameters import Hyperparameters, Setting, Structure
-from spatialcrime.inference.likelihood import tilt, tilt_among
+from spatialcrime.inference.likelihood import tilt
 from spatialcrime.inference.running import check_size, reporter, room_for
 from spatialcrime.models.model import PERIOD_VARIANCE
 
@@ -172,15 +171,10 @@ class Propagation:
         mean, variance = self.design.matrix @ latent, self.design.variances(inverse, field.removed)
 
         cavity_mean, cavity_variance, site_mass = without_sites(mean, variance, sites)
-        y, offset = self.model.y, self.model.offset
+        y, offset = self.model.y_limits, self.model.offset
         log_predictive, new_mean, new_variance = tilt(
             y, cavity_mean + offset, cavity_variance, setting.size, mean + offset
         )
-        if self.model.hidden is not None:
-            rows = self.model.hidden[self.model.observed]
-            log_predictive[rows], new_mean[rows], new_variance[rows] = tilt_among(
-                HIDDEN, (cavity_mean + offset)[rows], cavity_variance[rows], setting.size, (mean + offset)[rows]
-            )
         new_mean -= offset
         matched_variance = np.maximum(new_variance, SHARPEST_SITE * np.minimum(cavity_variance, 1))
         new_precision = np.maximum(1 / matched_variance - 1 / cavity_variance, LEAST_PRECISION)

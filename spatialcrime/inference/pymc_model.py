@@ -18,7 +18,7 @@ from numpy.polynomial import chebyshev
 from scipy import sparse
 
 from spatialcrime.inference.hyperparameters import Structure
-from spatialcrime.inference.likelihood import rough_sites
+from spatialcrime.inference.likelihood import interval_factor, rough_sites
 from spatialcrime.models.model import PERIOD_VARIANCE, SIZE, Model
 from spatialcrime.models.priors import Shape, Variance
 from spatialcrime.models.terms import Term
@@ -64,11 +64,14 @@ def translate(model: Model) -> tuple[pm.Model, list[str]]:
             figures, weights = _times(model.readout.matrix, latent), model.readout.benchmark
             pm.Deterministic(READOUT, figures if weights is None else figures - pt.dot(weights, figures))
 
-        mean = pt.exp(log_risk + model.offset)
+        mean, (lower, upper) = pt.exp(log_risk + model.offset), model.y_limits
         if model.family == "negbin":
-            pm.NegativeBinomial("count", mu=mean, alpha=translated[SIZE], observed=model.y)
+            pm.NegativeBinomial("count", mu=mean, alpha=translated[SIZE], observed=lower)
         else:
-            pm.Poisson("count", mu=mean, observed=model.y)
+            pm.Poisson("count", mu=mean, observed=lower)
+        if widest := int((upper - lower).max()):
+            size = translated[SIZE] if model.family == "negbin" else np.inf
+            pm.Potential("intervals", pt.log(interval_factor(lower, upper - lower, widest, mean, size)).sum())
     return translated, [variable.name for variable in translated.deterministics]
 
 

@@ -63,7 +63,7 @@ def _given_coefficients(
     drawn = []
     for coefficient_mean, center, cavity_mean in zip(coefficients, centers, cavity_means, strict=True):
         log_predictive, mean, variance = tilt(
-            model.y, cavity_mean + model.offset, cavity_variance, cell.setting.size, center + model.offset
+            model.y_limits, cavity_mean + model.offset, cavity_variance, cell.setting.size, center + model.offset
         )
         own = {"log_predictive": log_predictive, "mean": mean - model.offset, "variance": variance}
         drawn.append(replace(shared, coefficient_mean=coefficient_mean, cavity_mean=cavity_mean, **own))

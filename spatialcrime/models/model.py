@@ -50,8 +50,9 @@ class Model:
     periods: np.ndarray | None = None
     """Each row's, numbered from 0. Every one but the first has an effect."""
     readout: Readout | None = None
-    hidden: np.ndarray | None = None
-    """Marks the rows whose count is known only to be one of the hidden ones. For the fast engine."""
+    limits: np.ndarray | None = None
+    """For interval-censored counts, a row of lower and a row of upper limits. `counts` then has a value between them,
+    for starting points and for the methods that have no likelihood of an interval."""
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -61,6 +62,11 @@ class Model:
     @cached_property
     def y(self) -> np.ndarray:
         return self.counts[self.observed].astype(float)
+
+    @cached_property
+    def y_limits(self) -> np.ndarray:
+        """The lower and upper limits of each observed count, which are equal where it is exact."""
+        return np.array([self.y, self.y]) if self.limits is None else self.limits[:, self.observed].astype(float)
 
     @cached_property
     def offset(self) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Answers -> maps, charts, tables and sentences. Everything leaves through `masking`."""
+"""Answers -> maps, charts, tables and sentences."""

@@ -1,4 +1,4 @@
-"""A question, fitted and published, with the views of it that are worth keeping."""
+"""A question, fitted, with the views of it that are worth keeping."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.inference.fit import Fit, Progress
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.present import charts, estimates
-from spatialcrime.present.masking import publish
+from spatialcrime.present.area_figures import result_of
 from spatialcrime.present.result import USUAL_BAR, Bar, Result
 
 
@@ -28,7 +28,7 @@ class Answer:
 
     @cached_property
     def result(self) -> Result:
-        return publish(self.study, self.fit)
+        return result_of(self.study, self.fit)
 
     @cached_property
     def ratios(self) -> pd.DataFrame:

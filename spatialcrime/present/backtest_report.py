@@ -33,8 +33,8 @@ class BacktestReport:
     tested: list[str]
     table: pd.DataFrame
     """By share of land and method, over all the tests."""
-    rounds: pd.DataFrame | None
-    """The same for each test. None when the counts behind it could be hidden ones."""
+    rounds: pd.DataFrame
+    """The same for each test."""
     rival: str
     """The kind of past counts that did best."""
     gains: dict[str, ScoreGain]
@@ -42,15 +42,12 @@ class BacktestReport:
 
     @classmethod
     def of(cls, scope: Scope, found: Backtest) -> BacktestReport:
-        rounds, masked = found.rounds, scope.areas["masked"].any()
+        rounds = found.rounds
         table = _scores(rounds.groupby(["land", "method"], sort=False, as_index=False).sum(numeric_only=True))
         total = rounds.drop_duplicates("period")["incidents"].sum() / 100
         gains = {name: ScoreGain(gain.gain / total, gain.standard_error / total) for name, gain in found.gains.items()}
-        if masked:
-            table = table.round({"hit_rate": 2, "pai": 1, "pei": 2})
-            gains = {name: ScoreGain(*gain.rounded()) for name, gain in gains.items()}
         rival = min(gains, key=lambda name: gains[name].gain)
-        return cls(scope, list(rounds["period"].unique()), table, None if masked else _scores(rounds), rival, gains)
+        return cls(scope, list(rounds["period"].unique()), table, _scores(rounds), rival, gains)
 
     @property
     def winner(self) -> str:
@@ -81,6 +78,10 @@ class BacktestReport:
             f"It was tested on {plural(len(self.tested), str(by))}, "
             f"{' to '.join(dict.fromkeys([self.tested[0], self.tested[-1]]))}, each time fitted on earlier ones only.",
         ]
+
+    def notes(self) -> list[str]:
+        estimated = ["Counts that are ranges are scored at an estimate within them."]
+        return [*sentences.fit_footnotes(self.scope), *(estimated if self.scope.areas["masked"].any() else [])]
 
     def name(self, method: str) -> str:
         return "The model" if method == MODEL else method.replace("period", str(self.scope.question.by)).capitalize()

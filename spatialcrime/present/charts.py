@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from spatialcrime.present.tables import observed_text
+
 MORE, LESS, UNCLEAR, INK, BAND = "#b2182b", "#2166ac", "#737b87", "#1f4e8c", "rgba(31, 78, 140, 0.15)"
 _TICKS = np.array([0.01, 0.1, 0.25, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 4, 10, 100])
 _RATIOS = ("Rate ratio", "95% low", "95% high")
@@ -131,6 +133,7 @@ def ratio_curve(ratios: Mapping[int, pd.DataFrame], border: pd.Series, marked: i
 
 def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
     """On square-root axes, which show zeros and keep the largest counts from crowding out the rest."""
+    areas = areas.assign(shown=observed_text(areas), observed=areas["observed_estimate"])
     areas = areas.dropna(subset=["observed", "fitted"])
     top = max(areas[["observed", "fitted"]].to_numpy().max(initial=1), 1)
     ticks = np.unique([float(f"{value:.1g}") for value in np.linspace(0, np.sqrt(top), 5) ** 2])
@@ -139,10 +142,10 @@ def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
         x=np.sqrt(areas["fitted"]),
         y=np.sqrt(areas["observed"]),
         text=[_wrapped(label, 60) for label in areas["label"]],
-        customdata=areas[["observed", "fitted"]],
+        customdata=areas[["shown", "fitted"]],
         mode="markers",
         marker={"color": INK, "size": 5, "opacity": 0.45},
-        hovertemplate="%{text}<br>Observed %{customdata[0]:,}, fitted %{customdata[1]:,.1f}<extra></extra>",
+        hovertemplate="%{text}<br>Observed %{customdata[0]}, fitted %{customdata[1]:,.1f}<extra></extra>",
     )
     equal = go.Scatter(x=[0, top**0.5], y=[0, top**0.5], mode="lines", line=dotted(MORE), hoverinfo="skip")
     return figure([dots, equal], 250, scale | {"title": "fitted"}, scale | {"title": "observed"})

@@ -5,31 +5,26 @@ from typing import Any
 
 import pandas as pd
 
-from spatialcrime.analyses import crimes
+from spatialcrime.cities.choices import city_totals, crime_choices, totals_of, type_label, types_in
 from spatialcrime.cities.city import COUNTED, City
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.cities.groups import ALL
 from spatialcrime.cities.sheet import listed
-from spatialcrime.present import sentences
+from spatialcrime.present import sensitive_report, sentences, tables
 from spatialcrime.present.formats import day, joined, period, plural
-from spatialcrime.present.masking import POOLED, publish_tally
 
 
 def summary(city: City) -> dict[str, Any]:
-    tally = publish_tally(city)
     return {
         "city": city.name,
         "simulated": city.simulated,
         "areas": len(city.areas),
-        "incidents": {
-            "read": tally.totals["read"],
-            "counted": tally.totals[COUNTED],
-            "left_out": {reason: count for reason, count in tally.totals.items() if reason not in ("read", COUNTED)},
-        },
-        "crimes": {name: outcomes[COUNTED] for name, outcomes in tally.by_type.items()},
-        "pooled": tally.pooled,
+        "incidents": _totals(city.tally),
+        "crimes": {name: outcomes[COUNTED] for name, outcomes in city.tally.items()},
+        "sensitive": tables.to_plain(sensitive_report.table(city).rename(columns=str.lower), "records"),
         "crime_types": {
             name: {
+                "label": kind.label or name,
                 "groups": kind.groups,
                 "sensitive": kind.sensitive,
                 "dates": [list(map(str, span)) for span in kind.spans],
@@ -47,14 +42,15 @@ def summary(city: City) -> dict[str, Any]:
 def _trips(city: City) -> dict[str, Any] | None:
     if (record := city.trip_record) is None:
         return None
-    totals = sum(map(Counter, record.tally.values()), Counter[str]())
-    return {
-        "read": totals.total(),
-        "counted": totals.pop(COUNTED),
-        "left_out": dict(totals),
-        "dates": [list(map(str, span)) for span in record.spans],
-        "fraction": record.fraction,
-    }
+    dates = [list(map(str, span)) for span in record.spans]
+    return _totals(record.tally) | {"dates": dates, "fraction": record.fraction}
+
+
+def _totals(tally: dict[str, dict[str, int]]) -> dict[str, Any]:
+    totals = Counter({COUNTED: 0})
+    for outcomes in tally.values():
+        totals.update(outcomes)
+    return {"read": totals.total(), "counted": totals.pop(COUNTED), "left_out": dict(totals)}
 
 
 def reach(city: City) -> str:
@@ -85,57 +81,41 @@ def source(city: City) -> str:
 
 
 def tally_sentence(city: City) -> str:
-    incidents = summary(city)["incidents"]
     if not city.crime_types:
         return f"{plural(len(city.areas), 'area')}, and no incidents yet."
-    if incidents["read"] is None:
-        return f"{plural(len(city.areas), 'area')}. The totals are hidden, because they are small and sensitive."
-    return f"{plural(len(city.areas), 'area')}; {_counted(incidents, 'offense')}"
+    return f"{plural(len(city.areas), 'area')}; {_counted(_totals(city.tally), 'offense')}"
 
 
 def crime_table(city: City) -> pd.DataFrame:
-    tally, rows = publish_tally(city), []
-    reasons = [reason for reason in tally.totals if reason not in ("read", COUNTED)]
-    for name, outcomes in sorted(tally.by_type.items(), key=lambda item: -(item[1][COUNTED] or 0)):
-        kind = city.crime_types[tally.pooled[0] if name == POOLED else name]
-        rows.append(
-            {
-                "Crime type": name,
-                "Counted": outcomes[COUNTED],
-                **{reason.capitalize(): outcomes.get(reason, 0) for reason in reasons},
-                "Groups": "" if name == POOLED else ", ".join(kind.groups),
-                "Dates": "" if name == POOLED else period(kind.spans),
-                "Sensitive": "yes" if kind.sensitive or name == POOLED else "",
-            }
-        )
-    return pd.DataFrame(rows or {"Counted": []}).astype(
-        {outcome.capitalize(): "Int64" for outcome in [COUNTED, *reasons]}
-    )
+    reasons, totals = list(_totals(city.tally)["left_out"]), city_totals(city)
+    sensitive = totals[totals["sensitive"]].groupby("type")[COUNTED].sum()
+    rows = [
+        {
+            "Crime type": type_label(name, kind),
+            **{outcome.capitalize(): city.tally[name].get(outcome, 0) for outcome in (COUNTED, *reasons)},
+            "Groups": ", ".join(kind.groups),
+            "Dates": period(kind.spans),
+            "Sensitive": "all" if kind.sensitive else f"{sensitive[name]:,}" if sensitive.get(name) else "",
+        }
+        for name, kind in sorted(city.crime_types.items(), key=lambda item: -city.tally[item[0]][COUNTED])
+    ]
+    return pd.DataFrame(rows or {"Counted": []})
 
 
 def tally_footnote(city: City) -> str:
-    tally = publish_tally(city)
-    notes = (
-        [f"{plural(len(tally.pooled), 'type')} share one row, to hide small sensitive counts."]
-        if len(tally.pooled) > 1
-        else []
-    )
-    if any((count or 0) < 0 for outcomes in tally.by_type.values() for count in outcomes.values()):
-        notes.append("A figure below zero comes from withdrawals of reports that predate these files.")
-    return " ".join(notes)
+    is_negative = any(count < 0 for outcomes in city.tally.values() for count in outcomes.values())
+    return "A figure below zero comes from withdrawals of reports that predate these files." if is_negative else ""
 
 
 def group_table(city: City) -> pd.DataFrame:
-    rows = [
-        (name, "yes" if crimes.is_sensitive(city, (name,)) else "", ", ".join(_members(choice)))
-        for name, choice in crimes.crime_choices(city).items()
-        if choice.is_group and name != ALL
-    ]
+    rows = []
+    for label, choice in crime_choices(city).items():
+        if choice.is_group and label != ALL:
+            sensitive, in_part = totals_of(city, [label])["sensitive"], types_in(city, (label,)) - choice.whole
+            members = [type_label(name, city.crime_types[name]) for name in sorted(choice.whole)]
+            members += [f"{'flagged' if name in choice.flagged else 'some'} {name}" for name in sorted(in_part)]
+            rows.append((label, "yes" if sensitive.all() else "in part" if sensitive.any() else "", ", ".join(members)))
     return pd.DataFrame(rows, columns=["Group", "Sensitive", "Types"])
-
-
-def _members(choice: crimes.Choice) -> list[str]:
-    return [*sorted(choice.types - choice.flagged_only), *(f"flagged {name}" for name in sorted(choice.flagged_only))]
 
 
 def measure_table(city: City) -> pd.DataFrame:

@@ -11,11 +11,12 @@ from spatialcrime.cities.city import BY_MONTH, COUNTED, UNPLACED, City
 from spatialcrime.cities.counting import NO_LOCATION, OUTSIDE, PILE
 from spatialcrime.cities.sheet import listed
 from spatialcrime.memo import remembered
+from spatialcrime.present import sensitive_report
 from spatialcrime.present.charts import INK, MORE, figure
 from spatialcrime.present.formats import day, period, plural
 from spatialcrime.present.layers import Layer
 from spatialcrime.present.maps import paint_state
-from spatialcrime.present.masking import publish_tally
+from spatialcrime.privacy.records import is_sensitive
 
 MOSTLY, FEWEST_TO_WARN, MOST_DOTS = 0.5, 10, 3000
 ABOUT_PILES = (
@@ -40,10 +41,10 @@ def piles(city: City) -> pd.DataFrame:
 
 
 def findings(city: City) -> list[str]:
-    found, unmapped = list(city.warnings), {}
-    for name, outcomes in publish_tally(city).by_type.items():
-        lost = sum(outcomes.get(reason) or 0 for reason in (NO_LOCATION, OUTSIDE, PILE))
-        if lost >= FEWEST_TO_WARN and lost > MOSTLY * (lost + (outcomes[COUNTED] or 0)):
+    found, unmapped = [*sensitive_report.unrecognized(city), *city.warnings], {}
+    for name, outcomes in city.tally.items():
+        lost = sum(outcomes.get(reason, 0) for reason in (NO_LOCATION, OUTSIDE, PILE))
+        if lost >= FEWEST_TO_WARN and lost > MOSTLY * (lost + outcomes[COUNTED]):
             unmapped[name] = lost
     if unmapped:
         names = listed((f"{name} ({unmapped[name]:,})" for name in sorted(unmapped, key=lambda n: -unmapped[n])), 5)
@@ -61,7 +62,7 @@ def findings(city: City) -> list[str]:
 
 def deletions(city: City, rows: pd.DataFrame) -> pd.DataFrame:
     """Where each of these rows was read. A sensitive one shows nothing else, and comes last."""
-    is_private = rows["flagged"] | rows["type"].isin(city.sensitive_types)
+    is_private = pd.Series(is_sensitive(rows, city.sensitive_types), rows.index)
     rows = pd.concat([rows[~is_private].sort_values("time"), rows[is_private].sort_values(["source", "line"])])
     is_by_month = rows["precision"] == BY_MONTH
     about = {
@@ -81,7 +82,7 @@ def monthly_chart(city: City) -> go.Figure | None:
         go.Bar(x=counts.index, y=counts, marker_color=INK, hovertemplate="%{x|%b %Y}: %{y:,}<extra></extra>"),
         go.Scatter(x=empty.index, y=empty, mode="markers", marker={"color": MORE, "symbol": "x"}, hoverinfo="x"),
     ]
-    return figure(traces, 190, {"showgrid": False}, {"tickformat": ",~r"}, "Incidents by month, without sensitive ones")
+    return figure(traces, 190, {"showgrid": False}, {"tickformat": ",~r"}, "Incidents by month")
 
 
 def preview(city: City) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A fit rolled up to districts. It is made from published figures, so no total gives a hidden count away."""
+"""A fit rolled up to districts."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.crimes import chosen_incidents, ready_made
+from spatialcrime.analyses.counts import counter_for, ordinary_by_area_and_district
+from spatialcrime.analyses.crimes import ready_made
 from spatialcrime.analyses.district_totals import district_totals
-from spatialcrime.cities.district_shares import area_shares, as_areas, main_districts
+from spatialcrime.cities.district_shares import area_shares, main_districts
 from spatialcrime.cities.districts import district_layers, layers_of
 from spatialcrime.errors import FitError
 from spatialcrime.inference.fit import INTERVAL
@@ -16,10 +17,11 @@ from spatialcrime.memo import remembered
 from spatialcrime.models.catalog import MODELS
 from spatialcrime.present import maps, sentences
 from spatialcrime.present.answer import Answer
-from spatialcrime.present.district_counts import DistrictCounts, roughly, shared_out
+from spatialcrime.present.area_figures import count_columns
 from spatialcrime.present.formats import DASH, plural, times
 from spatialcrime.present.layers import risk_layer
 from spatialcrime.present.result import ABOVE, USUAL_BAR, Result
+from spatialcrime.present.tables import count_column, count_text
 
 MOST_PRINTED = 12
 ABOUT = (
@@ -35,8 +37,8 @@ class RollUp:
     layer: str
     result: Result
     districts: pd.DataFrame
-    """name, observed, approximate, expected, chance_above, flag, high_on_record, areas_above, and fitted and risk
-    with _lower and _upper. NaN where a district has too few people, or no modeled area."""
+    """name, approximate, expected, chance_above, flag, high_on_record, areas_above, and observed, fitted and
+    risk with _lower and _upper. NaN where a district has too few people, or no modeled area."""
     shares: np.ndarray
     by_land: bool
     """Whether the shares are of each area's land, and not of its incidents."""
@@ -47,13 +49,14 @@ class RollUp:
 @remembered
 def roll_up(answer: Answer, layer: str) -> RollUp:
     result, city, areas = answer.result, answer.study.city, answer.flagged()
-    if (draws := answer.fit.joint_draws(answer.study.declared(), result.risks)) is None:
+    if (draws := answer.fit.joint_draws(answer.study.declared())) is None:
         raise FitError(
             f"{MODELS[result.question.model].name} gives no range for a sum of areas. "
             "Choose a Bayesian model, such as Leroux, under Model settings."
         )
     shares, modeled = area_shares(city, layer, result.spans), result.counts.index
-    amounts, counts = areas["expected"].to_numpy()[modeled], _by_area_and_district(answer, layer, shares)
+    amounts, crimes = areas["expected"].to_numpy()[modeled], result.question.crimes
+    counts = None if ready_made(city, crimes) else ordinary_by_area_and_district(city, crimes, result.spans, layer)
     with_rest = np.column_stack([shares, (1 - shares.sum(axis=1)).round(9)])[modeled]
     expected = amounts @ shares[modeled]
     totals = district_totals(draws * amounts, with_rest, None if counts is None else counts[modeled])[:, :-1]
@@ -67,11 +70,9 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
         columns=lambda name: name.replace("fitted", "risk")
     )
     chance = np.where(rated, (totals > expected).mean(axis=0), np.nan)
-    observed = _observed(answer, layer, shares)
+    limits, approximate = _observed(answer, layer, shares)
     # As for an area, factors alone neither flag a district nor put it first.
-    on_record = np.where(
-        np.isnan(observed["observed"]), result.counts.to_numpy() @ shares[modeled], observed["observed"]
-    )
+    on_record = expected.clip(*limits)
     sides = [
         (chance > USUAL_BAR.certainty) & (on_record > expected),
         (chance < 1 - USUAL_BAR.certainty) & (on_record < expected),
@@ -79,7 +80,8 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
     districts = pd.DataFrame(
         {
             "name": district_layers(city)[layer]["name"],
-            **observed,
+            **count_columns("observed", limits),
+            "approximate": approximate,
             "expected": expected,
             "chance_above": chance,
             "flag": np.select(sides, ["Above", "Below"], ""),
@@ -93,29 +95,13 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
     return RollUp(layer, result, districts, shares, known.has_boundaries, by_area_alone)
 
 
-def _by_area_and_district(answer: Answer, layer: str, shares: np.ndarray) -> np.ndarray | None:
-    """The incidents, with a last column for those in no district. None if they are sensitive, or ready-made counts."""
-    city, result = answer.study.city, answer.result
-    if answer.study.counts.sensitive or ready_made(city, result.question.crimes):
-        return None
-    rows = chosen_incidents(city, result.question.crimes, result.spans, ["area", "weight"])
-    districts = chosen_incidents(as_areas(city, layer), result.question.crimes, result.spans, ["area"])["area"]
-    counts = np.zeros(np.add(shares.shape, 1))
-    np.add.at(counts, (rows["area"], districts), rows["weight"])
-    return counts[:-1].clip(min=0)
-
-
-def _observed(answer: Answer, layer: str, shares: np.ndarray) -> dict[str, np.ndarray]:
-    """As on the CompStat sheet. Beside the areas' own, a sensitive total could uncover the counts that it blurs."""
-    result, city = answer.result, answer.study.city
-    if answer.study.counts.sensitive:
-        return {"observed": np.full(shares.shape[1], np.nan), "approximate": np.zeros(shares.shape[1], bool)}
-    if ready_made(city, result.question.crimes):
-        counts = np.append(result.areas["observed"].fillna(0), 0)
-        totals = shared_out(shares, counts, np.zeros(len(counts), bool))
-    else:
-        totals = DistrictCounts(city, layer, result.question.crimes, result.spans).during()
-    return {"observed": totals.counts[:-2].round(), "approximate": totals.rough[:-2]}
+def _observed(answer: Answer, layer: str, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The limits of each district's count, as on the CompStat sheet, and whether it has a share of an area's."""
+    city, crimes, counts = answer.study.city, answer.study.question.crimes, answer.study.counts
+    if not ready_made(city, crimes):
+        return counter_for(city, crimes, layer).count(counts.spans).limits, np.zeros(shares.shape[1], bool)
+    limits = np.nan_to_num(counts.limits)
+    return (limits @ shares).round(), ((shares > 0) & (shares < 1) & (limits[1] > 0)[:, None]).any(axis=0)
 
 
 def headline(found: RollUp) -> str:
@@ -147,7 +133,9 @@ def table(found: RollUp) -> pd.DataFrame:
         "fitted_upper": "Fitted, high",
         "areas_above": "Areas well above",
     }
-    shown = districts.assign(observed=roughly(districts["observed"], districts["approximate"]))
+    shown = districts.assign(observed=count_column(districts, "observed"))
+    if districts["approximate"].any():
+        shown["observed"] = np.where(districts["approximate"], "about ", "") + count_text(districts, "observed")
     return shown[list(names)].rename(columns=names).reset_index(drop=True)
 
 
@@ -189,6 +177,5 @@ def footnotes(found: RollUp) -> list[str]:
         notes.append("Each incident is in its area’s district. If the files name districts, import the city again.")
     if outside := int((largest == 0).sum()):
         notes.append(f"No district holds {plural(outside, 'area')}.")
-    if found.districts["observed"].isna().all():
-        notes.append("This crime is sensitive, so the districts have estimates and no observed totals.")
-    return notes
+    is_range = found.districts["observed_upper"] > found.districts["observed_lower"]
+    return notes + sentences.ranges(int(is_range.sum()), "district")

@@ -26,10 +26,12 @@ def of_districts(found: RollUp, sheet: CompStat | SpatialCrimeError) -> Report:
     against = next(iter(compstat.comparisons(sheet)))
     by_district = compstat.by_district(sheet, against)
     details["compstat"] = {
-        "today": str(sheet.today),
+        "today": str(sheet.chosen.today),
         "against": against,
         "by_district": tables.to_plain(by_district, "records"),
         "by_crime": tables.to_plain(compstat.in_full(sheet, against), "records"),
+        "ranges": tables.to_plain(compstat.ranges(sheet, against), "records"),
+        "notes": (sheet_notes := [*sheet.cautions, *compstat.footnotes(sheet, against)]),
     }
     paragraphs += [[compstat.headline(sheet, against), compstat.source(sheet, against)], [written(by_district, 0)]]
-    return Report(headline, table, details, tables.paragraphs([*paragraphs, compstat.footnotes(sheet, against)]))
+    return Report(headline, table, details, tables.paragraphs([*paragraphs, sheet_notes]))

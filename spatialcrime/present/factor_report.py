@@ -144,9 +144,8 @@ def local_areas(result: Result) -> pd.DataFrame:
 def descriptives(values: pd.DataFrame, result: Result) -> pd.DataFrame:
     """Over the modeled areas, before any gap is filled."""
     modeled, crime = result.counts.index, _summary(result.counts)
-    if result.areas["masked"].any():
-        crime = {heading: crime[heading] for heading in ("Areas", "Mean")}
-    rows = [{"Measure": f"{sentences.crime_name(result)} incidents", **crime}]
+    basis = ", estimated from ranges" if result.areas["masked"].any() else ""
+    rows = [{"Measure": f"{sentences.crime_name(result)} incidents{basis}", **crime}]
     if result.exposure_noun:
         rows.append({"Measure": f"Exposure: {result.exposure_noun}", **_summary(result.areas["exposure"][modeled])})
     for name, measure in result.measures.items():

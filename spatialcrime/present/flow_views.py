@@ -19,6 +19,7 @@ from spatialcrime.present.ties import NO_LINES, Lines
 
 CRIME, WHOLE_WEEK = "crime", "Whole week"
 FLOWS = {PASSING: "Passing through", CHECK_INS: "Starts and ends", IN_OUT: "In and out", SELF_LOOPS: "Within"}
+LAYERS = FLOWS | {CRIME: "Crime"}
 DEFINITIONS = (
     "**Passing through**: trips that cross an area on the shortest route, without starting or ending there. "
     "**Starts and ends** divide into trips that go **in and out**, and trips that stay **within** the area. "
@@ -44,10 +45,6 @@ def clock(hour: int) -> str:
 
 
 HOUR_NAMES = [f"{DAYS[hour // 24][:3]} {clock(hour)}" for hour in range(HOURS)]
-
-
-def layer_choices(movement: Movement) -> dict[str, str]:
-    return FLOWS | ({} if movement.counts is None else {CRIME: "Crime"})
 
 
 def flow_map(movement: Movement, kind: str, when: str, network: str, area: int | None = None) -> dict[str, Any]:
@@ -79,7 +76,7 @@ def _faded(color: str) -> str:
 
 
 def _table(movement: Movement, kind: str) -> np.ndarray:
-    return movement.counts if kind == CRIME and movement.counts is not None else movement.flows.by_hour[kind]
+    return movement.counts if kind == CRIME else movement.flows.by_hour[kind]
 
 
 def _at(movement: Movement, kind: str, when: str) -> np.ndarray:
@@ -110,15 +107,11 @@ def weekly_profiles(movement: Movement, area: int | None) -> list[go.Figure]:
     tip = {"text": HOUR_NAMES, "hovertemplate": "%{text}: %{y:,.0f}<extra></extra>", "mode": "lines", "fill": "tozeroy"}
     charts = []
     for kind, color in {CRIME: MORE, CHECK_INS: "#2b8c6e", PASSING: INK}.items():
-        if kind in layer_choices(movement):
-            week = go.Scatter(
-                x=list(range(HOURS)),
-                y=_table(movement, kind)[rows].sum(axis=0).round(1),
-                line={"color": color, "width": 1.4},
-                name=_TITLES[kind],
-                **tip,
-            )
-            charts.append(figure([week], 108, across, down, _TITLES[kind]).update_layout(margin_l=36))
+        totals = _table(movement, kind)[rows].sum(axis=0).round(1)
+        week = go.Scatter(
+            x=list(range(HOURS)), y=totals, line={"color": color, "width": 1.4}, name=_TITLES[kind], **tip
+        )
+        charts.append(figure([week], 108, across, down, _TITLES[kind]).update_layout(margin_l=36))
     return charts
 
 
@@ -130,7 +123,7 @@ def busiest(movement: Movement, kind: str, when: str) -> str:
 
 
 def area_totals(movement: Movement) -> pd.DataFrame:
-    totals = {_TITLES[kind]: _table(movement, kind).sum(axis=1) for kind in layer_choices(movement)}
+    totals = {_TITLES[kind]: _table(movement, kind).sum(axis=1) for kind in LAYERS}
     modeled = np.where(movement.areas["modeled"], "yes", "no")
     table = pd.DataFrame({"Area": movement.areas["label"], **totals, "Modeled": modeled, "ID": movement.areas["id"]})
     return table.sort_values(_TITLES[PASSING], ascending=False, kind="stable")

@@ -7,7 +7,8 @@ import pandas as pd
 import scipy
 from branca.utilities import image_to_url
 
-from spatialcrime.analyses.crimes import chosen_incidents
+from spatialcrime.analyses.counts import fine_records
+from spatialcrime.analyses.crimes import ready_made
 from spatialcrime.analyses.risk import Study
 from spatialcrime.cities.city import City
 from spatialcrime.errors import InputError
@@ -22,6 +23,7 @@ STEPS = (0.5, 1, 2, 4, 8, 16)
 PLACE_COLORS = ("#0b5cad", "#0a7d4f", "#6a3d9a", "#1b1b1b")
 MOST_PLACES = 20_000
 _LAND = "#fbfbf8"
+_NO_POINTS = "A heat map needs incidents with coordinates, and these records have only their areas."
 
 
 def place_layers(city: City) -> dict[str, str]:
@@ -33,13 +35,15 @@ def place_layers(city: City) -> dict[str, str]:
 @remembered
 def heat_state(study: Study, layers: tuple[str, ...]) -> tuple[dict[str, Any], str]:
     """What to paint, and a line on what it leaves out."""
-    if study.counts.sensitive:
-        raise InputError("This selection includes a sensitive crime, so its incidents are never drawn as a heat map.")
     city = study.city
-    rows = chosen_incidents(city, study.question.crimes, study.counts.spans, ["longitude", "latitude", "weight"])
-    located = rows.dropna()
+    if ready_made(city, study.question.crimes):
+        raise InputError(_NO_POINTS)
+    rows = fine_records(city, study.question.crimes, study.counts.spans, "longitude", "latitude")
+    located, sensitive = rows[rows["longitude"].notna()], int(rows["weight"][rows["sensitive"]].sum())
+    if rows["sensitive"].all():
+        raise InputError("These records are sensitive, so they are never drawn as a heat map.")
     if not located["weight"].sum() > 0:
-        raise InputError("A heat map needs incidents with coordinates, and these records have only their areas.")
+        raise InputError(_NO_POINTS)
 
     west, south, east, north = city.areas.total_bounds
     aspect = (east - west) * np.cos(np.radians((south + north) / 2)) / (north - south)
@@ -62,8 +66,8 @@ def heat_state(study: Study, layers: tuple[str, ...]) -> tuple[dict[str, Any], s
         "places": [_places(city, key, PLACE_COLORS[n % len(PLACE_COLORS)]) for n, key in enumerate(layers)],
     }
     note = f"Drawn from {plural(int(located['weight'].sum()), 'incident')} with coordinates."
-    if len(located) < len(rows):
-        note += " Those without any, and those flagged as domestic, are left out."
+    if sensitive:
+        note += f" It leaves out {plural(sensitive, 'sensitive record')}, whose places are not kept."
     return state, note
 
 

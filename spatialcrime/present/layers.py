@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.present import sentences
 from spatialcrime.present.formats import amount, chance, signed, times
 from spatialcrime.present.result import ABOVE, BELOW, RATED, Bar, Result
-from spatialcrime.present.tables import HIDDEN_COUNT, observed_text
+from spatialcrime.present.tables import observed_text
+from spatialcrime.privacy.counts import BAND_WIDTH
 
 LAYERS = {
     "fitted": "Fitted",
@@ -66,7 +66,6 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
         )
     breaks = [-2, -1, -0.5, 0.5, 1, 2]
     captions = [f"Residual {residual:+.1f}" for residual in areas["residual"]]
-    absent = "Hidden or not rated" if areas["masked"].any() else "Not rated"
     labels = ranges(breaks, lambda residual: f"{residual:+g}".replace("-", "−"))
     return classed(
         "Observed minus fitted, in standard deviations",
@@ -75,7 +74,6 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
         CONTRASTS,
         labels,
         captions,
-        absent,
     )
 
 
@@ -114,17 +112,15 @@ def local_layers(result: Result, name: str) -> tuple[Layer, Layer]:
 
 
 def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
-    breaks = sorted({int(np.ceil(edge)) for edge in round_breaks(anchor["observed"].dropna())})
+    breaks = sorted({int(np.ceil(edge)) for edge in round_breaks(anchor["observed_estimate"].dropna())})
     if areas["masked"].any():
-        breaks = [HIDDEN.start, HIDDEN.stop, *[edge for edge in breaks if edge > HIDDEN.stop][-4:]]
+        # A class would otherwise claim to know where in its band a count lies.
+        breaks = [1, *sorted({edge + -edge % BAND_WIDTH for edge in breaks})[-5:]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise([0, *breaks])]
-    if areas["masked"].any():
-        labels[1] = f"{HIDDEN_COUNT} (hidden)"
-    values = areas["observed"].mask(areas["masked"], HIDDEN.start)
     captions = [f"Observed {text}" for text in observed_text(areas)]
     return classed(
         "Observed incidents",
-        values,
+        areas["observed_estimate"],
         breaks,
         AMOUNTS,
         [*labels, f"{breaks[-1]:,} or more"],

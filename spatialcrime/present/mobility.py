@@ -12,16 +12,14 @@ from spatialcrime.analyses.mobility import Explanation, explain
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.weekly import Setup, settle_year, week_of
 from spatialcrime.cities.city import City, Span
-from spatialcrime.cities.offenses import HIDDEN
 from spatialcrime.inference.fit import Progress
 from spatialcrime.present.answer import Task
-from spatialcrime.present.masking import blurred
 from spatialcrime.present.task_options import WithOptions
 
 
 @dataclass(frozen=True, eq=False)
 class Movement:
-    """One year's flows, and its crime as far as it may be shown."""
+    """One year's flows and crime."""
 
     city: str
     simulated: bool
@@ -32,14 +30,14 @@ class Movement:
     """id, label and modeled."""
     flows: Flows
     fraction: float
-    counts: np.ndarray | None
-    """By area and hour. None for a sensitive crime, whose hour alone could point to a victim."""
+    counts: np.ndarray
+    """By area and hour."""
     total: int
-    """In the modeled areas. Approximate for a sensitive crime."""
+    """In the modeled areas."""
     left_out: int
     """The same, in the other areas."""
     untimed: int
-    """Zero if it is a hidden count."""
+    sensitive: int
     has_past: bool
     cautions: tuple[str, ...]
 
@@ -59,12 +57,7 @@ def forecast_task(question: Question, test_year: int, setup: Setup, tuned: bool)
 def _movement(city: City, question: Question, setup: Setup, progress: Progress | None) -> Movement:
     names, year = settle_year(city, question)
     assert city.trip_record
-    week, sensitive = week_of(city, names, year, setup), crimes.is_sensitive(city, names)
-
-    def total(areas: np.ndarray) -> int:
-        totals = week.counts[areas].sum(axis=1)
-        return round(blurred(totals, np.isin(totals, HIDDEN) & sensitive).sum())
-
+    week = week_of(city, names, year, setup)
     return Movement(
         city=city.name,
         simulated=city.simulated,
@@ -74,10 +67,11 @@ def _movement(city: City, question: Question, setup: Setup, progress: Progress |
         areas=pd.DataFrame(city.areas[["id", "label"]]).assign(modeled=week.modeled),
         flows=week.flows,
         fraction=city.trip_record.fraction,
-        counts=None if sensitive else week.counts,
-        total=total(week.modeled),
-        left_out=total(~week.modeled),
-        untimed=0 if sensitive and week.untimed in HIDDEN else week.untimed,
+        counts=week.counts,
+        total=int(week.counts[week.modeled].sum()),
+        left_out=int(week.counts[~week.modeled].sum()),
+        untimed=week.untimed,
+        sensitive=week.sensitive,
         has_past=week.past is not None,
         cautions=crimes.cautions(city, names),
     )

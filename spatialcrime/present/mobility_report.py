@@ -43,12 +43,8 @@ _MOSTLY_ROUTED = 0.9
 def provenance(movement: Movement) -> str:
     trips = f"{'about ' * (movement.fraction < 1)}{plural(round(movement.flows.trips), 'trip')}"
     areas = plural(int(movement.areas["modeled"].sum()), "area")
-    modeled = f"{_incidents(movement, movement.total)} in the {areas} modeled"
+    modeled = f"{plural(movement.total, 'incident')} in the {areas} modeled"
     return " · ".join([sentences.city_name(movement.city, movement.simulated), period(movement.spans), trips, modeled])
-
-
-def _incidents(movement: Movement, count: int) -> str:
-    return f"about {plural(count, 'incident')}" if movement.counts is None else plural(count, "incident")
 
 
 def source(movement: Movement) -> str:
@@ -96,7 +92,7 @@ def _more(change: float) -> str:
 
 
 def warnings(movement: Movement) -> list[str]:
-    found = list(movement.cautions)
+    found = [*movement.cautions, *sentences.sensitive_left_out(movement.sensitive)]
     if movement.fraction < 1:
         found.append(
             f"The trips are a sample of one in {1 / movement.fraction:,.0f}, scaled up. "
@@ -113,11 +109,10 @@ def footnotes(movement: Movement) -> list[str]:
     setup, left_out = movement.setup, int((~movement.areas["modeled"]).sum())
     notes = {
         f"The models leave out {plural(left_out, 'area')} with under {setup.fewest_residents:g} residents or under "
-        f"{setup.fewest_check_ins:g} trip starts and ends a year, and the {_incidents(movement, movement.left_out)} "
+        f"{setup.fewest_check_ins:g} trip starts and ends a year, and the {plural(movement.left_out, 'incident')} "
         "there. Trips are still routed through them.": left_out,
         f"The models leave out {plural(movement.untimed, 'incident')} without a time of day.": movement.untimed > 0,
         "The record lacks the year before, so the models do without last year’s crime.": not movement.has_past,
-        "This crime is sensitive, so its counts by hour are not shown.": movement.counts is None,
     }
     return [text for text, applies in notes.items() if applies]
 

@@ -1,24 +1,26 @@
 """What changed lately, in words and tables."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE
+from spatialcrime.analyses.recent import FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE, Comparison, Recent
 from spatialcrime.present import sentences
+from spatialcrime.present.area_figures import count_columns
 from spatialcrime.present.formats import DASH, day, joined, period, plural, signed
 from spatialcrime.present.layers import CONTRASTS, Layer, classed
-from spatialcrime.present.masking_over_time import Change, Changes
-from spatialcrime.present.tables import TOP_AREAS, count_text
+from spatialcrime.present.tables import TOP_AREAS, count_column, count_text
 
 FLAGS = {1: "Rose", -1: "Fell", 0: ""}
-VERDICTS = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
+VERDICTS: dict[int | None, str] = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
 ABOUT = (
     "A change is flagged only if it is beyond the swings that this record usually shows. An area must also have moved "
     "more than the city, and the test allows for how many areas there are. Late reports can make the last few days low."
 )
 
 
-def name(change: Change) -> str:
+def name(change: Comparison) -> str:
     return f"{change.window}, against {change.against}"
 
 
@@ -30,76 +32,106 @@ def lead_order(window: str, against: str, city_moved: bool, part_moved: bool) ->
     return not city, not anything, not is_fair, window != FOUR_WEEKS, window == WEEK, against != LAST_YEAR
 
 
-def comparable(changes: Changes) -> dict[str, Change]:
+def comparable(recent: Recent) -> dict[str, Comparison]:
     """By name, the one to lead with first."""
 
-    def order(change: Change) -> tuple[bool, ...]:
-        return lead_order(change.window, change.against, change.city["flag"] in (1, -1), change.areas["flag"].any())
+    def order(change: Comparison) -> tuple[bool, ...]:
+        return lead_order(change.window, change.against, bool(change.city_flag), bool(change.flags.any()))
 
-    known = [c for c in changes.comparisons if c.areas["earlier"].notna().any() or c.areas["earlier_hidden"].any()]
-    return {name(c): c for c in sorted(known, key=order)}
-
-
-def source(changes: Changes) -> str:
-    city = sentences.city_name(changes.city, changes.simulated)
-    return sentences.with_version(joined(changes.crimes), city, f"up to {day(changes.today)}")
+    return {name(change): change for change in sorted(recent.comparisons, key=order) if change.earlier}
 
 
-def provenance(changes: Changes, change: Change) -> str:
-    about = "about " * (changes.approximate and not change.city["now_hidden"])
-    count = f"{about}{_counts(change.city.to_frame().T, 'now').iloc[0]} incidents"
+def by_place(change: Comparison) -> pd.DataFrame:
+    """now and earlier, each with its limits, and flag."""
+    earlier = change.earlier.limits if change.earlier else np.full(change.now.limits.shape, np.nan)
+    return pd.DataFrame(count_columns("now", change.now.limits) | count_columns("earlier", earlier)).assign(
+        flag=change.flags
+    )
+
+
+def has_areas(change: Comparison) -> bool:
+    """False for a sensitive crime over a few weeks, which only the city and large places show."""
+    return bool(np.isfinite(_gaps(change)).any())
+
+
+def source(recent: Recent) -> str:
+    city = sentences.city_name(recent.city, recent.simulated)
+    return sentences.with_version(joined(recent.crimes), city, f"up to {day(recent.today)}")
+
+
+def provenance(recent: Recent, change: Comparison) -> str:
     dates = f"{period([change.dates])}, against {period([change.earlier_dates])}"
-    return " · ".join([sentences.city_name(changes.city, changes.simulated), dates, count])
+    city = sentences.city_name(recent.city, recent.simulated)
+    return " · ".join([city, dates, plural(change.now.whole_city, "incident")])
 
 
-def as_of(changes: Changes) -> str:
-    totals = "are approximate, to hide small counts" if changes.approximate else "include unplaced incidents"
-    return f"“Now” is {day(changes.today)}, the last day on record in this period. City totals {totals}."
+def as_of(recent: Recent) -> str:
+    return (
+        f"“Now” is {day(recent.today)}, the last day on record in this period. City totals include unplaced incidents."
+    )
 
 
-def finding(changes: Changes, change: Change) -> str:
-    now, earlier = (_counts(change.city.to_frame().T, side).iloc[0] for side in ("now", "earlier"))
-    size = f" ({_percent(change.city['now'], change.city['earlier'])})".replace(f" ({DASH})", "")
-    verdict = VERDICTS.get(change.city["flag"], "untested, since the record does not show its swings from week to week")
+def footnotes(recent: Recent, change: Comparison) -> list[str]:
+    assert change.earlier
+    notes, now, then = [as_of(recent)], change.now.left_out, change.earlier.left_out
+    if now or then or not has_areas(change):
+        notes.append(
+            f"Small areas leave out the sensitive records, {now:,} now and {then:,} then, as those count there only "
+            f"over {sentences.WHOLE_MONTHS}."
+        )
+    return notes + sentences.ranges(int((change.now.is_range | change.earlier.is_range).sum()))
+
+
+def totals(change: Comparison, today: date) -> str:
+    """The start of a sentence."""
+    assert change.earlier
     then = change.against if change.against == LAST_YEAR else f"in {change.against}"
-    text = f"{sentences.window_words(change.window, changes.today)}: {now} incidents, against {earlier} {then}"
+    now = plural(change.now.whole_city, "incident")
+    return f"{sentences.window_words(change.window, today)}: {now}, against {change.earlier.whole_city:,} {then}"
+
+
+def finding(recent: Recent, change: Comparison) -> str:
+    size = f" ({_percent(change)})".replace(f" ({DASH})", "")
+    verdict = VERDICTS.get(change.city_flag, "untested, since the record does not show its swings from week to week")
     moved = [
         f"{plural(count, 'area')} {verb.lower()}"
         for flag, verb in FLAGS.items()
-        if flag and (count := int((change.areas["flag"] == flag).sum()))
+        if flag and (count := int((change.flags == flag).sum()))
     ]
-    parts = [f"{text}{size}, {verdict}.", f"{joined(moved) or 'No area changed'} beyond chance."]
-    return " ".join([*parts, *sentences.staleness(changes.record_ends)])
+    areas = [f"{joined(moved) or 'No area changed'} beyond chance."] if has_areas(change) else []
+    return " ".join(
+        [f"{totals(change, recent.today)}{size}, {verdict}.", *areas, *sentences.staleness(recent.record_ends)]
+    )
 
 
-def city_table(changes: Changes) -> pd.DataFrame:
+def city_table(recent: Recent) -> pd.DataFrame:
     rows: dict[str, dict[str, str]] = {}
-    for change in changes.comparisons:
-        city, title = change.city.to_frame().T, change.against.removeprefix("the ").capitalize()
+    for change in recent.comparisons:
         row = rows.setdefault(change.window, {"Window": change.window, "Dates": period([change.dates])})
-        flag = " (beyond chance)" if change.city["flag"] else ""
         row |= {
-            "Incidents": _counts(city, "now").iloc[0],
-            title: _counts(city, "earlier").iloc[0],
-            f"Change on {change.against}": _percent(change.city["now"], change.city["earlier"]) + flag,
+            "Incidents": f"{change.now.whole_city:,}",
+            change.against.removeprefix("the ").capitalize(): f"{change.earlier.whole_city:,}"
+            if change.earlier
+            else DASH,
+            f"Change on {change.against}": _percent(change) + (" (beyond chance)" if change.city_flag else ""),
         }
     return pd.DataFrame(rows.values())
 
 
-def area_table(change: Change) -> pd.DataFrame:
-    """The flagged areas first, then by how far the change is from chance."""
-    areas = change.areas
-    gap = areas["now"] - areas["earlier"]
-    order = pd.DataFrame({"flag": areas["flag"].abs(), "size": (gap / np.sqrt(areas["now"] + areas["earlier"])).abs()})
+def area_table(recent: Recent, change: Comparison) -> pd.DataFrame:
+    """The areas that have both counts: the flagged ones first, then by how far the change is from chance."""
+    areas, gaps = by_place(change), _gaps(change)
+    size = (gaps / np.sqrt(areas["now_lower"] + areas["earlier_lower"])).abs()
     table = pd.DataFrame(
         {
-            "Area": areas["label"],
-            "Now": _counts(areas, "now") if areas["now_hidden"].any() else areas["now"].astype("Int64"),
-            "Then": _counts(areas, "earlier") if areas["earlier_hidden"].any() else areas["earlier"].astype("Int64"),
-            "Change": gap.astype("Int64"),
+            "Area": recent.areas["label"],
+            "Now": count_column(areas, "now"),
+            "Then": count_column(areas, "earlier"),
+            "Change": (areas["now"] - areas["earlier"]).astype("Int64"),
             "Beyond chance": areas["flag"].map(FLAGS),
         }
     )
+    order = pd.DataFrame({"flag": areas["flag"].abs(), "size": size})[gaps.notna()]
     return table.loc[order.sort_values(["flag", "size"], ascending=False, kind="stable").index]
 
 
@@ -110,15 +142,18 @@ def largest(by_area: pd.DataFrame) -> pd.DataFrame:
     return top.assign(Change=changes).replace({"Beyond chance": {"": "No"}})
 
 
-def all_areas(changes: Changes) -> pd.DataFrame:
-    tables = {title: area_table(change).assign(ID=change.areas["id"]) for title, change in comparable(changes).items()}
+def all_areas(recent: Recent) -> pd.DataFrame:
+    tables = {
+        title: area_table(recent, change).join(recent.areas["id"].rename("ID"))
+        for title, change in comparable(recent).items()
+    }
     return pd.concat(tables, names=["Comparison"]).reset_index(level=0)
 
 
-def layer(change: Change) -> Layer:
+def layer(change: Comparison) -> Layer:
     """The scale widens with the counts, so that chance differences stay pale."""
-    areas = change.areas
-    unit = max(round(float(np.sqrt(np.nan_to_num(areas["now"].mean()) + np.nan_to_num(areas["earlier"].mean())))), 1)
+    areas = by_place(change)
+    unit = max(round(float(np.sqrt(areas["now_lower"].mean() + areas["earlier_lower"].mean()))), 1)
     edges = [unit + 1, 2 * unit + 1, 4 * unit + 1]
     breaks = [*(0.5 - edge for edge in edges[::-1]), *(edge - 0.5 for edge in edges)]
     labels = [
@@ -126,19 +161,19 @@ def layer(change: Change) -> Layer:
         f"Within {unit:,}",
         *(f"Up {edge:,} or more" for edge in edges),
     ]
-    captions = [f"{then} → {now}" for then, now in zip(_counts(areas, "earlier"), _counts(areas, "now"), strict=True)]
-    return classed(
-        "Change in incidents", areas["now"] - areas["earlier"], breaks, CONTRASTS, labels, captions, "Hidden"
-    )
+    captions = (count_text(areas, "earlier") + " → " + count_text(areas, "now")).tolist()
+    return classed("Change in incidents", _gaps(change), breaks, CONTRASTS, labels, captions, "Not shown")
 
 
-def overlays(change: Change) -> dict[str, pd.Series]:
-    return {f"{FLAGS[flag]} beyond chance": change.areas["flag"] == flag for flag in (1, -1)}
+def overlays(change: Comparison) -> dict[str, pd.Series]:
+    return {f"{FLAGS[flag]} beyond chance": pd.Series(change.flags == flag) for flag in (1, -1)}
 
 
-def _counts(table: pd.DataFrame, side: str) -> pd.Series:
-    return count_text(table[side].astype(float), table[f"{side}_hidden"].astype(bool))
+def _gaps(change: Comparison) -> pd.Series:
+    assert change.earlier
+    return pd.Series(change.now.estimate - change.earlier.estimate)
 
 
-def _percent(now: float, earlier: float) -> str:
-    return f"{signed(100 * (now / earlier - 1))}%" if earlier > 0 and now >= 0 else DASH
+def _percent(change: Comparison) -> str:
+    earlier = change.earlier and change.earlier.whole_city
+    return f"{signed(100 * (change.now.whole_city / earlier - 1))}%" if earlier else DASH

@@ -1,4 +1,4 @@
-"""A fit as it may be shown: what pages, JSON and files are made from."""
+"""A fit and its counts: what pages, JSON and files are made from."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -42,9 +42,13 @@ class Scope:
     cautions: tuple[str, ...]
     exposure_noun: str
     areas: pd.DataFrame
-    """id, label, district, status, masked, observed and exposure. NaN is hidden or unknown."""
+    """id, label, district, status, exposure, and observed with _lower, _upper and _estimate. NaN is unknown.
+
+    `masked` is whether the count is a range, in which case `observed` is NaN too.
+    """
     total: int
-    """Approximate when any area is masked."""
+    left_out: int
+    """Of that total, the sensitive records that are in no area's count."""
     unplaced: int
     measures: dict[str, Measure]
     """The factors in the model."""
@@ -64,7 +68,7 @@ class Result(Scope):
     risks: Risks
     """For the areas that have a fitted value."""
     counts: pd.Series
-    """Of the same areas, with every hidden count at one blurred average."""
+    """Of the same areas, with each range at its estimate."""
     crude: CrudeRisks
     """Of every area, from those counts."""
     covariates: Covariates

@@ -53,4 +53,5 @@ class ScreenReport:
         return f"{sentences.crime_name(self.scope)}: {len(clear)} of {tried} {verb} a clear link with it{lead} {named}."
 
     def notes(self) -> list[str]:
-        return [f"{self.measures[name].label} was left out. {why}" for name, why in self.found.skipped.items()]
+        skipped = [f"{self.measures[name].label} was left out. {why}" for name, why in self.found.skipped.items()]
+        return [*skipped, *sentences.fit_footnotes(self.scope)]

@@ -27,12 +27,15 @@ from spatialcrime.present.result import (
     Result,
     Scope,
 )
+from spatialcrime.present.tables import range_text
+from spatialcrime.privacy.counts import BAND_WIDTH, FEWEST_MONTHS
 
 SIMULATED = "Simulated data"
 # The share of incidents that may go unplaced before the map has to say so.
 MUCH_UNPLACED = 0.05
 FEW_FOR_LOGS = 10
 FRESH_DAYS = 14
+WHOLE_MONTHS = f"{FEWEST_MONTHS} or more whole months"
 NONE_HIGH = "No area’s count is clearly high, so none is listed as highest."
 
 
@@ -70,7 +73,7 @@ def headline(result: Result, areas: pd.DataFrame, brief: bool = False) -> str:
 
 def share_above(areas: pd.DataFrame) -> float:
     """Of the incidents, in the areas that are well above."""
-    incidents = areas["observed"].fillna(areas["fitted"])
+    incidents = areas["observed_estimate"]
     return incidents[areas["flag"] == ABOVE].sum() / incidents.sum()
 
 
@@ -173,17 +176,35 @@ def data_warnings(result: Scope) -> list[str]:
         found.append(
             f"The map lacks {share:.0%} of these incidents: {result.unplaced:,} have no location inside the city."
         )
+    if result.left_out >= MUCH_UNPLACED * result.total:
+        found += sensitive_left_out(result.left_out)
     if _leaves_out_much(result):
         found += _left_out(result)
     if result.period_shortened:
         whose = "these crime types all cover" if len(result.question.crimes) > 1 else "the record covers in full"
+        whose += ", in whole months," if result.areas["masked"].any() else ""
         found.append(f"Only the dates that {whose} are counted: {period(result.spans)}.")
     return [*found, *result.cautions]
 
 
 def fit_footnotes(result: Scope) -> list[str]:
     """What the fit lacks, other than what `data_warnings` says."""
-    return [*([] if _leaves_out_much(result) else _left_out(result)), *result.measure_notes]
+    notes = [] if _leaves_out_much(result) else _left_out(result)
+    if result.left_out < MUCH_UNPLACED * result.total:
+        notes += sensitive_left_out(result.left_out)
+    return [*notes, *result.measure_notes]
+
+
+def sensitive_left_out(count: int) -> list[str]:
+    """A sentence, if there are any."""
+    text = f"Small areas leave out {plural(count, 'sensitive record')}, as those count there only over {WHOLE_MONTHS}."
+    return [text] if count else []
+
+
+def ranges(count: int, place: str = "area") -> list[str]:
+    """A sentence, if there are any."""
+    text = f"Sensitive records are counted in bands of {BAND_WIDTH}, so the count is a range in {plural(count, place)}."
+    return [text] if count else []
 
 
 def map_footnotes(result: Scope) -> list[str]:
@@ -196,15 +217,13 @@ def map_footnotes(result: Scope) -> list[str]:
         notes.append(f"The count is unknown in {plural(unknown, 'area')}.")
     if 0 < result.unplaced < MUCH_UNPLACED * (result.unplaced + result.total):
         notes.append(f"{plural(result.unplaced, 'more incident')} could not be placed.")
-    return notes
+    return notes + ranges(int(areas["masked"].sum()))
 
 
 def footnotes(result: Result, areas: pd.DataFrame, bar: Bar = USUAL_BAR) -> list[str]:
     """`areas` is `result.flagged(bar)`."""
-    hidden = "This crime is sensitive, so counts of 1 to 4 are hidden in {}; the estimates there use only that range."
     unconfirmed = "No flag is given to {} that the model rates as high and the counts do not."
     counted = {
-        hidden: areas["masked"].sum(),
         unconfirmed: is_unconfirmed(areas, bar).sum(),
         "A missing factor is filled in from neighbors in {}.": areas["filled_in"].sum(),
         "There is no neighbor for {}.": result.graph.islands.sum(),
@@ -234,18 +253,17 @@ def _left_out(result: Scope) -> list[str]:
 
 def _leaves_out_much(result: Scope) -> bool:
     left_out = result.areas["status"].isin([NO_EXPOSURE, NO_FACTOR])
-    return result.areas["observed"][left_out].sum() >= MUCH_UNPLACED * result.total
+    return result.areas["observed_lower"][left_out].sum() >= MUCH_UNPLACED * result.total
 
 
 def _areas_and_incidents(result: Scope, areas: pd.DataFrame, lack: str) -> str:
-    hidden = int(areas["masked"].sum())
-    count = int(areas["observed"].sum()) + hidden
-    share = f"at least {count:,}" if hidden else f"{count:,}" if count else "none"
+    lower, upper = areas[["observed_lower", "observed_upper"]].sum()
+    share = range_text(lower, upper) if upper else "none"
     return f"{plural(len(areas), 'area')} with {lack}, holding {share} of the {_total(result)}"
 
 
 def _total(result: Scope) -> str:
-    return ("about " if result.areas["masked"].any() else "") + plural(result.total, "incident")
+    return plural(result.total, "incident")
 
 
 def step(measure: Measure, size: float) -> str:

@@ -1,4 +1,4 @@
-"""The two models over time as they may be shown, and the spots where they overlap."""
+"""The two models over time, and the spots where they overlap."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,13 +25,13 @@ AGAINST = {CITY: "The city’s trend", NO_CHANGE: "No change"}
 class Spots(Scope):
     """Arrays by period have a row per period and a column per area."""
 
-    sensitive: bool
     periods: Periods
     shares: np.ndarray
     """Of a whole period's incidents, the share that falls on its covered dates."""
     counts: np.ndarray
-    """With each period's hidden counts at one blurred average."""
-    hidden: np.ndarray
+    """With each range at its estimate."""
+    limits: np.ndarray
+    """The lower and the upper ones."""
     exposure: np.ndarray
     expected: np.ndarray
     risk: Risks
@@ -112,7 +112,7 @@ class Spots(Scope):
 
     def _is_quiet_lately(self) -> np.ndarray:
         due = self.expected[self.latest] * self.along_trend[self.latest]
-        return chance_of_at_most(self.counts[self.latest], due, self.size) < QUIET_CHANCE
+        return chance_of_at_most(self.limits[1, self.latest], due, self.size) < QUIET_CHANCE
 
     @cached_property
     def along_trend(self) -> np.ndarray:
@@ -123,7 +123,7 @@ class Spots(Scope):
         """The trend, moved toward that period's own count as far as the noise allows."""
         trend = self.along_trend[period]
         moved = trend * (1 + self.counts[period] / self.size) / (1 + trend * self.expected[period] / self.size)
-        return pd.Series(np.where(self.hidden[period], trend, moved)).where(self.areas["status"] == RATED)
+        return pd.Series(moved).where(self.areas["status"] == RATED)
 
     def rates(self, members: np.ndarray) -> np.ndarray:
         """Of some areas together, per unit of exposure and whole period."""
@@ -131,13 +131,14 @@ class Spots(Scope):
 
     def history(self, area: int) -> pd.DataFrame:
         """The last three columns are for whole periods."""
-        observed = np.where(self.hidden[:, area], np.nan, self.counts[:, area])
-        expected = self.expected[:, area] / self.shares
+        lower, upper = self.limits[:, :, area]
+        observed, expected = np.where(lower == upper, lower, np.nan), self.expected[:, area] / self.shares
         columns = {
             "Period": self.periods.labels,
-            "Hidden": self.hidden[:, area],
             "Observed": observed,
-            "At that pace": observed / self.shares,
+            "Observed, low": lower,
+            "Observed, high": upper,
+            "At that pace": self.counts[:, area] / self.shares,
             "Its trend": expected * self.along_trend[:, area],
             "At the city’s rate": expected,
         }

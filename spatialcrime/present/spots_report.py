@@ -10,7 +10,7 @@ from spatialcrime.models.catalog import MODELS
 from spatialcrime.models.model import FAMILIES
 from spatialcrime.models.over_time import GROWTH_MODELS
 from spatialcrime.present import estimates, sentences
-from spatialcrime.present.formats import DASH, amount, chance, joined, percent, period, plural, signed, times
+from spatialcrime.present.formats import amount, chance, joined, percent, period, plural, signed, times
 from spatialcrime.present.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
 from spatialcrime.present.result import RATED, Scope
 from spatialcrime.present.spots import (
@@ -26,7 +26,7 @@ from spatialcrime.present.spots import (
     Spots,
     sides,
 )
-from spatialcrime.present.tables import TOP_AREAS
+from spatialcrime.present.tables import TOP_AREAS, range_text
 from spatialcrime.present.tiles import Tile
 
 COLORS = {
@@ -111,12 +111,7 @@ def footnotes(spots: Spots) -> list[str]:
         notes.append(f"Some periods are unknown in {plural(lacking, 'area')}; the trend lines estimate them.")
     if periods.years < SEASONED_YEARS:
         notes.append("With under two years, a season cannot be told from a trend.")
-    notes += sentences.map_footnotes(spots)
-    if spots.hidden.any():
-        notes.append(
-            "This crime is sensitive, so counts of 1 to 4 are hidden, and estimates there use only that range."
-        )
-    return notes
+    return notes + sentences.map_footnotes(spots)
 
 
 def city_trend(spots: Spots) -> str:
@@ -175,11 +170,8 @@ def watch_list(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
     """The areas that are high or rising, with their latest counts and own trend."""
     watched = _in_order(spots, areas).query("watch")
     table = pd.DataFrame({"Area": watched["label"], "Class": watched["flag"].map(_SHORT_CLASSES)})
-    # Less the counts of another view, such as the last 12 months', these would give small sensitive ones away.
-    if not spots.sensitive:
-        latest = pd.DataFrame(spots.counts[-LATEST_PERIODS:, watched.index].T, watched.index)
-        cells = latest.map("{:,.0f}".format, na_action="ignore").astype(object).fillna(DASH)
-        table[latest_title(spots)] = [" · ".join(row) for row in cells.to_numpy()]
+    latest = spots.limits[:, -LATEST_PERIODS:, watched.index].T
+    table[latest_title(spots)] = [" · ".join(range_text(low, high, "–") for low, high in row) for row in latest]
     trends = watched[["own_growth", "own_growth_lower", "own_growth_upper"]].to_numpy()
     return table.assign(**{own_trend_title(spots): [_trend(*row) for row in trends]})
 

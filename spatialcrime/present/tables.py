@@ -9,8 +9,6 @@ import pandas as pd
 from spatialcrime.present.formats import DASH
 from spatialcrime.present.result import RATED
 
-# Not "1-4", which a spreadsheet would turn into a date.
-HIDDEN_COUNT = "1 to 4"
 TOP_AREAS = 10
 _AREA_COLUMNS = {
     "rank": "Rank",
@@ -33,21 +31,34 @@ _AREA_COLUMNS = {
 }
 
 
+def range_text(lower: float, upper: float, between: str = " to ") -> str:
+    """A spreadsheet would turn "1-4" into a date."""
+    return DASH if np.isnan(lower) else f"{lower:,.0f}" if lower == upper else f"{lower:,.0f}{between}{upper:,.0f}"
+
+
+def count_text(table: pd.DataFrame, name: str) -> pd.Series:
+    """From the columns `name`_lower and `name`_upper."""
+    return pd.Series(
+        list(map(range_text, table[f"{name}_lower"], table[f"{name}_upper"], strict=True)), table.index, str
+    )
+
+
+def count_column(table: pd.DataFrame, name: str) -> pd.Series:
+    """Numbers, unless any is a range."""
+    lower, upper = table[f"{name}_lower"], table[f"{name}_upper"]
+    return count_text(table, name) if (upper > lower).any() else lower.astype("Int64")
+
+
 def observed_text(areas: pd.DataFrame) -> pd.Series:
-    return count_text(areas["observed"], areas["masked"])
-
-
-def count_text(counts: pd.Series, hidden: pd.Series) -> pd.Series:
-    text = pd.Series([DASH if np.isnan(count) else f"{count:,.0f}" for count in counts], counts.index)
-    return text.mask(hidden, HIDDEN_COUNT)
+    return count_text(areas, "observed")
 
 
 def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
     """From `Result.flagged`: every area, by rank. The index stays the area's."""
-    ranked = areas.sort_values(["rank", "observed"], ascending=[True, False])
+    ranked = areas.sort_values(["rank", "observed_estimate"], ascending=[True, False])
     rated = ranked["status"] == RATED
     ranked = ranked.assign(
-        observed=observed_text(ranked) if ranked["masked"].any() else ranked["observed"].astype("Int64"),
+        observed=count_column(ranked, "observed"),
         note=ranked["status"].where(~rated, np.where(ranked["filled_in"], "factor filled in", "")),
     )
     return ranked[list(_AREA_COLUMNS)].rename(columns=_AREA_COLUMNS)
@@ -79,7 +90,7 @@ def written(values: pd.Series, decimals: int) -> pd.Series:
 def is_numeric(values: pd.Series) -> bool:
     """Also when its numbers are already written out, such as "1 to 4" and "+12%"."""
     return values.dtype.kind in "fiu" or bool(
-        values.astype(str).str.fullmatch(r"([-+−–\d,.%×±()*< ]|to|about|a few|\(p)*").all()
+        values.astype(str).str.fullmatch(r"([-+−–\d,.%×±()*< ]|to|about|\(p)*").all()
     )
 
 

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from spatialcrime.present.charts import INK, LESS, MORE, UNCLEAR, dotted, figure
 from spatialcrime.present.spots import Spots
-from spatialcrime.present.tables import HIDDEN_COUNT
+from spatialcrime.present.tables import range_text
 
 _LEGEND = {
     "showlegend": True,
@@ -39,14 +39,17 @@ def group_trends(spots: Spots, rates: pd.DataFrame, unit: str) -> go.Figure:
 
 def area_history(spots: Spots, area: int) -> go.Figure:
     history, places = spots.history(area), _places(spots)
-    rest, hidden = history["At that pace"] - history["Observed"], history["Hidden"].to_numpy()
+    lower, upper = spots.limits[:, :, area]
+    rest = (history["At that pace"] - upper).clip(lower=0)
+    counts = [f"{label}: {range_text(*limits)}" for label, *limits in zip(history["Period"], lower, upper, strict=True)]
+    observed = {"x": places, "customdata": counts, "hovertemplate": "%{customdata}<extra></extra>"}
     tip = {"customdata": history["Period"], "hovertemplate": "%{customdata}: %{y:,.0f}<extra></extra>"}
     traces = [
-        go.Bar(x=places, y=history["Observed"], name="Observed", marker_color="#a9bcd6", **tip),
-        go.Bar(x=places, y=rest, name="At that pace", marker_color="#e3eaf4", showlegend=bool(rest.max() > 0), **tip),
+        go.Bar(y=lower, name="Observed", marker_color="#a9bcd6", **observed),
         go.Bar(
-            x=places[hidden], y=[3] * hidden.sum(), base=1, name=HIDDEN_COUNT, marker_color="#dfe1e4", hoverinfo="skip"
+            y=upper - lower, name="Range", marker_color="#d5d8dc", showlegend=bool((upper > lower).any()), **observed
         ),
+        go.Bar(x=places, y=rest, name="At that pace", marker_color="#e3eaf4", showlegend=bool(rest.max() > 0), **tip),
         go.Scatter(
             x=places, y=history["Its trend"], name="Trend", mode="lines", line={"color": INK, "width": 2.5}, **tip
         ),

@@ -4,11 +4,11 @@ from typing import Any
 
 import pandas as pd
 
+from spatialcrime.analyses.recent import Comparison, Recent
 from spatialcrime.analyses.screen import FALSE_ALARM_CHANCE
 from spatialcrime.inference.convergence import verdict
 from spatialcrime.present import recent_report, screen_report, sentences, spots_report, tables
 from spatialcrime.present.backtest_report import BacktestReport
-from spatialcrime.present.masking_over_time import Change, Changes
 from spatialcrime.present.reports import Report, written
 from spatialcrime.present.result import Scope
 from spatialcrime.present.screen_report import ScreenReport
@@ -46,18 +46,18 @@ def of_spots(spots: Spots, against: str) -> Report:
     return Report(headline, table, details, tables.paragraphs(paragraphs))
 
 
-def of_recent(changes: Changes) -> Report:
-    known, table = recent_report.comparable(changes), recent_report.all_areas(changes)
-    details = {
+def of_recent(changes: Recent) -> Report:
+    lead, table = next(iter(recent_report.comparable(changes).values())), recent_report.all_areas(changes)
+    details: dict[str, Any] = {
         "provenance": recent_report.source(changes),
         "simulated": changes.simulated,
         "today": str(changes.today),
-        "approximate": changes.approximate,
-        "comparisons": list(map(_change, changes.comparisons)),
+        "notes": [*changes.cautions, *recent_report.footnotes(changes, lead)],
+        "comparisons": [_change(changes, change) for change in changes.comparisons],
     }
-    flagged, headline = table[table["Beyond chance"] != ""], recent_report.finding(changes, next(iter(known.values())))
+    flagged, headline = table[table["Beyond chance"] != ""], recent_report.finding(changes, lead)
     paragraphs = [
-        [headline, recent_report.source(changes), recent_report.as_of(changes)],
+        [headline, recent_report.source(changes), *details["notes"]],
         [written(recent_report.city_table(changes), 0)],
         [written(flagged.groupby("Comparison", sort=False).head(MOST_LISTED), 0)] * bool(len(flagged)),
     ]
@@ -65,11 +65,11 @@ def of_recent(changes: Changes) -> Report:
 
 
 def of_backtest(report: BacktestReport) -> Report:
-    details: dict[str, Any] = _about(report.scope, sentences.data_warnings(report.scope)) | {
+    details: dict[str, Any] = _about(report.scope, [*sentences.data_warnings(report.scope), *report.notes()]) | {
         "winner": report.winner,
         "tested": report.tested,
         "scores": tables.to_plain(report.table, "records"),
-        "rounds": None if report.rounds is None else tables.to_plain(report.rounds, "records"),
+        "rounds": tables.to_plain(report.rounds, "records"),
         "gains": {name: {"gain": gain.gain, "se": gain.standard_error} for name, gain in report.gains.items()},
     }
     paragraphs = [
@@ -96,13 +96,14 @@ def _about(scope: Scope, notes: list[str], of_screen: bool = False) -> dict[str,
     return {"provenance": spots_report.source(scope, of_screen), "simulated": scope.simulated, "notes": notes}
 
 
-def _change(change: Change) -> dict[str, Any]:
-    figures = ["now", "earlier", "flag"]
+def _change(recent: Recent, change: Comparison) -> dict[str, Any]:
+    earlier = change.earlier
     return {
         "window": change.window,
         "against": change.against,
         "dates": list(map(str, change.dates)),
         "earlier_dates": list(map(str, change.earlier_dates)),
-        "city": tables.to_plain(change.city[figures]),
-        "areas": tables.to_plain(change.areas.set_index("id")[figures]),
+        "city": {"now": change.now.whole_city, "earlier": earlier and earlier.whole_city, "flag": change.city_flag},
+        "left_out": {"now": change.now.left_out, "earlier": earlier and earlier.left_out},
+        "areas": tables.to_plain(recent_report.by_place(change).set_axis(recent.areas["id"])),
     }

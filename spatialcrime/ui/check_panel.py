@@ -22,7 +22,7 @@ def show(city: City, exclude: Callable[[list[str]], None] | None) -> None:
     if trips := city_report.trip_sentence(city):
         text.paragraph(trips)
     if city.crime_types:
-        text.table(crimes := city_report.crime_table(city), blank="hidden")
+        text.table(crimes := city_report.crime_table(city))
         text.paragraph(city_report.tally_footnote(city), "detail")
         with st.container(horizontal=True):
             text.download(crimes, "crime types", source)

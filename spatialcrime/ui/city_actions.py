@@ -3,15 +3,17 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from html import escape
 
 import streamlit as st
 
 from spatialcrime.cities import catalog
-from spatialcrime.cities.archive import SUFFIX, write_archive
+from spatialcrime.cities.archive import file_name, write_archive
 from spatialcrime.cities.city import City
-from spatialcrime.cities.store import folder_name
 from spatialcrime.downloads.web import Report
+from spatialcrime.present import sensitive_report
+from spatialcrime.present.formats import joined
 from spatialcrime.ui import exports, sidebar, text
 
 VIEW, REVIEW, CHECK = "cities-view", "cities-review", "Data check"
@@ -51,25 +53,33 @@ def working() -> Iterator[Report]:
 
 
 def export_and_remove(city: City, editable: bool) -> None:
-    st.subheader("Export", anchor=False)
-    st.caption("One file with everything, to add on another computer. That one needs no internet.")
-    with_sensitive = st.checkbox("Include sensitive records", help="The file is not encrypted, and holds exact counts.")
-
-    def content() -> bytes:
-        write_archive(city, file := io.BytesIO(), with_sensitive)
-        return file.getvalue()
-
-    file_name = folder_name(city.name).rpartition("-")[0] + SUFFIX
-    exports.download_file("the city", file_name, content, with_sensitive=with_sensitive)
+    exported = {
+        "Full backup": (True, "To keep, or to move to another computer of your own.", sensitive_report.ABOUT_BACKUP),
+        "Copy for sharing": (False, "To hand to someone else.", sensitive_report.about_copy(city)),
+    }
+    for column, (name, (is_backup, *about)) in zip(st.columns(2, gap="large"), exported.items(), strict=True):
+        with column, st.container(border=True, height="stretch"):
+            st.subheader(name, anchor=False)
+            text.paragraph(" ".join(about))
+            content = partial(_archive, city, is_backup)
+            exports.download_file(
+                f"the {name.lower()}", file_name(city.name, is_backup), content, with_sensitive=is_backup
+            )
+    st.caption("Either one is opened under Add a city, and needs no internet.")
     if editable:
         st.subheader("Remove", anchor=False)
         if st.button("Remove this city", icon=":material/delete:", help="You are asked to confirm first."):
             _confirm_removal(city.name)
 
 
+def _archive(city: City, is_backup: bool) -> bytes:
+    write_archive(city, file := io.BytesIO(), is_backup)
+    return file.getvalue()
+
+
 @st.dialog("Remove this city?")
 def _confirm_removal(name: str) -> None:
-    text.paragraph(f"{name} will be deleted, with its groups, settings and pinned views. This cannot be undone.")
+    text.paragraph(f"{name} will be deleted, with {joined(catalog.contents(name))}. Only a full backup can undo that.")
     with st.container(horizontal=True):
         if st.button("Remove it", type="primary"):
             catalog.remove_city(name)

@@ -13,13 +13,14 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from spatialcrime.cities.catalog import city_names
+from spatialcrime.cities.groups import CHECKED
 from spatialcrime.cities.incidents import Reading
 from spatialcrime.cities.records import Draft
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.downloads.web import Report
 from spatialcrime.errors import AmbiguityError, SpatialCrimeError
-from spatialcrime.present import city_report, data_check
-from spatialcrime.ui import check_panel, city_actions, text
+from spatialcrime.present import city_report, data_check, sensitive_report
+from spatialcrime.ui import check_panel, city_actions, sensitive_review, text
 from spatialcrime.ui.map_widget import show_map
 
 Drafting = Callable[[Sources, Report], Draft]
@@ -175,11 +176,22 @@ def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
         replaces = is_new and unused_name(city.name) != city.name
         if replaces:
             text.notices([f"A city called {city.name} is stored already, and will be replaced."])
-        if st.button("Replace it" if replaces else "Save the city" if is_new else "Save the update", type="primary"):
+        is_checked = True
+        if doubts := sensitive_report.unrecognized(city):
+            text.notices(doubts)
+            tip = "Mark any under Sensitive records, below."
+            is_checked = st.checkbox(
+                "None of these names is a sensitive offense", key=f"sure-{review.reading_id}", help=tip
+            )
+            city = replace(city, mapping=city.mapping | {CHECKED: True})
+        label = "Replace it" if replaces else "Save the city" if is_new else "Save the update"
+        if st.button(label, type="primary", disabled=not is_checked):
             with text.plain_errors():
                 reach = city_report.reach(city) or "Open the Risk map to see it."
                 city_actions.save(city, f"Stored {city.name}. {draft.changes} {reach}", show_check=True)
     _typed_answers(review)
+    if city.crime_types:
+        sensitive_review.show(draft, review.reading_id, review.answers, review.answer)
 
     def exclude(points: list[str]) -> None:
         review.answer(exclude=points)

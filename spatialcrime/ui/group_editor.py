@@ -5,9 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from spatialcrime.cities import groups
+from spatialcrime.cities.choices import city_totals
 from spatialcrime.cities.city import ALSO, ONLY, City, Group
-from spatialcrime.present import city_report
-from spatialcrime.ui import city_actions, text
+from spatialcrime.present import city_report, sensitive_report
+from spatialcrime.ui import city_actions, sensitive_review, text
 from spatialcrime.ui.controls import control_key
 
 _FLAGGED = {
@@ -18,17 +19,20 @@ _FLAGGED = {
 
 
 def show(city: City, editable: bool) -> None:
-    table_column, form_column = st.columns([55, 45], gap="large")
-    with table_column:
-        text.table(city_report.group_table(city))
-    with form_column:
-        if not editable:
-            st.caption("A built-in city cannot be changed.")
-            return
-        with st.container(border=True), text.plain_errors():
-            _group_form(city)
-        with st.container(border=True), text.plain_errors():
-            _sensitive_form(city)
+    sections = {
+        "Groups": (lambda city: text.table(city_report.group_table(city)), _group_form),
+        "Sensitive records": (sensitive_review.listing, _sensitive_form),
+    }
+    for heading, (table, form) in sections.items():
+        st.subheader(heading, anchor=False)
+        table_column, form_column = st.columns([55, 45], gap="large")
+        with table_column:
+            table(city)
+        if editable:
+            with form_column, st.container(border=True), text.plain_errors():
+                form(city)
+    if not editable:
+        st.caption("A built-in city cannot be changed.")
 
 
 def _group_form(city: City) -> None:
@@ -58,8 +62,8 @@ def _group_form(city: City) -> None:
         help="The department’s own offense names.",
     )
     flagged = ""
-    if city.incidents is not None and city.incidents["flagged"].any():
-        tip = "Those marked in a column such as Domestic. A group that singles them out is sensitive."
+    if city_totals(city)["flagged"].any():
+        tip = "Those marked in a column such as Domestic. They are sensitive."
         position = list(_FLAGGED).index(group.flagged)
         flagged = st.radio("Flagged incidents", list(_FLAGGED), position, _FLAGGED.__getitem__, key("flagged"), tip)
     with st.container(horizontal=True):
@@ -73,10 +77,8 @@ def _group_form(city: City) -> None:
 
 
 def _sensitive_form(city: City) -> None:
-    current = city.sensitive_types
-    tip = "Their counts of 1 to 4 are hidden, and their coordinates are deleted until the files are imported again."
-    key = control_key(city, "sensitive")
-    chosen = st.multiselect("Sensitive types", list(city.crime_types), current, key=key, help=tip, placeholder="None")
-    if st.button("Save the sensitive types", help=tip, disabled=set(chosen) == set(current)):
-        mapping = {name: value for name, value in city.mapping.items() if name != "sensitive"}
+    chosen = sensitive_review.choose_types(city, control_key(city, "sensitive"))
+    is_settled = set(chosen) == set(city.sensitive_types) and not sensitive_report.unrecognized(city)
+    if st.button("Save the sensitive types", help="For everyone who uses this city.", disabled=is_settled):
+        mapping = {name: value for name, value in city.mapping.items() if name != "sensitive"} | {groups.CHECKED: True}
         city_actions.save(groups.with_sensitive(replace(city, mapping=mapping), chosen), "Saved the sensitive types.")

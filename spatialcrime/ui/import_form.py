@@ -40,7 +40,7 @@ def add() -> None:
     with incidents_column, st.container(border=True):
         options |= _incidents("new")
     options |= _extras("new") | _trips("new")
-    with st.expander("Or a city exported from another computer"):
+    with st.expander("Or a full backup, or a copy for sharing"):
         tip = "A file from this page’s Export or remove view. The fields above are then ignored, but for the name."
         archive = st.file_uploader("Exported city", [SUFFIX], key="new-archive", help=tip)
     options = {"archive": archive} if archive else options

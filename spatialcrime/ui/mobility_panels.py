@@ -49,7 +49,7 @@ def choose_setup(city: City) -> Setup:
 
 
 def choose_layers(movement: Movement) -> dict[str, Any]:
-    kinds = flow_views.layer_choices(movement)
+    kinds = flow_views.LAYERS
     kind = st.segmented_control(
         "Color by",
         list(kinds),

@@ -10,6 +10,7 @@ from spatialcrime.analyses import crimes
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.settling import settle
 from spatialcrime.cities.catalog import city_names
+from spatialcrime.cities.choices import crime_choices, name_crimes
 from spatialcrime.cities.city import City
 from spatialcrime.errors import InputError, SpatialCrimeError
 from spatialcrime.neighbors.commuting import cutoff_stops
@@ -28,7 +29,7 @@ def current(needs_crime: bool = False) -> tuple[City, Question]:
         st.stop()
     city, question = st.session_state["asked"]
     if needs_crime and not question.crimes:
-        crimes.name_crimes(city, ())  # Explains a city that has none yet.
+        name_crimes(city, ())  # Explains a city that has none yet.
         raise InputError("Choose a crime in the sidebar.")
     return city, question
 
@@ -91,7 +92,7 @@ def _crimes(city: City, opening: Question) -> tuple[str, ...]:
     return tuple(
         st.multiselect(
             "Crime",
-            list(crimes.crime_choices(city)),
+            list(crime_choices(city)),
             opening.crimes,
             key=control_key(city, "crime"),
             placeholder="Choose a crime",

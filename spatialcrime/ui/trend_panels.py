@@ -43,19 +43,20 @@ def recent(city: City, question: Question) -> None:
     with st.container(), text.plain_errors():
         with st.spinner("Counting the last weeks"):
             changes = foreground.result(city, recent_task(question))
-        text.paragraph(recent_report.as_of(changes), "detail")
+        text.notices(changes.cautions)
         text.sheet(recent_report.city_table(changes))
         names = {name: name for name in recent_report.comparable(changes)}
         with st.container(width=380):
             comparison = controls.choose(city, "Area by area", names, "", "The two stretches of time to compare.")
         view = pinning.view(city, "change", question, comparison=comparison)
         text.paragraph(view.headline, "verdict")
-        map_column, table_column = st.columns([52, 48])
-        with map_column:
-            show_map(city, "recent", view.map, 400)
-        with table_column:
-            st.dataframe(view.table("Change by area"), height=400, row_height=30, hide_index=True, placeholder="–")
-        st.caption(recent_report.ABOUT)
+        if view.maps:
+            map_column, table_column = st.columns([52, 48])
+            with map_column:
+                show_map(city, "recent", view.map, 400)
+            with table_column:
+                st.dataframe(view.table("Change by area"), height=400, row_height=30, hide_index=True, placeholder="–")
+        text.paragraph(" ".join([*view.footnotes, recent_report.ABOUT]), "detail")
         with st.container(horizontal=True):
             text.download(view.table("The city"), "city change", view.source)
             text.download(recent_report.all_areas(changes), "change by area", view.source)
@@ -74,8 +75,9 @@ def backtest(city: City, question: Question) -> None:
             with chart_column:
                 text.chart(view.charts[0], "hit-rates")
             with table_column:
-                text.sheet(table := view.table("Back-test"), backtest_report.DECIMALS, backtest_report.TIPS)
-            text.download(table if report.rounds is None else report.shown(report.rounds), "back-test", view.source)
+                text.sheet(view.table("Back-test"), backtest_report.DECIMALS, backtest_report.TIPS)
+            text.paragraph(" ".join(report.notes()), "detail")
+            text.download(report.shown(report.rounds), "back-test", view.source)
             with heading:
                 pinning.button(city, view)
 

@@ -1,0 +1,1 @@
+"""Which records are sensitive, and the protected counts that every analysis starts from."""

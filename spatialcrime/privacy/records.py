@@ -1,0 +1,91 @@
+"""Which records are sensitive: those whose descriptive columns or flags say so, and those of a sensitive type."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.privacy.codes import code_names
+from spatialcrime.privacy.vocabulary import CONCERNS, sensitive_groups, sensitive_terms
+
+# Both match a whole heading, without case or punctuation.
+FLAG_HEADINGS = (
+    r"(is)?(domestic(violence|related|abuse|incident)?|dv(related)?|familyviolence|childabuse|sensitive)"
+    r"(flag|indicator|ind|yn)?"
+)
+DESCRIPTIVE_HEADINGS = (
+    # Those of a place or a person would take a family restaurant for a family offense.
+    r"(?!.*(loc|prem|place|addr|street|block|propert|business|weapon|date|time|sex$|race|lugar|lieu|tatort))"
+    r".*(de?scr?|offen[cs]e|ofns|crime|crm|categ|type|class|statute|charge|ibr|ucr|fbi|nature|violation|title|relation"
+    r"|problem|generalcode|delit|delikt|tipo|rubrica|infra[cç]|libell|straftat|tatbestand|modalidad|incident$).*"
+)
+# Anything else in a flag column marks the row, since a wrong "no" would expose it.
+_NO = r"|false|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
+
+
+@dataclass(frozen=True)
+class Recognized:
+    flagged: np.ndarray
+    concerns: np.ndarray
+    """Per record, the bits of the sensitive groups that its columns name."""
+    reasons: Counter[str]
+    """How many records each reason applies to, whether or not it was cleared. None quotes a cell's own text."""
+
+
+def find_sensitive(
+    size: int, descriptions: Mapping[str, pd.Series], flags: Mapping[str, pd.Series], cleared: Collection[str] = ()
+) -> Recognized:
+    """The columns are by heading. `cleared` has the reasons, or whole columns, that the analyst has ruled out."""
+    found = Recognized(np.zeros(size, bool), np.zeros(size, np.uint8), Counter())
+
+    def applies(heading: str, reason: str, records: int) -> bool:
+        found.reasons.update({reason: records} if records else {})
+        return {heading.casefold(), reason.casefold()}.isdisjoint(name.strip().casefold() for name in cleared)
+
+    for heading, column in descriptions.items():
+        codes, distinct = pd.factorize(column)
+        texts, bits = distinct.tolist(), np.zeros(len(distinct), np.uint8)
+        names = code_names(texts, heading)
+        for position, (text, records) in enumerate(zip(texts, np.bincount(codes).tolist(), strict=True)):
+            for group, term in sensitive_terms(names.get(text, text)):
+                bits[position] |= CONCERNS[group] if applies(heading, f"{heading}: {term}", records) else 0
+        found.concerns[:] |= bits[codes]
+    for heading, column in flags.items():
+        codes, distinct = pd.factorize(column)
+        is_marked = ~np.asarray(distinct.str.lower().str.fullmatch(_NO))[codes]
+        if applies(heading, heading, int(is_marked.sum())):
+            found.flagged[is_marked] = True
+            found.concerns[is_marked] |= concerns_of(heading)
+    return found
+
+
+def concerns_of(offense: str) -> int:
+    return sum(CONCERNS[group] for group in sensitive_groups(offense))
+
+
+def is_broad_class(offense: str) -> bool:
+    """Whether it is one of NIBRS's classes, which say what a crime is against and not what it is."""
+    return bool(re.fullmatch(r"(?i)(crimes? )?(against )?(the )?(persons?|property|society)( crimes?)?", offense))
+
+
+def is_sensitive_type(offense: str) -> bool:
+    """The class of crimes against persons holds every sexual and domestic assault."""
+    return bool(sensitive_groups(offense)) or (is_broad_class(offense) and "person" in offense.casefold())
+
+
+def is_sensitive(records: pd.DataFrame, sensitive_types: Collection[str]) -> np.ndarray:
+    """`records` has type, flagged and concerns."""
+    types = records["type"].astype("category").cat
+    by_type = types.categories.isin(sensitive_types)[types.codes.to_numpy()]
+    return by_type | records["flagged"].to_numpy() | (records["concerns"].to_numpy() > 0)
+
+
+def without_sensitive_points(records: pd.DataFrame, sensitive_types: Collection[str]) -> pd.DataFrame:
+    """A sensitive record's coordinates are never kept."""
+    sensitive = is_sensitive(records, sensitive_types)
+    if not (sensitive & records["longitude"].notna()).any():
+        return records
+    return records.assign(**{axis: records[axis].mask(sensitive) for axis in ("longitude", "latitude")})
