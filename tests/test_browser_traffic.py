@@ -33,7 +33,7 @@ def sent(browser, url, sources):
         found |= {(page, "areas"): [answer.body() for answer in answers if answer.url.endswith(".json")][:1]}
         dashboard.page.close()
         for message in map(ForwardMsg.FromString, frames):
-            if message.delta.HasField("new_element"):
+            if message.delta.new_element.WhichOneof("type") not in (None, "progress"):
                 found[page, *message.metadata.delta_path] = HASHES.sub("", str(message.delta.new_element))
     return found
 

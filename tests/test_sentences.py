@@ -106,7 +106,7 @@ def test_the_areas_to_watch_have_ranges_of_a_sensitive_crime(town):
     watched = spots_report.watch_list(spots, spots.flagged())
     assert len(watched)
     counts = {1: "10–14", 2: "20–24", 3: "35–39"}
-    assert watched.iloc[:, 2].tolist() == [" · ".join([counts[area % 4]] * 3) for area in watched.index]
+    assert watched.iloc[:, 2].tolist() == [" · ".join([counts[area % 4]] * 2) for area in watched.index]
 
 
 @needs_shared

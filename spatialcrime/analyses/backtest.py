@@ -59,11 +59,14 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
 
     rows: list[tuple[object, ...]] = []
     gains = {method: np.zeros(len(land)) for method in (LAST_COUNTS, ALL_COUNTS)}
+    # What is not known of the counts that are ranges, taken as uniform.
+    widths, unknown = np.diff(panel.limits, axis=0)[0], dict.fromkeys(gains, 0.0)
     for origin, forecasts in zip(origins, parallel.each(forecast, origins, progress), strict=True):
         if forecasts is None:
             continue
         known = np.isfinite(panel.counts[origin])
         outcome, ground = panel.counts[origin, known], land[known]
+        swaps = {method: np.zeros(len(ground)) for method in gains}
         for share in LAND_SHARES:
             flags = {name: flagged_land(counts[known], ground, share) for name, counts in forecasts.items()}
             best = flagged_land(outcome, ground, share) @ outcome
@@ -71,9 +74,15 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
                 rows.append((periods.labels[origin], share, method, flagged @ outcome, best, outcome.sum()))
             for method, gain in gains.items():
                 gain[known] += _swap_gains(flags[MODEL] - flags[method], outcome, ground) / len(LAND_SHARES)
+                swaps[method] += (flags[MODEL] - flags[method]) / len(LAND_SHARES)
+        for method, swapped in swaps.items():
+            unknown[method] += swapped**2 @ ((widths[origin, known] + 1) ** 2 - 1) / 12
     return Backtest(
         pd.DataFrame(rows, columns=["period", "land", "method", "captured", "best", "incidents"]),
-        {method: ScoreGain(float(gain.sum()), float(np.sqrt(gain @ gain))) for method, gain in gains.items()},
+        {
+            method: ScoreGain(float(gain.sum()), float(np.sqrt(gain @ gain + unknown[method])))
+            for method, gain in gains.items()
+        },
     )
 
 

@@ -38,7 +38,7 @@ def compstat_sheet(
         headline=compstat.place_headline(sheet, against, place) if is_place else compstat.headline(sheet, against),
         provenance=compstat.provenance(sheet, against),
         source=compstat.source(sheet, against),
-        warnings=sheet.cautions,
+        warnings=compstat.warnings(sheet, against, place if is_place else ""),
         tables=[Table("CompStat", shown), Table("CompStat by crime", compstat.in_full(sheet, against), printed=False)],
         footnotes=compstat.footnotes(sheet, against),
     )

@@ -71,7 +71,7 @@ def change(work: Work, question: Question, comparison: str = "") -> Content:
         headline=f"{sentences.crime_words(changes.crimes)}. {recent_report.finding(changes, chosen)}",
         provenance=recent_report.provenance(changes, chosen),
         source=recent_report.source(changes),
-        warnings=changes.cautions,
+        warnings=recent_report.warnings(changes, chosen),
         maps={"": paint_state(recent_report.layer(chosen), recent_report.overlays(chosen))} if len(by_area) else {},
         tables=[
             Table("Largest changes", recent_report.largest(by_area)),

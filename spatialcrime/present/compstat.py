@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.counts import is_large
 from spatialcrime.analyses.crimes import cautions
 from spatialcrime.analyses.question import Question
 from spatialcrime.analyses.recent import (
@@ -43,8 +44,8 @@ ABOUT = (
     "have moved more than the city. Late reports can make the last few days low."
 )
 ABOUT_SMALL = (
-    f"A small district counts sensitive records in bands of {BAND_WIDTH}, and only over {sentences.WHOLE_MONTHS}. The "
-    "rest are in the city’s total alone."
+    f"Small districts leave sensitive records out of the 7 and 28 days. Over {sentences.WHOLE_MONTHS} they count "
+    f"them, in bands of {BAND_WIDTH}. The city’s totals have them all."
 )
 _WINDOWS = {WEEK: "7 days", FOUR_WEEKS: "28 days", YEAR_TO_DATE: "YTD"}
 
@@ -60,6 +61,7 @@ class CompStat:
     rows: pd.DataFrame
     """crime (blank for the chosen), against, window, place (a position), now and earlier with their limits, flag."""
     cautions: tuple[str, ...]
+    small_districts: list[str]
 
     @property
     def districts(self) -> list[str]:
@@ -94,8 +96,9 @@ def _compstat(city: City, question: Question, layer: str, progress: Progress | N
         UNSHOWN,
         WHOLE_CITY,
     ]
+    small = [name for name, large in zip(places, is_large(city, layer), strict=False) if not large]
     lacks = cautions(city, tuple(dict.fromkeys([*chosen.crimes, *filter(None, found)])))
-    return CompStat(chosen, layer, places, kinds, pd.concat(tables, ignore_index=True), lacks)
+    return CompStat(chosen, layer, places, kinds, pd.concat(tables, ignore_index=True), lacks, small)
 
 
 def _by_place(change: Comparison) -> pd.DataFrame:
@@ -209,13 +212,16 @@ def source(sheet: CompStat, against: str) -> str:
     return sentences.with_version(joined(sheet.chosen.crimes), provenance(sheet, against))
 
 
+def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
+    """For the sheet by district, or for one `place`'s by crime."""
+    rows = _rows(sheet, against, of_chosen=not place)
+    is_unshown = rows["place"] == sheet.places.index(UNSHOWN)
+    is_partial = is_unshown.any() or rows[["now", "earlier"]].isna().any(axis=None)
+    return [*sheet.cautions, *([ABOUT_SMALL] if is_partial and place in ("", *sheet.small_districts) else [])]
+
+
 def footnotes(sheet: CompStat, against: str) -> list[str]:
     notes, shown = [ABOUT], set(_rows(sheet, against, of_chosen=False)["crime"])
-    if (
-        sheet.rows[["now", "earlier"]].isna().any(axis=None)
-        or sheet.rows["now"][sheet.rows["place"] == sheet.places.index(UNSHOWN)].any()
-    ):
-        notes.append(ABOUT_SMALL)
     if smaller := sorted(set(sheet.kinds[MOST_CRIMES:]) - shown):
         notes.append(f"Left off the sheets by crime, which keep to the {MOST_CRIMES} largest: {listed(smaller, 6)}.")
     if lacking := sorted(set(sheet.kinds[:MOST_CRIMES]) - shown):

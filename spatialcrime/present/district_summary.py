@@ -31,7 +31,7 @@ def of_districts(found: RollUp, sheet: CompStat | SpatialCrimeError) -> Report:
         "by_district": tables.to_plain(by_district, "records"),
         "by_crime": tables.to_plain(compstat.in_full(sheet, against), "records"),
         "ranges": tables.to_plain(compstat.ranges(sheet, against), "records"),
-        "notes": (sheet_notes := [*sheet.cautions, *compstat.footnotes(sheet, against)]),
+        "notes": (sheet_notes := [*compstat.warnings(sheet, against), *compstat.footnotes(sheet, against)]),
     }
     paragraphs += [[compstat.headline(sheet, against), compstat.source(sheet, against)], [written(by_district, 0)]]
     return Report(headline, table, details, tables.paragraphs([*paragraphs, sheet_notes]))

@@ -115,7 +115,8 @@ def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
     breaks = sorted({int(np.ceil(edge)) for edge in round_breaks(anchor["observed_estimate"].dropna())})
     if areas["masked"].any():
         # A class would otherwise claim to know where in its band a count lies.
-        breaks = [1, *sorted({edge + -edge % BAND_WIDTH for edge in breaks})[-5:]]
+        none = [1] if (areas["observed"] == 0).any() else []
+        breaks = [*none, *sorted({edge + -edge % BAND_WIDTH for edge in breaks})[-5:]]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise([0, *breaks])]
     captions = [f"Observed {text}" for text in observed_text(areas)]
     return classed(

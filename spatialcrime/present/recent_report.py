@@ -71,15 +71,28 @@ def as_of(recent: Recent) -> str:
     )
 
 
+def warnings(recent: Recent, change: Comparison) -> list[str]:
+    return [*recent.cautions, *(_left_out(change) if _lacks_much(change) else [])]
+
+
 def footnotes(recent: Recent, change: Comparison) -> list[str]:
     assert change.earlier
-    notes, now, then = [as_of(recent)], change.now.left_out, change.earlier.left_out
-    if now or then or not has_areas(change):
-        notes.append(
-            f"Small areas leave out the sensitive records, {now:,} now and {then:,} then, as those count there only "
-            f"over {sentences.WHOLE_MONTHS}."
-        )
-    return notes + sentences.ranges(int((change.now.is_range | change.earlier.is_range).sum()))
+    ranges = sentences.ranges(int((change.now.is_range | change.earlier.is_range).sum()))
+    return [as_of(recent), *([] if _lacks_much(change) else _left_out(change)), *ranges]
+
+
+def _lacks_much(change: Comparison) -> bool:
+    return not has_areas(change) or change.now.left_out > sentences.MUCH_UNPLACED * change.now.total
+
+
+def _left_out(change: Comparison) -> list[str]:
+    assert change.earlier
+    now, then = change.now.left_out, change.earlier.left_out
+    text = (
+        f"Small areas leave out the sensitive records, {now:,} now and {then:,} then, as those count there only "
+        f"over {sentences.WHOLE_MONTHS}."
+    )
+    return [text] if now or then or not has_areas(change) else []
 
 
 def totals(change: Comparison, today: date) -> str:

@@ -14,7 +14,7 @@ from spatialcrime.privacy.vocabulary import CONCERNS, sensitive_terms
 
 RULE = (
     f"Places with under {LARGE_RESIDENTS:,} residents count sensitive records in bands of {BAND_WIDTH}, over "
-    f"{FEWEST_MONTHS} or more whole months. Their coordinates are not kept."
+    f"{FEWEST_MONTHS} or more whole months. No sensitive record’s coordinates are kept."
 )
 NONE = "No record is taken as sensitive."
 ABOUT_BACKUP = "It has every record, setting and pin, and gives the same answers once imported. It is not encrypted."

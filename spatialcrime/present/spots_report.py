@@ -170,7 +170,7 @@ def watch_list(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
     """The areas that are high or rising, with their latest counts and own trend."""
     watched = _in_order(spots, areas).query("watch")
     table = pd.DataFrame({"Area": watched["label"], "Class": watched["flag"].map(_SHORT_CLASSES)})
-    latest = spots.limits[:, -LATEST_PERIODS:, watched.index].T
+    latest = spots.limits[:, -_latest_periods(spots) :, watched.index].T
     table[latest_title(spots)] = [" · ".join(range_text(low, high, "–") for low, high in row) for row in latest]
     trends = watched[["own_growth", "own_growth_lower", "own_growth_upper"]].to_numpy()
     return table.assign(**{own_trend_title(spots): [_trend(*row) for row in trends]})
@@ -183,8 +183,13 @@ def unwatched(areas: pd.DataFrame) -> list[str]:
 
 
 def latest_title(spots: Spots) -> str:
-    first, *_, last = spots.periods.labels[-LATEST_PERIODS:]
+    first, *_, last = spots.periods.labels[-_latest_periods(spots) :]
     return f"{first} to {last}" + (" (part)" if spots.periods.covered[-1] < 1 else "")
+
+
+def _latest_periods(spots: Spots) -> int:
+    """Ranges take twice the room."""
+    return 2 if spots.areas["masked"].any() else LATEST_PERIODS
 
 
 def own_trend_title(spots: Spots) -> str:

@@ -52,7 +52,7 @@ def of_recent(changes: Recent) -> Report:
         "provenance": recent_report.source(changes),
         "simulated": changes.simulated,
         "today": str(changes.today),
-        "notes": [*changes.cautions, *recent_report.footnotes(changes, lead)],
+        "notes": [*recent_report.warnings(changes, lead), *recent_report.footnotes(changes, lead)],
         "comparisons": [_change(changes, change) for change in changes.comparisons],
     }
     flagged, headline = table[table["Beyond chance"] != ""], recent_report.finding(changes, lead)

@@ -25,7 +25,7 @@ def show(city: City, editable: bool) -> None:
     }
     for heading, (table, form) in sections.items():
         st.subheader(heading, anchor=False)
-        table_column, form_column = st.columns([55, 45], gap="large")
+        table_column, form_column = st.columns([62, 38], gap="large")
         with table_column:
             table(city)
         if editable:

@@ -25,7 +25,7 @@ def show(draft: Draft, key: str, answers: Mapping[str, Any], answer: Callable[..
         answer(sensitive=types, not_sensitive=[name for name in dict.fromkeys(dropped) if name not in (*types, *kept)])
 
     st.subheader("Sensitive records", anchor=False)
-    table_column, form_column = st.columns(2, gap="large")
+    table_column, form_column = st.columns([62, 38], gap="large")
     with table_column:
         listing(city)
     with form_column:

@@ -43,13 +43,13 @@ def recent(city: City, question: Question) -> None:
     with st.container(), text.plain_errors():
         with st.spinner("Counting the last weeks"):
             changes = foreground.result(city, recent_task(question))
-        text.notices(changes.cautions)
         text.sheet(recent_report.city_table(changes))
         names = {name: name for name in recent_report.comparable(changes)}
         with st.container(width=380):
             comparison = controls.choose(city, "Area by area", names, "", "The two stretches of time to compare.")
         view = pinning.view(city, "change", question, comparison=comparison)
         text.paragraph(view.headline, "verdict")
+        text.notices(view.warnings)
         if view.maps:
             map_column, table_column = st.columns([52, 48])
             with map_column:
