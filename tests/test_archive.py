@@ -48,8 +48,8 @@ def test_every_answer_that_a_copy_for_sharing_changes_says_what_it_lacks(town, t
     for kind, options in VIEWS:
         if kind not in ("models", "prediction"):
             view = make_view(work, Recipe(kind, Question("Copy", "Assault", by="quarter"), options))
-            assert f"{lacking} of Assault" in " ".join(view.warnings), kind
-    assert f"{lacking} of Assault" in work.need(Question("Copy", "Later")).result.cautions[0]
+            assert f"Assault lacks {lacking}" in " ".join(view.warnings), kind
+    assert f"Assault lacks {lacking}" in work.need(Question("Copy", "Later")).result.cautions[0]
     assert work.need(Question("Copy", "Burglary")).result.cautions == ()
     with pytest.raises(InputError, match="shared without its sensitive records"):
         fit(Question("Copy", "Rape"))

@@ -34,6 +34,7 @@ def test_the_bands():
         ([20_000, 30_000], [True, True]),
         ([30_000, 25_000, 900], [True, False, False]),
         ([30_000, 25_000, np.nan], [True, False, False]),
+        ([30_000, 25_000, 25], [True, True, False]),
         ([np.nan, np.nan], [False, False]),
     ],
 )

@@ -8,9 +8,10 @@ import pandas as pd
 
 from spatialcrime.analyses import crimes as selection
 from spatialcrime.cities.choices import crime_choices, rows_of, types_in
-from spatialcrime.cities.city import COUNTED, UNPLACED, City, Span
+from spatialcrime.cities.city import COUNTED, City, Span
 from spatialcrime.cities.coverage import union, within
 from spatialcrime.cities.district_shares import area_shares, as_areas, main_districts
+from spatialcrime.cities.districts import layers_of
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.counts import Counts, ProtectedCounter, countable_months, large_places, with_places_hidden
 from spatialcrime.privacy.records import is_sensitive
@@ -27,13 +28,15 @@ class DatedCounts(Counts):
 def is_large(city: City, layer: str | None = None) -> np.ndarray:
     """For each area, or each district of a layer: whether its counts are always exact."""
     name = city.measure_for("population")
-    residents = city.values[name].fillna(0).to_numpy() if name else np.zeros(len(city.areas))
+    residents = city.values[name].to_numpy() if name else np.full(len(city.areas), np.nan)
     if layer is None:
         return large_places(residents)
     shares = area_shares(city, layer)
-    # A sensitive record has no point, so unless it names a district it goes with the whole of its area.
-    by_whole_areas = np.bincount(main_districts(shares) - UNPLACED, residents, shares.shape[1] + 1)[1:]
-    return large_places(np.minimum(residents @ shares, by_whole_areas))
+    if not layers_of(city)[layer].column:
+        # A sensitive record has no point, so unless it names a district it goes with the whole of its area.
+        shares = 1.0 * (main_districts(shares)[:, None] == np.arange(shares.shape[1]))
+    known = np.nan_to_num(residents) @ shares
+    return large_places(np.where((known == 0) & (np.isnan(residents) @ shares > 0.5), np.nan, known))
 
 
 @remembered

@@ -119,8 +119,10 @@ def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:
     if len(ready_made(city, crimes)) > 1:
         found.append("These columns of counts are added together. If their categories overlap, some count twice.")
     if withheld := withheld_from(city, crimes):
-        lacks = listed(f"{count:,} of {name}" if count else f"any of {name}" for name, count in withheld.items())
-        found.append(f"These counts are too low. This copy was shared without its sensitive records: {lacks}, in all.")
+        lacks = listed(
+            f"{name} lacks {f'{count:,}' if count else 'any that it had'}" for name, count in withheld.items()
+        )
+        found.append(f"This copy was shared without its sensitive records, so counts are low. Over all dates, {lacks}.")
     return tuple(found)
 
 

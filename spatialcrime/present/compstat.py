@@ -43,10 +43,6 @@ ABOUT = (
     "YTD is the year to date. * marks a change beyond the swings that this record usually shows; a district must also "
     "have moved more than the city. Late reports can make the last few days low."
 )
-ABOUT_SMALL = (
-    f"Small districts leave sensitive records out of the 7 and 28 days. Over {sentences.WHOLE_MONTHS} they count "
-    f"them, in bands of {BAND_WIDTH}. The city’s totals have them all."
-)
 _WINDOWS = {WEEK: "7 days", FOUR_WEEKS: "28 days", YEAR_TO_DATE: "YTD"}
 
 
@@ -217,7 +213,15 @@ def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
     rows = _rows(sheet, against, of_chosen=not place)
     is_unshown = rows["place"] == sheet.places.index(UNSHOWN)
     is_partial = is_unshown.any() or rows[["now", "earlier"]].isna().any(axis=None)
-    return [*sheet.cautions, *([ABOUT_SMALL] if is_partial and place in ("", *sheet.small_districts) else [])]
+    if not is_partial or place not in ("", *sheet.small_districts):
+        return list(sheet.cautions)
+    small = [place] if place else sheet.small_districts
+    return [
+        *sheet.cautions,
+        f"In {joined(small) if len(small) <= 4 else f'the {len(small)} small districts'}, the 7 and 28 days leave "
+        f"sensitive records out. Over {sentences.WHOLE_MONTHS}, they count in bands of {BAND_WIDTH}. The city’s totals "
+        "have them all.",
+    ]
 
 
 def footnotes(sheet: CompStat, against: str) -> list[str]:

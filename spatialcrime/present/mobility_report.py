@@ -92,7 +92,10 @@ def _more(change: float) -> str:
 
 
 def warnings(movement: Movement) -> list[str]:
-    found = [*movement.cautions, *sentences.sensitive_left_out(movement.sensitive)]
+    found = list(movement.cautions)
+    if movement.sensitive:
+        count = plural(movement.sensitive, "sensitive record")
+        found.append(f"This leaves out the city’s {count}, which small areas never show by the hour.")
     if movement.fraction < 1:
         found.append(
             f"The trips are a sample of one in {1 / movement.fraction:,.0f}, scaled up. "

@@ -177,7 +177,7 @@ def data_warnings(result: Scope) -> list[str]:
             f"The map lacks {share:.0%} of these incidents: {result.unplaced:,} have no location inside the city."
         )
     if result.left_out >= MUCH_UNPLACED * result.total:
-        found += sensitive_left_out(result.left_out)
+        found += _sensitive_left_out(result.left_out)
     if _leaves_out_much(result):
         found += _left_out(result)
     if result.period_shortened:
@@ -191,11 +191,11 @@ def fit_footnotes(result: Scope) -> list[str]:
     """What the fit lacks, other than what `data_warnings` says."""
     notes = [] if _leaves_out_much(result) else _left_out(result)
     if result.left_out < MUCH_UNPLACED * result.total:
-        notes += sensitive_left_out(result.left_out)
+        notes += _sensitive_left_out(result.left_out)
     return [*notes, *result.measure_notes]
 
 
-def sensitive_left_out(count: int) -> list[str]:
+def _sensitive_left_out(count: int) -> list[str]:
     """A sentence, if there are any."""
     text = f"Small areas leave out {plural(count, 'sensitive record')}, as those count there only over {WHOLE_MONTHS}."
     return [text] if count else []

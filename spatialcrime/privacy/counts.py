@@ -10,6 +10,8 @@ import pandas as pd
 
 # The size from which HIPAA's safe harbor lets a place be named.
 LARGE_RESIDENTS = 20_000
+# A park, an airport or a stray code has fewer, and no commander should lose exact counts to it.
+UNINHABITED_RESIDENTS = 100
 BAND_WIDTH, FEWEST_MONTHS = 5, 3
 type Spans = Sequence[tuple[date, date]]
 """First and last days, in order. An empty one stands for all of a record that has no dates."""
@@ -52,13 +54,14 @@ class Counts:
 
 
 def large_places(residents: np.ndarray) -> np.ndarray:
-    """Of places that divide a city. Unknown residents count as none.
+    """Of places that divide a city. NaN is unknown.
 
-    The city's total less the large places' is the small ones', so together they must be large too.
+    The city's total less the large places' is the small ones'. So unless they are large together, or all but empty,
+    the smallest large place joins them.
     """
-    residents = np.nan_to_num(residents)
     is_large = residents >= LARGE_RESIDENTS
-    if is_large.any() and not is_large.all() and (residents[~is_large].sum() < LARGE_RESIDENTS):
+    rest = residents[~is_large]
+    if is_large.any() and not (np.nansum(rest) >= LARGE_RESIDENTS or rest.sum() < UNINHABITED_RESIDENTS):
         is_large[np.where(is_large, residents, np.inf).argmin()] = False
     return is_large
 

@@ -40,6 +40,7 @@ def show(draft: Draft, key: str, answers: Mapping[str, Any], answer: Callable[..
                 "Each is a column, the word found in it, and how many rows have it. Remove one that is mistaken.",
                 read_again,
                 placeholder="None",
+                wrap=True,
             )
 
 
