@@ -1,6 +1,9 @@
 """How often 95% intervals hold the truth, on simulated maps from flat to very uneven."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 from scipy.spatial import Delaunay
 
 from spatialcrime.inference.fast import fit_fast
@@ -10,15 +13,20 @@ from spatialcrime.models.model import Covariate, Model
 from spatialcrime.models.over_time import RISK, declare_panel
 from spatialcrime.models.prior_choices import parse_priors
 from spatialcrime.neighbors.graph import Graph
+from spatialcrime.privacy.counts import ProtectedCounter
 from tests.truth import draw_counts, from_precision, laplacian, leroux_field, model_of, true_log_risk
 
 SLOPES, PERIODS, GROWTH = np.array([-0.3, 0.2]), 4, "both"
 
 
 class SimulatedMap:
-    """Irregular areas with two covariates, one of them clustered. `ties` each also go to job centers."""
+    """Irregular areas with two covariates, one of them clustered. `ties` each also go to job centers.
 
-    def __init__(self, seed, size=300, ties=0):
+    With `ranges`, the models get every count as its band.
+    """
+
+    def __init__(self, seed, size=300, ties=0, ranges=False):
+        self.ranges = ranges
         self.random = random = np.random.default_rng(seed)
         points, pull = random.uniform(size=(size, 2)), random.lognormal(0, 1.3, size)
         sides = Delaunay(points).simplices[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
@@ -56,7 +64,9 @@ class SimulatedMap:
         local_slope = self.field(key) * sd / 3 if key == "svc" else 0
         risk = self._averaging_one(self.x @ SLOPES + sd * self.field(key) + local_slope * self.x[:, 0])
         counts = draw_counts(expected * risk, family, self.random, self._size(sd))
-        return _share_inside(risk, fit_fast(model_of(key, self.graph, counts, expected, self.x, family, priors)).risks)
+        return _share_inside(
+            risk, fit_fast(self._banded(model_of(key, self.graph, counts, expected, self.x, family, priors))).risks
+        )
 
     def _covered_over_time(self, key, per_area, sd, priors):
         """The incidents are spread over the periods. Log growth over them all varies half as much as log risk."""
@@ -66,10 +76,17 @@ class SimulatedMap:
         means = expected * (risk * np.exp(np.outer(times, slopes))).ravel()
         counts = draw_counts(means, "negbin", self.random, self._size(sd / 2))
         covariates = [Covariate(f"x{n}", np.tile(column, PERIODS)) for n, column in enumerate(self.x.T) if key == RISK]
-        data = Model(counts, expected, tuple(covariates), (), "negbin")
+        data = self._banded(Model(counts, expected, tuple(covariates), (), "negbin"))
         model = declare_panel(key, data, self.graph, self.graph, times, np.arange(PERIODS), parse_priors(priors))
         truth = risk if key == RISK else np.exp(slopes - model.readout.benchmark @ slopes)
         return _share_inside(truth, fit_panel(model).areas)
+
+    def _banded(self, model):
+        if not self.ranges:
+            return model
+        records = pd.DataFrame({"area": np.arange(len(model.counts)), "weight": model.counts, "sensitive": True})
+        counts = ProtectedCounter(records.assign(time=pd.NaT), np.zeros(len(records), bool)).count(())
+        return replace(model, counts=counts.estimate, limits=counts.limits)
 
     def _averaging_one(self, log_risk):
         return np.exp(log_risk) / np.average(np.exp(log_risk), weights=self.people)

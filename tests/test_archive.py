@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 from spatialcrime import Question, Sources, export_city, fit, import_city, load_city
 from spatialcrime.briefing import pins
@@ -13,10 +14,12 @@ from spatialcrime.briefing.kinds import make_view
 from spatialcrime.briefing.view import Recipe
 from spatialcrime.briefing.work import fitting
 from spatialcrime.cities import catalog, groups
+from spatialcrime.cities.boundaries import find_borders
 from spatialcrime.cities.city import Group
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
-from tests.town import mixed
+from spatialcrime.present.city_report import tally_sentence
+from tests.town import center, mixed, offenses
 from tests.twins import VIEWS, Twins
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -53,6 +56,28 @@ def test_every_answer_that_a_copy_for_sharing_changes_says_what_it_lacks(town, t
     assert work.need(Question("Copy", "Burglary")).result.cautions == ()
     with pytest.raises(InputError, match="shared without its sensitive records"):
         fit(Question("Copy", "Rape"))
+
+
+def test_a_copy_of_one_ordinary_type_has_the_whole_tally_and_says_what_all_crime_lacks(town, tmp_path):
+    import_city("Town", town.sources(pd.concat([town.incidents, offenses([1] * 30, "Rape")])))
+    export_city("Town", path := tmp_path / "copy.spatialcrime")
+    assert "342 of 372 offenses" in tally_sentence(import_city("Copy", Sources(archive=path)))
+    assert "All crime lacks 30" in fit(Question("Copy", "all")).cautions[0]
+    import_city("Town", town.sources(offenses([1] * 30, "Rape")))
+    with pytest.raises(InputError, match="would be empty"):
+        export_city("Town", path)
+
+
+def test_a_copy_of_a_grid_has_no_hexagon_that_only_a_sensitive_record_made(town, tmp_path):
+    rows = pd.concat([town.incidents, offenses([-7], "Rape")])
+    city = import_city("Grid", Sources(hexagons=500, incidents=town.write(rows, "rows.csv")))
+    export_city("Grid", path := tmp_path / "copy.spatialcrime")
+    copy = import_city("Copy", Sources(archive=path))
+    assert [bool(own.areas.contains(shapely.Point(center(-7))).any()) for own in (city, copy)] == [True, False]
+    assert copy.areas["label"].tolist() == [f"Hexagon {number + 1}" for number in copy.areas.index]
+    points = shapely.points(copy.incidents[["longitude", "latitude"]])
+    assert shapely.contains(copy.areas.geometry.to_numpy()[copy.incidents["area"]], points).all()
+    pd.testing.assert_frame_equal(copy.borders, find_borders(copy.areas), check_dtype=False)
 
 
 def test_a_full_backup_has_the_pins_and_gives_the_same_answers(town, tmp_path, monkeypatch, capsys):

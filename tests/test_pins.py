@@ -92,7 +92,9 @@ def test_a_pin_is_withheld_when_some_of_its_records_turn_sensitive_and_not_when_
     pins.add(city, view_of(city))
     late = offenses([1, 2, 3], first="2024-12-01", prefix="x").assign(DV=[True, True, False])
     assert not pins.read(update_city("Town", Sources(incidents=town.write(late, "late.csv"))))[0].obstacle
-    assert "sensitive" in pins.read(import_city("Town", town.sources(rows, flag=["Vulnerable"])))[0].obstacle
+    longer = pd.concat([offenses(np.arange(900) % 36, first="2022-01-01", last="2023-12-31", prefix="22"), rows])
+    assert not pins.read(import_city("Town", town.sources(longer)))[0].obstacle
+    assert "sensitive" in pins.read(import_city("Town", town.sources(longer, flag=["Vulnerable"])))[0].obstacle
 
 
 def test_a_pin_is_withheld_when_its_large_areas_turn_small(town):

@@ -170,9 +170,30 @@ def test_subtract_the_large_districts_from_the_city_leaves_no_lone_small_one(tow
         "District 1": None,
         "District 2": (in_week["District"] == 2).sum(),
         "District 3": None,
-        "Sensitive, in small districts": (in_week["District"] != 2).sum(),
+        "Sensitive, in small places": (in_week["District"] != 2).sum(),
         "Whole city": len(in_week),
     }
+
+
+def test_subtract_the_districts_leaves_no_count_for_an_area_outside_them(town):
+    rows, beats = offenses(np.arange(720) % 36, "Rape"), town.shapes.assign(name=["West", "East"] * 18)
+    layer = town.write(beats[1:].dissolve("name", as_index=False)[["name", "geometry"]], "beats.geojson")
+    import_city("Edge", town.sources(rows, districts=layer))
+    sheet = pd.DataFrame(districts(Question("Edge")).details["compstat"]["by_district"]).set_index("District")[
+        "28 days"
+    ]
+    assert "No district or location" not in sheet
+    assert sheet[["East", "West"]].isna().sum() == 1
+    assert sheet.drop("Whole city").sum() == sheet["Whole city"] == (rows["Date Occurred"] >= "2024-12-04").sum()
+
+
+def test_subtract_a_large_area_from_its_district_leaves_no_lone_small_one(town):
+    areas, table = np.arange(720) % 36, town.table.assign(population=[25_000, *[2000] * 35])
+    rows = offenses(areas, "Rape").assign(District=np.digitize(areas, [2, 14]) + 1)
+    import_city("Nested", town.sources(rows, table=[table]))
+    assert fit(Question("Nested")).areas["observed"][0] == 20
+    observed = districts(Question("Nested")).table.set_index("District")["Observed"].sort_index()
+    assert observed.tolist() == ["40 to 44", "240 to 244", "440"]
 
 
 @needs_shared

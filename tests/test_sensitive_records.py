@@ -37,7 +37,9 @@ def without_points(city):
         *("ESTUPRO DE VULNERÁVEL", "Violência doméstica", "Perseguição", "Viol", "Viols sur des mineur(e)s"),
         *("Violences conjugales", "Agression sexuelle", "Vergewaltigung", "Häusliche Gewalt", "Sexualdelikte"),
         *("Misshandlung von Kindern", "Nachstellung", "STALKING", "ASSAULT-FAM/HOUSEHOLD MEMBER", "13A, 11A"),
-        "Crime Against Person",
+        *("VIOL PROT ORDER", "DOMES ASSLT", "CDV 1ST", "ASSAULT D/V", "Boyfriend/Girlfriend", "FORCIBLE TOUCHING"),
+        *("INDEC EXPOSURE", "VIOLACION DE MAYOR DE 14 AÑOS", "HARASSMENT BY PHONE - FAMILY", "Crime Against Person"),
+        *("273.5(A) PC", "PC 261(A)(2)", "PC243(E)(1)", "646.9 PC"),
     ],
 )
 def test_sensitive_names(name):
@@ -50,6 +52,8 @@ def test_sensitive_names(name):
         *("WEAPONS VIOL", "VIOL OF PAROLE", "Violación de domicilio", "ROBO A TRANSEUNTE", "Lesiones", "Vol simple"),
         *("Burglary, single-family", "Robo en vivienda unifamiliar", "Einbruch Einfamilienhaus", "NON-DOMESTIC"),
         *("Child seat violation", "Minor accident", "Scrape", "Essex warrant", "Crime Against Property", "13A"),
+        *("Non Intimate Partner", "Assault (excluding domestic)", "Accident with minor damage", "Domestic burglary"),
+        *("Anti-Sexual Orientation", "Violacion domicilio", "36b9f0c2", "PC 459", "243(B) PC", "12614 PC", "PC 2610"),
     ],
 )
 def test_ordinary_names(name):
@@ -81,7 +85,13 @@ def test_a_description_makes_its_record_sensitive_and_puts_it_in_its_group(town)
         ("Statute", ["18.2-51 Wounding", "18.2-60.3 Stalking"]),
         ("Descripción", ["Lesiones", "Violencia familiar"]),
         ("Relationship", ["Stranger", "Spouse"]),
+        ("Local Offense Description", ["Fight", "Stalking"]),
+        ("Updated Offense", ["Fight", "Rape"]),
+        ("Penal Code", ["245(A) PC", "273.5(A) PC"]),
         ("DV Flag", ["N", "Y"]),
+        ("Intimate Partner", [False, True]),
+        ("violencia_domestica", ["Não", "Sim"]),
+        ("Häusliche Gewalt", ["nein", "ja"]),
     ],
 )
 def test_any_descriptive_column_counts(town, heading, values):
@@ -89,7 +99,11 @@ def test_any_descriptive_column_counts(town, heading, values):
 
 
 def test_small_numbers_are_no_codes_without_a_heading_that_says_so(town):
-    assert not any(without_points(town.build(described(Category=[1, 2, 17, 20], VictimSex=["F", "M"]))))
+    assert not any(
+        without_points(
+            town.build(described(Category=[1, 2, 17, 20], UCR_Part=[1, 2], UCR=[1, 2], Sex=[0, 1], Children=[0, 1, 2]))
+        )
+    )
 
 
 def test_no_cells_own_words_are_stored(town):
@@ -126,7 +140,9 @@ def test_naming_the_type_keeps_its_records_sensitive(town):
 
 
 def test_sensitive_counts_do_not_come_in_as_a_measure(town):
-    assert "rape2023" not in town.build(table=[town.table.assign(rape2023=np.arange(36) % 7)]).measures
+    names = ["rape2023", "rape_rate", "domestic_violence", "children", "family_income", "sex_ratio"]
+    city = town.build(table=[town.table.assign(**dict.fromkeys(names, np.arange(36) * 5))])
+    assert [name for name in names if name in city.measures] == names[3:]
 
 
 def test_the_analyst_can_clear_a_word_a_column_or_a_type_and_updates_follow(town):
@@ -142,8 +158,18 @@ def test_the_analyst_can_clear_a_word_a_column_or_a_type_and_updates_follow(town
         town.build(rows, not_sensitive=["Descripton"])
 
 
+def test_clearing_lasts_and_clears_no_more_than_it_names(town):
+    rows = described(Offense=["Assault", "Domestic assault", "Burglary"], Statute=["-", "-", "CHILD'S ROOM"])
+    assert import_city(
+        "Town", town.sources(rows, sensitive=["Burglary"], not_sensitive=["Assault"])
+    ).sensitive_types == ["Burglary", "Domestic assault"]
+    update_city("Town", Sources(not_sensitive=["Burglary"]))
+    city = update_city("Town", Sources(incidents=town.write(rows, "again.csv"), not_sensitive=["Statute"]))
+    assert without_points(city) == [False, True, False] * 120
+
+
 def test_an_export_without_the_description_does_not_expose_the_records_that_it_repeats(town):
-    rows = described(Description=["FIGHT", "DOMESTIC"])
+    rows = described(Description=["FIGHT", "DOMESTIC"], Domestic=["N", "N", "N", "Y"])
     for sent in (rows, rows.drop(columns="Case Number")):
         import_city("Town", town.sources(sent))
         city = update_city("Town", Sources(incidents=town.write(sent.drop(columns="Description"), "again.csv")))
@@ -157,9 +183,9 @@ def test_an_export_without_the_description_does_not_expose_the_records_that_it_r
 def test_an_update_without_the_description_says_so(town):
     rows = described(Description=["FIGHT", "DOMESTIC"])
     import_city("Town", town.sources(rows[:300]))
-    for name, sent, warned in (("same.csv", rows[300:330], 0), ("less.csv", rows[330:].drop(columns="Description"), 1)):
+    for name, sent, warned in (("less.csv", rows[330:].drop(columns="Description"), 1), ("all.csv", rows[300:], 0)):
         city = update_city("Town", Sources(incidents=town.write(sent, name)))
-        assert " ".join(city.warnings).count(f"{name} has no column Description") == warned
+        assert " ".join(city.warnings).count("has no column Description") == warned
 
 
 def test_the_command_says_first_that_it_knows_few_of_the_names(town, capsys):

@@ -8,12 +8,19 @@ import pandas as pd
 
 from spatialcrime.analyses import crimes as selection
 from spatialcrime.cities.choices import crime_choices, rows_of, types_in
-from spatialcrime.cities.city import COUNTED, City, Span
+from spatialcrime.cities.city import COUNTED, UNPLACED, City, Span
 from spatialcrime.cities.coverage import union, within
 from spatialcrime.cities.district_shares import area_shares, as_areas, main_districts
 from spatialcrime.cities.districts import layers_of
 from spatialcrime.memo import remembered
-from spatialcrime.privacy.counts import Counts, ProtectedCounter, countable_months, large_places, with_places_hidden
+from spatialcrime.privacy.counts import (
+    Counts,
+    ProtectedCounter,
+    countable_months,
+    large_districts,
+    large_places,
+    with_places_hidden,
+)
 from spatialcrime.privacy.records import is_sensitive
 
 
@@ -24,19 +31,25 @@ class DatedCounts(Counts):
     """Whether fewer dates are counted than were asked for."""
 
 
-@remembered
 def is_large(city: City, layer: str | None = None) -> np.ndarray:
     """For each area, or each district of a layer: whether its counts are always exact."""
+    return large_places(_residents(city)) if layer is None else _large_districts(city, layer)[:-1]
+
+
+@remembered
+def _residents(city: City) -> np.ndarray:
     name = city.measure_for("population")
-    residents = city.values[name].to_numpy() if name else np.full(len(city.areas), np.nan)
-    if layer is None:
-        return large_places(residents)
+    return city.values[name].to_numpy() if name else np.full(len(city.areas), np.nan)
+
+
+@remembered
+def _large_districts(city: City, layer: str) -> np.ndarray:
+    """A last entry is for the part of the city that is in none."""
     shares = area_shares(city, layer)
     if not layers_of(city)[layer].column:
         # A sensitive record has no point, so unless it names a district it goes with the whole of its area.
         shares = 1.0 * (main_districts(shares)[:, None] == np.arange(shares.shape[1]))
-    known = np.nan_to_num(residents) @ shares
-    return large_places(np.where((known == 0) & (np.isnan(residents) @ shares > 0.5), np.nan, known))
+    return large_districts(_residents(city), np.column_stack([shares, (1 - shares.sum(axis=1)).round(9)]))
 
 
 @remembered
@@ -80,17 +93,17 @@ def ordinary_by_area_and_district(
 
 
 @remembered
-def records_by_type(city: City, last_day: date | None) -> dict[str, list[int]]:
-    """How many ordinary and sensitive ones the whole city has had."""
+def records_by_type(city: City, spans: tuple[Span, ...]) -> dict[str, list[int]]:
+    """How many ordinary and sensitive ones the whole city had on these dates or, given none, on any."""
     sums = {
         name: [city.tally[name][COUNTED] * (kind.sensitive == side) for side in (False, True)]
         for name, kind in city.crime_types.items()
     }
     if (rows := city.incidents) is not None:
-        is_later = rows["time"].to_numpy() >= np.datetime64(last_day or date.max) + np.timedelta64(1, "D")
+        among = within(rows["time"].to_numpy(), spans) if spans else slice(None)
         types = rows["type"].cat
         cells = 2 * types.codes.to_numpy(int) + is_sensitive(rows, city.sensitive_types)
-        counts = np.bincount(cells[~is_later], minlength=2 * len(types.categories)).reshape(-1, 2)
+        counts = np.bincount(cells[among], minlength=2 * len(types.categories)).reshape(-1, 2)
         sums |= zip(types.categories, counts.tolist(), strict=True)
     return sums
 
@@ -109,4 +122,8 @@ def _records(city: City, crimes: tuple[str, ...], layer: str | None, columns: tu
     assert every is not None
     chosen = np.flatnonzero(rows_of(every, map(crime_choices(city).__getitem__, crimes)))
     rows = every.filter(["time", "area", "weight", *columns]).iloc[chosen]
-    return rows.assign(sensitive=is_sensitive(every, city.sensitive_types)[chosen])
+    rows = rows.assign(sensitive=is_sensitive(every, city.sensitive_types)[chosen])
+    if layer and not (large := _large_districts(city, layer))[-1]:
+        has_area = city.incidents["area"].to_numpy()[chosen] != UNPLACED  # type: ignore[index]
+        rows["area"] = rows["area"].mask(rows["sensitive"] & has_area & (rows["area"] == UNPLACED), len(large) - 1)
+    return rows

@@ -3,38 +3,47 @@
 from dataclasses import dataclass
 from datetime import date
 
-import numpy as np
-
 from spatialcrime.analyses.counts import is_large, records_by_type
 from spatialcrime.cities.city import City
+from spatialcrime.cities.coverage import union
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.memo import remembered
 
 
 @dataclass(frozen=True)
 class Disclosure:
+    dates: list[str]
+    """The first and last that the city had on record. Empty if it had none."""
     records: dict[str, list[int]]
-    """For each type that it counted, the city's ordinary and sensitive records up to its last day."""
+    """For each type that it counted, the city's ordinary and sensitive records on those dates."""
     large_places: list[str]
 
     @classmethod
-    def of(cls, city: City, types: frozenset[str], last_day: date | None) -> Disclosure:
-        known = records_by_type(city, last_day)
-        return cls({name: known[name] for name in sorted(types)}, [p for p, large in _places(city).items() if large])
+    def of(cls, city: City, types: frozenset[str]) -> Disclosure:
+        covered = union(span for kind in city.crime_types.values() for span in kind.spans)
+        dates = [str(covered[0][0]), str(covered[-1][1])] if covered else []
+        known, places = _records(city, dates), _places(city)
+        return cls(dates, {name: known[name] for name in sorted(types)}, list(filter(places.get, places)))
 
 
-def shows_too_much(shown: Disclosure | None, city: City, types: frozenset[str], last_day: date | None) -> bool:
+def shows_too_much(shown: Disclosure | None, city: City, types: frozenset[str]) -> bool:
     """`types` are those that its question counts now. A pin from before pin format 3 has nothing `shown`."""
-    known, places = records_by_type(city, last_day), _places(city)
+    known, places = _records(city, shown.dates if shown else []), _places(city)
     if shown is None:
         return not all(places.values()) and any(known[name][1] for name in types)
-    # Late reports only add records. Those that turn sensitive leave the ordinary ones, or go under other names.
-    nowhere = [0, sum(sensitive for _, sensitive in known.values())]
-    then, now = np.array([[before, known.get(name, nowhere)] for name, before in shown.records.items()]).transpose(
-        1, 2, 0
-    )
-    turned = (now[0] < then[0]) & (now[1] > then[1])
-    return bool(turned.any() or (now[1].any() and not all(map(places.get, shown.large_places))))
+    has_shrunk = not all(map(places.get, shown.large_places))
+    # A type that is gone may live on under any other name.
+    renamed = [0, sum(sensitive for _, sensitive in known.values())]
+    for name, (ordinary_then, sensitive_then) in shown.records.items():
+        ordinary, sensitive = known.get(name, renamed)
+        # Late reports only add records, while those that turn sensitive leave the ordinary ones.
+        if (ordinary < ordinary_then and sensitive > sensitive_then) or (has_shrunk and sensitive):
+            return True
+    return False
+
+
+def _records(city: City, dates: list[str]) -> dict[str, list[int]]:
+    return records_by_type(city, ((date.fromisoformat(dates[0]), date.fromisoformat(dates[1])),) if dates else ())
 
 
 @remembered

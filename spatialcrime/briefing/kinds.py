@@ -55,7 +55,6 @@ def make_view(work: Work, recipe: Recipe) -> View:
     crimes = name_crimes(city, recipe.question.crimes)
     recipe = replace(recipe, question=replace(recipe.question, city=city.name, crimes=crimes))
     content = kind.content(work, recipe.question, **recipe.options)
-    latest = last_day(city, crimes)
     return View(
         **vars(content),
         recipe=recipe,
@@ -64,8 +63,8 @@ def make_view(work: Work, recipe: Recipe) -> View:
         simulated=city.simulated,
         boundaries=boundaries_of(city),
         fingerprint=city.fingerprint,
-        last_day=latest,
-        disclosure=Disclosure.of(city, counted_types(city, recipe), latest),
+        last_day=last_day(city, crimes),
+        disclosure=Disclosure.of(city, counted_types(city, recipe)),
         unfinished=work.unfinished,
     )
 

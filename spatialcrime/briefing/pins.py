@@ -86,7 +86,7 @@ def _open(city: City, key: str, content: bytes) -> Pin:
         view = _parsed(content)
     except InputError as error:
         return Pin(key, None, str(error))
-    if shows_too_much(view.disclosure, city, counted_types(city, view.recipe), view.last_day):
+    if shows_too_much(view.disclosure, city, counted_types(city, view.recipe)):
         return Pin(key, view, "It shows more of some sensitive records than is now allowed. Refresh the pin.")
     if view.fingerprint == city.fingerprint:
         return Pin(key, view)

@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 from pyarrow import parquet
 
 from spatialcrime.cities import pin_files, store
-from spatialcrime.cities.city import UNPLACED, City
+from spatialcrime.cities.city import AREA_COLUMNS, UNPLACED, City
 from spatialcrime.cities.district_columns import stored_columns
 from spatialcrime.cities.limits import check_file, check_parquet
 from spatialcrime.cities.map_files import check_system
@@ -23,15 +23,6 @@ from spatialcrime.errors import InputError
 from spatialcrime.privacy.vocabulary import CONCERNS
 
 SUFFIX = ".spatialcrime"
-_AREA_COLUMNS = {
-    "borders": ["a", "b"],
-    "commuting": ["home", "work"],
-    "incidents": ["area"],
-    "trips": ["origin", "destination"],
-    "transit": ["a", "b"],
-    "count_history": ["area"],
-    "measure_history": ["area"],
-}
 
 
 def file_name(city: str, is_backup: bool) -> str:
@@ -82,7 +73,7 @@ def _lasting_answers(mapping: dict[str, Any]) -> dict[str, Any]:
 
 def _check_consistent(city: City) -> None:
     size = len(city.areas)
-    for table, columns in _AREA_COLUMNS.items():
+    for table, columns in AREA_COLUMNS.items():
         if (rows := getattr(city, table)) is not None and len(rows):
             numbers = rows[columns].to_numpy(int)
             if numbers.min() < (UNPLACED if table in ("incidents", "trips") else 0) or numbers.max() >= size:

@@ -17,8 +17,7 @@ from spatialcrime.cities.sheet import Sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.cities.table_periods import period_columns
 from spatialcrime.errors import InputError
-from spatialcrime.privacy.counts import BAND_WIDTH
-from spatialcrime.privacy.vocabulary import sensitive_groups
+from spatialcrime.privacy.records import measures_sensitive_crime
 
 _ROLES = {
     "population": r"(total|tot)?pop(ulation)?(total)?([012]0|(19|20)\d\d)?|residents|p0010001",
@@ -185,8 +184,10 @@ def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray |
     values, unreadable = read_numbers(sheet, column)
     if np.isfinite(values).sum() <= unreadable.sum():
         return None
-    if sensitive_groups(column) and not (values % 1 > 0).any() and np.isin(values, range(1, BAND_WIDTH)).any():
-        notes.append(f"{sheet.name}: {column} is left out, as it looks like small counts of a sensitive crime.")
+    if measures_sensitive_crime(column):
+        notes.append(
+            f"{sheet.name}: {column} looks like a sensitive crime, so it can come in only as counts (--counts)."
+        )
         return None
     if unreadable.any():
         notes.append(

@@ -23,7 +23,7 @@ from spatialcrime.cities.commuting import read_commuting
 from spatialcrime.cities.coordinates import parse_crs
 from spatialcrime.cities.coverage import table_spans
 from spatialcrime.cities.districts import check_layer, layer_name
-from spatialcrime.cities.groups import CHECKED, named_types, with_sensitive
+from spatialcrime.cities.groups import CHECKED, cleared_types, named_types, with_sensitive
 from spatialcrime.cities.labels import with_names
 from spatialcrime.cities.mobility import with_mobility
 from spatialcrime.cities.offenses import new_type
@@ -126,7 +126,9 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = with_mobility(city, sources, placer)
     if is_new or sources.districts or (city.areas["district"] == "").any():
         city = with_names(city, boundaries, keep_names=not sources.districts)
-    marked = named_types(city, sources.sensitive).union(city.sensitive_types) - _cleared_types(draft, given)
+    _check_cleared(draft, given)
+    marked = named_types(city, sources.sensitive) - cleared_types(city, sources.not_sensitive)
+    marked = marked.union(city.sensitive_types) - cleared_types(city, given.not_sensitive)
     marked |= named_types(city, given.sensitive, "--sensitive")
     found: dict[str, Any] = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
     found |= {CHECKED: True} if given.sensitive or given.not_sensitive else {}
@@ -138,7 +140,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     return replace(draft, city=with_sensitive(city, marked))
 
 
-def _cleared_types(draft: Draft, given: Sources) -> set[str]:
+def _check_cleared(draft: Draft, given: Sources) -> None:
     """A column's word can be cleared only while its file is read, since it is not stored."""
     known = {name.casefold() for reason in draft.reasons for name in (reason, reason.rpartition(": ")[0])}
     for name in given.not_sensitive:
@@ -147,7 +149,6 @@ def _cleared_types(draft: Draft, given: Sources) -> set[str]:
                 f'"{name}" is no crime type, and marks no row of these files (--not-sensitive). '
                 f"Choose from: {listed([*draft.city.sensitive_types, *draft.reasons], 30) or 'nothing'}."
             )
-    return named_types(draft.city, given.not_sensitive)
 
 
 def _with_measures(city: City, tables: AreaTables) -> City:

@@ -107,7 +107,7 @@ def crime_choices(city: City) -> dict[str, Choice]:
             choices[f"{name} (all kinds)" if is_more else name] = choice
     if flagged:
         choices[FLAGGED] = Choice(FLAGGED, frozenset(), flagged=flagged)
-    if len(labels) > 1:
+    if len(labels) > 1 or ALL in city.withheld:
         choices[ALL] = Choice(ALL, frozenset(labels))
     taken = {label.casefold() for label in choices}
     return choices | {

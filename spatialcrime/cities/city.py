@@ -15,6 +15,16 @@ UNPLACED = -1
 BY_TIME, BY_DAY, BY_MONTH = np.arange(3, dtype="int8")
 """An incident's precision. Its time is the start of the day or month, where only that is known."""
 COUNTED, WITHDRAWN, WITHHELD = "counted", "withdrawn", "sensitive, and not exported"
+AREA_COLUMNS = {
+    "borders": ["a", "b"],
+    "commuting": ["home", "work"],
+    "incidents": ["area"],
+    "trips": ["origin", "destination"],
+    "transit": ["a", "b"],
+    "count_history": ["area"],
+    "measure_history": ["area"],
+}
+"""By table of a City, the columns that hold an area's row number."""
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,13 @@ def named_types(city: City, names: Iterable[str], flag: str = "") -> set[str]:
     return found
 
 
+def cleared_types(city: City, names: Iterable[str]) -> set[str]:
+    """A name that is both means the type alone, so that clearing Assault leaves domestic assault protected."""
+    types = {name.casefold(): name for name in city.crime_types}
+    keys = [name.strip().casefold() for name in names]
+    return {types[key] for key in keys if key in types} | named_types(city, [key for key in keys if key not in types])
+
+
 def group_of(city: City, names: Iterable[str], flagged: str = "") -> Group:
     """From names of suggested groups and of types. A name that is both means the group."""
     kinds = {kind.casefold(): kind for kind in suggested_groups(city)}

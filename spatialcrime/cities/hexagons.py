@@ -12,7 +12,7 @@ from pyproj import Transformer
 from scipy.spatial import KDTree
 
 from spatialcrime.cities.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
-from spatialcrime.cities.city import UNPLACED, City
+from spatialcrime.cities.city import AREA_COLUMNS, UNPLACED, City
 from spatialcrime.cities.coordinates import find_system, parse_crs, read_coordinates
 from spatialcrime.cities.counting import OUTSIDE
 from spatialcrime.cities.locating import Locator
@@ -26,6 +26,7 @@ NARROWEST, WIDEST = 50, 100_000
 STRAY_DISTANCE = 3
 # unless it is in a town: this many places within so many meters, and no further out than a jurisdiction reaches.
 TOWN_PLACES, TOWN_METERS, FARTHEST_TOWN = 3, 3000, 300_000
+ENCLOSING_SIDES = 4
 _AROUND = np.array([(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)])
 
 
@@ -107,6 +108,23 @@ def grown(city: City, sources: Sources) -> City:
     return _with_areas(city, _named(shapes, int(city.areas["id"].iloc[-1][1:]) + 1)) if len(cells) else city
 
 
+def shrunk(city: City) -> City:
+    """With only the hexagons that its incidents alone would have, numbered anew."""
+    assert city.incidents is not None
+    occupied, pairs = city.areas.index.isin(city.incidents["area"]), city.borders.to_numpy()
+    kept = occupied | (np.bincount(pairs.ravel(), occupied[pairs[:, ::-1].ravel()], len(occupied)) >= ENCLOSING_SIDES)
+    rows, tables = np.append(np.where(kept, kept.cumsum() - 1, UNPLACED), UNPLACED), {}
+    for name, columns in AREA_COLUMNS.items():
+        if (table := getattr(city, name)) is not None:
+            table = table.assign(**{column: rows[table[column]].astype("int32") for column in columns})
+            tables[name] = table if name in ("incidents", "trips") else table[(table[columns] != UNPLACED).all(axis=1)]
+    for name in ("areas", "values", "counts"):
+        tables[name] = None if (table := getattr(city, name)) is None else table[kept].reset_index(drop=True)
+    numbers = pd.Series(range(1, kept.sum() + 1)).astype(str)
+    labels = tables["areas"]["label"].str.rstrip("0123456789") + numbers
+    return replace(city, **tables | {"areas": tables["areas"].assign(id="H" + numbers.str.zfill(5), label=labels)})
+
+
 def _with_areas(city: City, new: gpd.GeoDataFrame) -> City:
     added = new[["id", "geometry"]].assign(label=new["name"], district="")
     areas = pd.concat([city.areas, added], ignore_index=True)
@@ -163,7 +181,7 @@ def _with_enclosed(cells: np.ndarray) -> np.ndarray:
     """Each once, with those that have four or more of them around, from the southwest row by row."""
     cells = np.unique(cells, axis=0)
     around, sides = np.unique((cells[:, None] + _AROUND).reshape(-1, 2), axis=0, return_counts=True)
-    return np.unique(np.vstack([cells, around[sides >= 4]])[:, ::-1], axis=0)[:, ::-1]
+    return np.unique(np.vstack([cells, around[sides >= ENCLOSING_SIDES]])[:, ::-1], axis=0)[:, ::-1]
 
 
 def _among(cells: np.ndarray, others: np.ndarray) -> np.ndarray:

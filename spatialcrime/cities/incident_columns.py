@@ -10,7 +10,7 @@ from spatialcrime.cities.sources import REPORTS, Sources
 from spatialcrime.cities.timing import DateColumns
 from spatialcrime.errors import InputError
 from spatialcrime.privacy.codes import code_names
-from spatialcrime.privacy.records import DESCRIPTIVE_HEADINGS, FLAG_HEADINGS, is_broad_class
+from spatialcrime.privacy.records import DESCRIPTIVE_HEADINGS, FLAG_HEADINGS, is_broad_class, is_flag
 
 # Patterns match names without case or punctuation, and are in order of preference.
 _EVENT = r"(occ(urr?(ed|ence)?)?(on|from)?|start|begin|from|incident|offen[cs]e|crime|cmplntfr|event)"
@@ -64,7 +64,8 @@ def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()
     dates = date_columns(sheet, sources.date, bool(parts))
     weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
     crime_type = _type(sheet, sources, stored_types)
-    flags = list(dict.fromkeys([*sheet.matching(FLAG_HEADINGS), *filter(None, map(sheet.named, sources.flag))]))
+    named = [c for c in sheet.columns if is_flag(c, sheet.cells[c])]
+    flags = list(dict.fromkeys([*sheet.matching(FLAG_HEADINGS), *named, *filter(None, map(sheet.named, sources.flag))]))
     return IncidentColumns(
         dates=dates,
         date_parts=[] if dates else parts,

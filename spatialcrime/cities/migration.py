@@ -8,7 +8,7 @@ from spatialcrime.cities.city import City
 from spatialcrime.cities.groups import ALL, suggested_groups, with_sensitive
 from spatialcrime.cities.offenses import new_type
 from spatialcrime.privacy.codes import code_names
-from spatialcrime.privacy.vocabulary import CONCERNS, DOMESTIC
+from spatialcrime.privacy.vocabulary import CONCERNS, DOMESTIC, sensitive_groups
 
 _EXPORTED = "Exported without any sensitive records."
 _UNREAD = (
@@ -18,9 +18,11 @@ _UNREAD = (
 
 
 def with_sensitive_records(city: City) -> City:
+    # The flags that were found unasked were all called domestic.
+    is_domestic = all(DOMESTIC in sensitive_groups(flag) for flag in city.mapping.get("flag", []))
     for rows in (city.incidents, city.dropped):
         if rows is not None:
-            rows["concerns"] = rows["flagged"].to_numpy() * np.uint8(CONCERNS[DOMESTIC])
+            rows["concerns"] = rows["flagged"].to_numpy() * np.uint8(CONCERNS[DOMESTIC] if is_domestic else 0)
     types, labels = dict(city.crime_types), code_names(city.crime_types, city.mapping.get("type", ""))
     for name, stored in types.items():
         fresh = new_type(name, labels.get(name, ""))

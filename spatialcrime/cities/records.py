@@ -58,6 +58,7 @@ STORED_COLUMNS = [
 ]
 EXCLUDED_METERS = 3
 _MARKING = "marking_columns"
+_UNMARKED = "which shows other records to be sensitive, so its new ones pass for ordinary. Give it with that column."
 _REASONS = "Rows of the latest files that another column shows to be sensitive"
 
 
@@ -112,8 +113,11 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
     cut = end_before_partial_dates(rows, stored_count, stored_spans) if stored_count and not stated_end else None
     if cut:
         spans[len(stored_spans) :] = [list(intersection(own, [(date.min, cut)])) for own in spans[len(stored_spans) :]]
+    columns = dict.fromkeys([*mapping.get(_MARKING, []), *(reason.rsplit(": ", 1)[0] for reason in reasons)])
+    marking = [column for column in columns if column.casefold() not in map(str.casefold, sources.not_sensitive)]
+    lacking = _lacking(readings, marking)[:1]
     if stored_count:
-        _keep_marks(rows, stored_count, readings)
+        _keep_marks(rows, stored_count, not any(reading.found.flags for reading in readings), bool(lacking))
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
         merged = merge(without_sensitive_points(rows, city.sensitive_types), stored_count, spans, sources.keep_missing)
         rows = merged.rows
@@ -121,8 +125,8 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
     notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
     if reasons:
         notes.append(f"{_REASONS}: {listed((f'{reason} ({n:,})' for reason, n in reasons.most_common()), 20)}.")
-    marking = list(dict.fromkeys([*mapping.get(_MARKING, []), *(reason.rsplit(": ", 1)[0] for reason in reasons)]))
-    mapping, warnings = mapping | {_MARKING: marking}, [*city.warnings, *_unmarked(readings, marking)]
+    warnings = [*(text for text in city.warnings if not (readings and text.endswith(_UNMARKED))), *lacking]
+    mapping = mapping | {_MARKING: marking}
     earlier = [note for note in city.notes if not (readings and note.startswith(_REASONS))]
     heading = str(readings[0].found.type) if readings else ""
     city = _counted(
@@ -150,27 +154,19 @@ def _check_flags(flags: Sequence[str], readings: list[Reading]) -> None:
         raise InputError(f'{first.name} has no column "{lacking[0]}" (--flag). It has: {listed(first.columns, 30)}.')
 
 
-def _unmarked(readings: list[Reading], marking: list[str]) -> list[str]:
-    """A warning, if a file lacks a column that has shown other files' records to be sensitive."""
-    for reading in readings:
-        if lacking := [column for column in marking if squash(column) not in map(squash, reading.columns)]:
-            return [
-                f"{reading.name} has no column {listed(lacking)}, which shows other records to be sensitive. Such "
-                "records in it pass for ordinary ones until it is given again with that column."
-            ]
-    return []
+def _lacking(readings: list[Reading], marking: list[str]) -> list[str]:
+    """A warning for each file that lacks a column which has shown other files' records to be sensitive."""
+    lacks = {r.name: [c for c in marking if squash(c) not in map(squash, r.columns)] for r in readings}
+    return [f"{name} has no column {listed(columns)}, {_UNMARKED}" for name, columns in lacks.items() if columns]
 
 
-def _keep_marks(rows: pd.DataFrame, stored_count: int, readings: list[Reading]) -> None:
+def _keep_marks(rows: pd.DataFrame, stored_count: int, lacks_flags: bool, lacks_column: bool) -> None:
     """An export that lacks the column which made a record sensitive must not expose it by repeating it."""
     stored, new = rows[:stored_count], rows[stored_count:]
-    has_flags = any(reading.found.flags for reading in readings)
-    if not has_flags:
+    if lacks_flags:
         rows.loc[stored_count:, "flagged"] |= marked_before(stored, new, stored["flagged"])
     for bit in CONCERNS.values():
-        # A column that is still there may have been corrected.
-        is_marked = (stored["concerns"] & bit > 0) & ~(stored["flagged"] & has_flags)
-        if is_marked.any() and not (new["concerns"] & bit).any():
+        if (is_marked := (stored["concerns"] & bit > 0) & (lacks_column | (lacks_flags & stored["flagged"]))).any():
             rows.loc[stored_count:, "concerns"] |= marked_before(stored, new, is_marked) * np.uint8(bit)
 
 

@@ -9,8 +9,11 @@ import pandas as pd
 from spatialcrime.cities.choices import city_totals, crime_choices, totals_of
 from spatialcrime.cities.city import COUNTED, WITHHELD, City
 from spatialcrime.cities.counting import tally_of
+from spatialcrime.cities.groups import ALL
+from spatialcrime.cities.hexagons import is_grid, shrunk
 from spatialcrime.cities.records import every_row
-from spatialcrime.privacy.records import is_sensitive
+from spatialcrime.errors import InputError
+from spatialcrime.privacy.records import is_sensitive, measures_sensitive_crime
 
 SHARED = "This is a copy for sharing. It has no sensitive records, report numbers, line numbers or uncounted rows."
 
@@ -26,6 +29,16 @@ def for_sharing(city: City) -> City:
     if city.counts is not None:
         tables["counts"] = None if (counts := city.counts.filter(list(types))).empty else counts
     copy = replace(city, **tables)
+    if city.crime_types and copy.incidents is None and copy.counts is None:
+        raise InputError(f"Every record of {city.name} is sensitive, so a copy for sharing would be empty.")
+    if copy.incidents is not None and is_grid(city):
+        # A hexagon with nothing in it would show where a sensitive record was.
+        copy = shrunk(copy)
+    copy = replace(
+        copy, measures={name: own for name, own in city.measures.items() if not measures_sensitive_crime(name)}
+    )
+    if (rows := copy.measure_history) is not None:
+        copy = replace(copy, measure_history=_without_gaps(rows[rows["name"].isin(copy.measures)]))
 
     tally = {name: city.tally[name] for name in types if copy.counts is not None and name in copy.counts}
     tally |= {} if copy.incidents is None else tally_of(every_row(copy))
@@ -39,10 +52,12 @@ def for_sharing(city: City) -> City:
         for label, choice in crime_choices(city).items()
         if choice.is_group and (count := int(totals_of(city, [label]).query("sensitive")[COUNTED].sum()))
     }
+    withheld |= {ALL: int(lacking.sum())} if lacking.any() else {}
     return replace(
         copy,
         crime_types={name: kind for name, kind in types.items() if name in tally},
         tally=tally,
+        values=copy.values[list(copy.measures)],
         withheld=withheld | {name: count and count + withheld.get(name, 0) for name, count in city.withheld.items()},
         groups={
             name: replace(own, types=tuple(n for n in own.types if n in tally)) for name, own in city.groups.items()

@@ -13,7 +13,7 @@ from spatialcrime.cities.boundaries import read_boundaries
 from spatialcrime.cities.build import boundaries_of, draft_city, draft_update
 from spatialcrime.cities.city import City
 from spatialcrime.cities.coordinates import parse_crs
-from spatialcrime.cities.groups import named_types, with_sensitive
+from spatialcrime.cities.groups import cleared_types, named_types, with_sensitive
 from spatialcrime.cities.hexagons import grown, hexagons, is_grid
 from spatialcrime.cities.map_files import check_system
 from spatialcrime.cities.records import Draft
@@ -133,7 +133,7 @@ def _with_choices(city: City, sources: Sources, earlier: store.Choices, warnings
     city = replace(city, groups=city.groups | earlier.groups, warnings=[*warnings, *city.warnings])
     marked = set(map(str.casefold, earlier.sensitive_types))
     kept = {name for name in city.crime_types if name.casefold() in marked}.union(city.sensitive_types)
-    cleared = named_types(city, sources.not_sensitive)
+    cleared = cleared_types(city, sources.not_sensitive)
     return with_sensitive(city, kept - cleared | named_types(city, sources.sensitive, "--sensitive"))
 
 

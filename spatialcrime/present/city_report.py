@@ -1,12 +1,13 @@
 """What a stored city holds, and how its totals came about."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from spatialcrime.cities.choices import city_totals, crime_choices, totals_of, type_label, types_in
-from spatialcrime.cities.city import COUNTED, City
+from spatialcrime.cities.city import COUNTED, WITHHELD, City
 from spatialcrime.cities.districts import district_layers
 from spatialcrime.cities.groups import ALL
 from spatialcrime.cities.sheet import listed
@@ -19,7 +20,7 @@ def summary(city: City) -> dict[str, Any]:
         "city": city.name,
         "simulated": city.simulated,
         "areas": len(city.areas),
-        "incidents": _totals(city.tally),
+        "incidents": _incidents(city),
         "crimes": {name: outcomes[COUNTED] for name, outcomes in city.tally.items()},
         "sensitive": tables.to_plain(sensitive_report.table(city).rename(columns=str.lower), "records"),
         "crime_types": {
@@ -39,16 +40,22 @@ def summary(city: City) -> dict[str, Any]:
     }
 
 
+def _incidents(city: City) -> dict[str, Any]:
+    """A copy for sharing has no row for a type that was sensitive as a whole."""
+    unnamed = (city.withheld.get(ALL) or 0) - sum(outcomes.get(WITHHELD, 0) for outcomes in city.tally.values())
+    return _totals([*city.tally.values(), *([{WITHHELD: unnamed}] if unnamed > 0 else [])])
+
+
 def _trips(city: City) -> dict[str, Any] | None:
     if (record := city.trip_record) is None:
         return None
     dates = [list(map(str, span)) for span in record.spans]
-    return _totals(record.tally) | {"dates": dates, "fraction": record.fraction}
+    return _totals(record.tally.values()) | {"dates": dates, "fraction": record.fraction}
 
 
-def _totals(tally: dict[str, dict[str, int]]) -> dict[str, Any]:
+def _totals(tally: Iterable[dict[str, int]]) -> dict[str, Any]:
     totals = Counter({COUNTED: 0})
-    for outcomes in tally.values():
+    for outcomes in tally:
         totals.update(outcomes)
     return {"read": totals.total(), "counted": totals.pop(COUNTED), "left_out": dict(totals)}
 
@@ -83,11 +90,11 @@ def source(city: City) -> str:
 def tally_sentence(city: City) -> str:
     if not city.crime_types:
         return f"{plural(len(city.areas), 'area')}, and no incidents yet."
-    return f"{plural(len(city.areas), 'area')}; {_counted(_totals(city.tally), 'offense')}"
+    return f"{plural(len(city.areas), 'area')}; {_counted(_incidents(city), 'offense')}"
 
 
 def crime_table(city: City) -> pd.DataFrame:
-    reasons, totals = list(_totals(city.tally)["left_out"]), city_totals(city)
+    reasons, totals = list(_totals(city.tally.values())["left_out"]), city_totals(city)
     sensitive = totals[totals["sensitive"]].groupby("type")[COUNTED].sum()
     rows = [
         {

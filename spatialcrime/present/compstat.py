@@ -36,7 +36,7 @@ from spatialcrime.present.tables import count_column
 from spatialcrime.present.task_options import WithOptions
 from spatialcrime.privacy.counts import BAND_WIDTH
 
-WHOLE_CITY, ELSEWHERE, UNSHOWN = "Whole city", "No district or location", "Sensitive, in small districts"
+WHOLE_CITY, ELSEWHERE, UNSHOWN = "Whole city", "No district or location", "Sensitive, in small places"
 AGAINST = {LAST_YEAR: "A year earlier", BEFORE: "The period before"}
 MOST_CRIMES = 8
 ABOUT = (
@@ -213,7 +213,7 @@ def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
     rows = _rows(sheet, against, of_chosen=not place)
     is_unshown = rows["place"] == sheet.places.index(UNSHOWN)
     is_partial = is_unshown.any() or rows[["now", "earlier"]].isna().any(axis=None)
-    if not is_partial or place not in ("", *sheet.small_districts):
+    if not (is_partial and sheet.small_districts) or place not in ("", *sheet.small_districts):
         return list(sheet.cautions)
     small = [place] if place else sheet.small_districts
     return [

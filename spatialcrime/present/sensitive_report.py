@@ -52,12 +52,18 @@ def unrecognized(city: City) -> list[str]:
     ]
 
 
+def has_ordinary(city: City) -> bool:
+    return not city.crime_types or not city_totals(city)["sensitive"].all()
+
+
 def about_copy(city: City) -> str:
+    if not has_ordinary(city):
+        return "Every record is sensitive, so there is nothing to share."
     totals = city_totals(city)
     sensitive, counted = int(totals[COUNTED][totals["sensitive"]].sum()), int(totals[COUNTED].sum())
     text = "It has no pins, report numbers or line numbers"
     if not sensitive:
-        return f"{text}. No counted record is sensitive, so it gives the same answers."
+        return f"{text}. No counted record is sensitive, so it has them all."
     return (
         f"{text}, and lacks the {sensitive:,} sensitive records of {counted:,}. Each answer that they change says so."
     )

@@ -105,11 +105,11 @@ _UCR = {
 def code_names(values: Collection[str], heading: str = "") -> dict[str, str]:
     """The name of each value that is a code. Empty unless a scheme has most of them.
 
-    Any small number could be a UCR code, so that scheme takes a `heading` that names it.
+    Any small number could be a UCR code, so that scheme takes a `heading` that names it, and not its parts.
     """
     codes = {value: value.strip().upper().removesuffix(".0") for value in values if value.strip()}
     schemes = [{value: _NIBRS.get(code.zfill(3)) for value, code in codes.items()}]
-    if re.search("(?i)(?<!i)ucr|fbi", heading):
+    if re.search("(?i)(?<!i)ucr|fbi", heading) and "part" not in heading.lower() and set(codes.values()) != {"1", "2"}:
         # Such as 2, 02, 04A, or 200 for all of class 2.
         numbers = {value: re.fullmatch(r"(\d\d?)([A-Z]|00)?", code) for value, code in codes.items()}
         schemes.append({value: number and _UCR.get(int(number[1])) for value, number in numbers.items()})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import reduce
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,14 +57,29 @@ class Counts:
 def large_places(residents: np.ndarray) -> np.ndarray:
     """Of places that divide a city. NaN is unknown.
 
-    The city's total less the large places' is the small ones'. So unless they are large together, or all but empty,
-    the smallest large place joins them.
+    The city's total less the large places' is the small ones'. If that would show too much, the smallest large place
+    joins them.
     """
     is_large = residents >= LARGE_RESIDENTS
-    rest = residents[~is_large]
-    if is_large.any() and not (np.nansum(rest) >= LARGE_RESIDENTS or rest.sum() < UNINHABITED_RESIDENTS):
+    if is_large.any() and not _may_be_exact(np.nansum(rest := residents[~is_large]), np.isnan(rest).any()):
         is_large[np.where(is_large, residents, np.inf).argmin()] = False
     return is_large
+
+
+def large_districts(residents: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """From the areas' residents, and the share of each area, a row, that is in each district.
+
+    A district's total less its large areas' is its small areas', so that must not show too much either.
+    """
+    known, is_small = np.nan_to_num(residents), ~large_places(residents)
+    totals, has_unknown = known @ shares, np.isnan(residents) @ shares > 0.5
+    is_safe = _may_be_exact((known * is_small) @ shares, has_unknown) | (totals < LARGE_RESIDENTS)
+    return large_places(np.where(is_safe & ~(has_unknown & (totals == 0)), totals, np.nan))
+
+
+def _may_be_exact(residents: Any, has_unknown: Any) -> Any:
+    """For some small places together."""
+    return (residents >= LARGE_RESIDENTS) | ((residents < UNINHABITED_RESIDENTS) & ~has_unknown)
 
 
 def band(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,12 +108,13 @@ def with_places_hidden(records: pd.DataFrame, is_large: np.ndarray) -> pd.DataFr
 class ProtectedCounter:
     """Counts one selection of records by place, for any dates.
 
-    `records` has time, weight, sensitive and area: the place's number, or -1 for none.
+    `records` has time, weight, sensitive and area: the place's number, or -1 for none. A sensitive record that is one
+    past the last place is in some other small place, and counts only in the total.
     """
 
     def __init__(self, records: pd.DataFrame, is_large: np.ndarray) -> None:
         is_hidden = _is_in_small_place(records, is_large)
-        self._exact, self._hidden = (_Sums(records, rows, len(is_large)) for rows in (~is_hidden, is_hidden))
+        self._exact, self._hidden = (_Sums(records, rows, len(is_large) + 1) for rows in (~is_hidden, is_hidden))
         self._is_large = is_large
         self.has_ranges = bool(is_hidden.any())
         """Whether any small place has a sensitive record."""
@@ -107,7 +124,7 @@ class ProtectedCounter:
     def exact(self, spans: Spans) -> np.ndarray:
         """Without small places' sensitive records."""
         # Withdrawals of reports from before the record began can take a place below zero.
-        return self._exact.during(spans)[1:].clip(min=0)
+        return self._exact.during(spans)[1:-1].clip(min=0)
 
     def whole_city(self, spans: Spans) -> int:
         return max(int(np.nansum(self._exact.during(spans) + self._hidden.during(spans))), 0)
@@ -115,9 +132,9 @@ class ProtectedCounter:
     def count(self, spans: Spans) -> Counts:
         exact, hidden = self._exact.during(spans), self._hidden.during(spans)[1:]
         unplaced, total = max(int(exact[0]), 0), max(int(np.nansum(exact[1:]) + np.nansum(hidden)), 0)
-        exact, months = exact[1:].clip(min=0), countable_months(spans)
+        exact, months = exact[1:-1].clip(min=0), countable_months(spans)
         if months or not spans:
-            banded = self._hidden.during(months)[1:]
+            banded = self._hidden.during(months)[1:-1]
         else:
             banded = np.zeros(len(exact))
             # A zero would say that nothing happened.
@@ -129,7 +146,7 @@ class ProtectedCounter:
 
 
 def _is_in_small_place(records: pd.DataFrame, is_large: np.ndarray) -> np.ndarray:
-    return records["sensitive"].to_numpy() & ~np.append(is_large, True)[records["area"].to_numpy()]
+    return records["sensitive"].to_numpy() & ~np.append(is_large, [False, True])[records["area"].to_numpy()]
 
 
 class _Sums:

@@ -9,21 +9,27 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.privacy.codes import code_names
-from spatialcrime.privacy.vocabulary import CONCERNS, sensitive_groups, sensitive_terms
+from spatialcrime.privacy.vocabulary import CONCERNS, plain_words, sensitive_groups, sensitive_terms
 
-# Both match a whole heading, without case or punctuation.
+# These match a whole heading, without case or punctuation.
 FLAG_HEADINGS = (
     r"(is)?(domestic(violence|related|abuse|incident)?|dv(related)?|familyviolence|childabuse|sensitive)"
     r"(flag|indicator|ind|yn)?"
 )
 DESCRIPTIVE_HEADINGS = (
-    # Those of a place or a person would take a family restaurant for a family offense.
-    r"(?!.*(loc|prem|place|addr|street|block|propert|business|weapon|date|time|sex$|race|lugar|lieu|tatort))"
+    # Those of a place, a person or an outcome would take a family restaurant for a family offense.
+    r"(?!.*(location|loc(de?sc|typ)|prem|place|addr|street|block|propert|business|weapon|(?<!up)(?<!consoli)date|time"
+    r"|sex$|race|id$|bias|dispos|clear|status|outcome|lugar|lieu|tatort))"
     r".*(de?scr?|offen[cs]e|ofns|crime|crm|categ|type|class|statute|charge|ibr|ucr|fbi|nature|violation|title|relation"
-    r"|problem|generalcode|delit|delikt|tipo|rubrica|infra[cç]|libell|straftat|tatbestand|modalidad|incident$).*"
+    r"|problem|(^|general|penal)code|^law|section$|incident$|delit|delikt|tipo|conducta|hecho|rubrica|infra[cç]|libell"
+    r"|straftat|tatbestand|modalidad).*"
 )
 # Anything else in a flag column marks the row, since a wrong "no" would expose it.
-_NO = r"|false|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
+_NO = r"|fals[eo]|falsch|faux|nein|n[ãa]o|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
+_YES = r"y(es)?|t(rue)?|x|-?1([.,]0+)?|s[ií]m?|s|oui|vrai|ja?|wahr|verdade(i?ro)"
+_CRIME_WORDS = (
+    r"rape|stalk|molest|viol|assault|abus|offen[cs]e|crim|batter|incident|gewalt|delit|estupro|\bdv\b|\bipv\b"
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,18 @@ def find_sensitive(
             found.flagged[is_marked] = True
             found.concerns[is_marked] |= concerns_of(heading)
     return found
+
+
+def is_flag(heading: str, column: pd.Series) -> bool:
+    """Whether it is a yes-or-no column about a sensitive offense, such as "Intimate partner"."""
+    if not sensitive_groups(heading) or plain_words(heading).endswith("sex"):
+        return False
+    return all(re.fullmatch(f"{_YES}|{_NO}", value.strip().lower()) for value in column.unique())
+
+
+def measures_sensitive_crime(heading: str) -> bool:
+    """True of "rape_rate" and "domestic violence", and false of "children" and "family income"."""
+    return bool(sensitive_groups(heading) and re.search(_CRIME_WORDS, plain_words(heading)))
 
 
 def concerns_of(offense: str) -> int:

@@ -12,48 +12,59 @@ CONCERNS = {SEXUAL: 1, DOMESTIC: 2, CHILDREN: 4, STALKING: 8}
 _TERMS = {
     SEXUAL: {
         "rape": (
-            r"\brape[sd]?\b|carnal|estupro|vergewaltig|\bviolac(ion(es)?|ao|oes)\b(?! (de|da|do|del|a|al|as)\b)"
+            r"\brape[sd]?\b|carnal|estupro|vergewaltig"
+            r"|\bviolac(ion(es)?|ao|oes)\b(?! (domic|(d[eao]l?|a[ls]?) (?!m[ae][yn]or|persona)))"
             # In English, "viol" is short for a violation.
-            r"|^viols?( (sur|aggrav\w*|en|et|collectif|conjugal)\b|$)|\b(de|et) viols?\b"
+            r"|^viols?( (sur|commis|aggrav\w*|en|et|collectif|conjugal)\b|$)|\b(de|et) viols?\b"
         ),
         "sex offense": (
             r"\bsex(?! ?work)|\bsx\b|sexu[ae]l|\bcsc\b|sodom|copulat|incest|inzest"
             # NIBRS's codes, in a list of several or among an agency's own.
-            r"|(^|[,;|] ?)(11[a-d]|36[ab])\b"
+            r"|(^|[,;|] ?)(11[a-d]|36[ab])($|[,;|]| \D)"
         ),
-        "molestation": r"molest(?!ia)|fondl|\bgrop|\bpa?edo(fil|phil)|\bpadophil|tocamiento|attouchement",
-        "indecency": r"lewd|indecen|obscen|porn|voyeur|peeping|exhibi[ct]ionis|\bpud(or|eur)\b",
+        "molestation": r"molest(?!ia)|fondl|forcible touch|\bgrop|\bp(a?e|a)do(fil|phil)|tocamiento|attouchement",
+        "indecency": r"lewd|lasciv|\bindec|obscen|porn|voyeur|peeping|exhibi[ct]ionis|\bpud(or|eur)\b",
         "trafficking or prostitution": (
-            r"human traff|trafficking (in|of) person|pander|prostitu[tci]|\bpimp|trata de persona|trafico de pessoa"
+            r"human.traff|trafficking (in|of) person|pander|prostitu[tci]|\bpimp|trata de persona|trafico de pessoa"
             r"|traite d\w+ \w+ humains|menschenhandel|lenocinio|proxenet|zuhalter"
         ),
     },
     DOMESTIC: {
-        "domestic offense": r"domestic|domestiq|\bdom\b|\b[df]v\b|\bd\.v\b|hausliche|maria da penha",
+        "domestic offense": r"\bdom(es|viol|\b)|domesti[cq]|\b(c?d|f)v(po)?\b|\bd[./]v\b|hae?usliche|maria da penha",
         "partner violence": (
             r"\bipv\b|intimate|spous|cohab|dating viol|conjug(al|aux|e\b)|conjoint|conyug|\bpareja\b|de genero"
-            r"|partnerschaft"
+            r"|partnerschaft|(boy|girl)friend|contra (la mujer|a mulher)"
         ),
         "family offense": r"\bfamily|\bfam\b|famili(ar|al|en)|\bhousehold m",
         "protection order": (
-            r"(protecti\w+|restraining|no.contact) order|order of protection|(orden|medida)s? de (protecc|alejam)"
-            r"|medidas? protetiva|ordonnance de protection|gewaltschutz"
+            r"\b(prot\w*|restrain\w*|no.contact) ord|ord\w* of prot|protection from abuse"
+            r"|(orden|medida)s? de (protecc|alejam)|medidas? protetiva|ordonnance de protection|gewaltschutz"
         ),
     },
     CHILDREN: {
         "child offense": r"child|\bchld\b|infant(?!eri)|\bnin[oa]s?\b|crianca|enfant|\bkind(er|es)|schutzbefohl",
         "offense involving a minor": (
-            r"juvenile|\bminors\b|\b(a|to|of|with) minor\b(?! inj)|runaway|\bmenores\b|\b(a|de) menor\b(?! cuant)"
-            r"|adolescente|vulneravel|\b(sur|de) mineure?s?\b|minderjahr"
+            r"juvenile|\bminors\b|\b(a|to|of|with|solicit\w*) minor\b(?! (inj|dam))|runaway|\bmenores\b"
+            r"|\b(a|de) menor\b(?! cuant)|adolescente|vulneravel|\b(sur|de) mineure?s?\b|minderjahr"
         ),
     },
     STALKING: {"stalking": r"stalk|\bacoso\b|acecho|hostigamiento|perseguicao|assedio|harcelement|nachstellung"},
 }
+# California's agencies often give only the section of its Penal Code.
+_SECTIONS = {
+    SEXUAL: r"26[12]|28[5-9]|243\.4|314",
+    DOMESTIC: r"273\.[56]|243 ?\(?e",
+    CHILDREN: r"273 ?\(?[ad]|288|647\.6",
+    STALKING: r"646\.9",
+}
+for group, sections in _SECTIONS.items():
+    _TERMS[group]["Penal Code section"] = rf"\bpc ?({sections})(?!\d)|(?<![\d.])({sections})(?!\d)\S* ?pc\b"
 _PATTERNS = {(group, term): re.compile(words) for group, terms in _TERMS.items() for term, words in terms.items()}
 _ANY = re.compile("|".join(pattern.pattern for pattern in _PATTERNS.values()))
 _MISLEADING = re.compile(
-    r"\b(non|not|no)\W*(domestic|family|dv|sex\w*|weapons?)|(single|multi\w*|two|one)\W*fam(ily)?\b|(uni|multi)familiar"
-    r"|family dollar|(ein|mehr)familienhaus|domestic (animal|pet)|animal\w* domesti\w+|child (safety )?(seat|restraint)"
+    r"\b(non|not|no|excl\w*|except)\W*(domestic|family|dv|intimate|sex\w*|weapons?)|sexual orientation"
+    r"|\b(single|multi\w*|two|one)\W*fam(ily)?\b|(uni|multi)familiar|(ein|mehr)familienhaus|family dollar"
+    r"|domestic (animal|pet|(?=burglary))|animal\w* domesti\w+|child (safety )?(seat|restraint)"
 )
 
 

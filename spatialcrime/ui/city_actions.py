@@ -62,9 +62,10 @@ def export_and_remove(city: City, editable: bool) -> None:
             st.subheader(name, anchor=False)
             text.paragraph(" ".join(about))
             content = partial(_archive, city, is_backup)
-            exports.download_file(
-                f"the {name.lower()}", file_name(city.name, is_backup), content, with_sensitive=is_backup
-            )
+            if is_backup or sensitive_report.has_ordinary(city):
+                exports.download_file(
+                    f"the {name.lower()}", file_name(city.name, is_backup), content, with_sensitive=is_backup
+                )
     st.caption("Either one is opened under Add a city, and needs no internet.")
     if editable:
         st.subheader("Remove", anchor=False)
