@@ -142,16 +142,26 @@ def prepare_panel(city: City, question: Question) -> Panel:
     counts, limits = np.array([own.estimate for own in by_period]), np.stack([own.limits for own in by_period], axis=1)
     # A range for the whole span would narrow those of its periods.
     overall = DatedCounts(**vars(Counts.summed(by_period)), spans=spans, shortened=shortened)
-    rows = fine_records(city, question.crimes, spans).query(f"area != {UNPLACED}")
-    shares, area_shares = seasonal_shares(periods, rows.assign(period=periods.holding(rows["time"])), size + 1)
 
     exposure = measure_exposure(city, values_during(city, periods.spans), str(question.exposure))
     exposure = replace(exposure, values=exposure.values.reshape(counts.shape))
     check_enough(question, overall, np.isfinite(overall.lower) & (exposure.values > 0).any(axis=0))
     crimes.check_located(city, question.crimes)
-    panel = Panel(city, question, periods, overall, counts, limits, exposure, shares, area_shares[:, :size], graph)
+    panel = Panel(
+        city, question, periods, overall, counts, limits, exposure, *_shares(city, question, periods, spans), graph
+    )
     if panel.observed.any(axis=1).sum() < FEWEST_PERIODS:
         raise FitError(
             f"{listed(question.crimes)} falls in fewer than {FEWEST_PERIODS} {periods.by}s, too few for a trend."
         )
     return panel
+
+
+def _shares(city: City, question: Question, periods: Periods, spans: tuple[Span, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Sensitive records count toward the city's seasons, and toward no small area's."""
+    size = len(city.areas)
+    if (periods.covered == 1).all():
+        return periods.covered, np.ones((len(periods), size))
+    rows = fine_records(city, question.crimes, spans).query(f"area != {UNPLACED}")
+    shares, by_area = seasonal_shares(periods, rows.assign(period=periods.holding(rows["time"])), size + 1)
+    return shares, by_area[:, :size]

@@ -41,11 +41,11 @@ def type_label(name: str, kind: CrimeType) -> str:
 
 def rows_of(records: pd.DataFrame, choices: Iterable[Choice]) -> np.ndarray:
     """Whether each record is in any of the choices."""
-    types, choices = records["type"].astype("category").cat, list(choices)
+    types, choices = records["type"].array, list(choices)
 
     def among(names: Collection[str]) -> np.ndarray:
-        # Comparing codes is ten times as fast as pandas' own test, on millions of rows.
-        return np.isin(types.codes, np.flatnonzero(types.categories.isin(names)).astype(types.codes.dtype), kind="sort")
+        # Looking codes up is ten times as fast as pandas' own test, on millions of rows.
+        return np.array([name in names for name in types.categories.tolist()], bool).take(types.codes)
 
     found = among({name for choice in choices for name in choice.whole})
     for choice in choices:
@@ -71,7 +71,7 @@ def city_totals(city: City) -> pd.DataFrame:
         sums = {name: np.bincount(cells, weight * np.asarray(among))[used] for name, among in members.items()}
         parts.append(pd.DataFrame({"type": names[kinds], "flagged": flagged, "concerns": concerns, **sums}))
     table = pd.concat(parts, ignore_index=True).astype(
-        {"type": str, "flagged": bool} | dict.fromkeys(["concerns", COUNTED, "unlocated", "records"], int)
+        {"type": "category", "flagged": bool} | dict.fromkeys(["concerns", COUNTED, "unlocated", "records"], int)
     )
     return table.assign(sensitive=is_sensitive(table, city.sensitive_types))
 
@@ -84,7 +84,7 @@ def crime_choices(city: City) -> dict[str, Choice]:
 
     def group(name: str, whole: frozenset[str], kinds: Iterable[str], only: frozenset[str] = frozenset()) -> Choice:
         concerns = sum({CONCERNS.get(kind, 0) for kind in kinds})
-        adds_records = (totals["concerns"][~totals["type"].isin(whole)] & concerns).any()
+        adds_records = concerns and (totals["concerns"][~totals["type"].isin(whole)] & concerns).any()
         return Choice(name, whole, flagged=only, concerns=concerns if adds_records else 0)
 
     for name, own in city.groups.items():
@@ -133,12 +133,12 @@ def types_in(city: City, crimes: tuple[str, ...]) -> frozenset[str]:
 def main_choices(city: City) -> list[str]:
     """Largest first: the groups that hold no other group, and the types that are in none of those."""
     choices = {label: choice for label, choice in crime_choices(city).items() if label not in (ALL, FLAGGED)}
-    held = {label: frozenset(totals_of(city, [label]).index) for label in choices}
+    held = {label: set(np.flatnonzero(rows_of(city_totals(city), [choice]))) for label, choice in choices.items()}
     # The sensitive groups cut across the others, and neither hold them nor are held.
     across = [label for label, choice in choices.items() if choice.is_group and choice.name in CONCERNS]
     groups = [held[label] for label, choice in choices.items() if choice.is_group and label not in across]
     found: list[str] = []
-    for label in sorted(choices, key=lambda label: -city_totals(city)[COUNTED][list(held[label])].sum()):
+    for label in sorted(choices, key=lambda label: -_size(city, choices[label])):
         is_inside = any(held[label] <= held[taken] for taken in found)
         if label in across or not (is_inside or any(group < held[label] for group in groups)):
             found.append(label)
@@ -189,4 +189,4 @@ def withheld_from(city: City, crimes: Iterable[str]) -> dict[str, int | None]:
 
 def _size(city: City, choice: Choice) -> int:
     totals = city_totals(city)
-    return int(totals[COUNTED][rows_of(totals, [choice])].sum())
+    return int(totals[COUNTED].to_numpy() @ rows_of(totals, [choice]))

@@ -48,8 +48,8 @@ class Counts:
     @classmethod
     def summed(cls, parts: Sequence[Counts]) -> Counts:
         """Over periods. A place is unknown only if it is so in all of them."""
-        arrays = (pd.DataFrame([getattr(part, n) for part in parts]) for n in ("lower", "upper", "estimate"))
-        lower, upper, estimate = (table.sum(min_count=1).to_numpy() for table in arrays)
+        arrays = np.array([(part.lower, part.upper, part.estimate) for part in parts])
+        lower, upper, estimate = np.where(np.isnan(arrays).all(axis=0), np.nan, np.nansum(arrays, axis=0))
         total, left_out, unplaced = (sum(getattr(part, n) for part in parts) for n in ("total", "left_out", "unplaced"))
         return cls(lower, upper, estimate, total, left_out, unplaced)
 

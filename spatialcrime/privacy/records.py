@@ -86,7 +86,11 @@ def concerns_of(offense: str) -> int:
 
 def is_broad_class(offense: str) -> bool:
     """Whether it is one of NIBRS's classes, which say what a crime is against and not what it is."""
-    return bool(re.fullmatch(r"(?i)(crimes? )?(against )?(the )?(persons?|property|society)( crimes?)?", offense))
+    return bool(
+        re.fullmatch(
+            r"(?i)((crime|offen[cs]e)s? )?(against )?(the |a )?(persons?|property|society)( crimes?)?", offense
+        )
+    )
 
 
 def is_sensitive_type(offense: str) -> bool:
