@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, load_city, update_city
@@ -14,7 +15,7 @@ from spatialcrime.cities.choices import crime_choices
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
 from spatialcrime.present import data_check, sensitive_report
-from spatialcrime.privacy.records import is_sensitive_type
+from spatialcrime.privacy.records import find_sensitive, is_sensitive_type
 from tests.town import offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -39,11 +40,12 @@ def without_points(city):
         *("Misshandlung von Kindern", "Nachstellung", "STALKING", "ASSAULT-FAM/HOUSEHOLD MEMBER", "13A, 11A"),
         *("VIOL PROT ORDER", "DOMES ASSLT", "CDV 1ST", "ASSAULT D/V", "Boyfriend/Girlfriend", "FORCIBLE TOUCHING"),
         *("INDEC EXPOSURE", "VIOLACION DE MAYOR DE 14 AÑOS", "HARASSMENT BY PHONE - FAMILY", "Crime Against Person"),
-        *("273.5(A) PC", "PC 261(A)(2)", "PC243(E)(1)", "646.9 PC"),
+        *("273.5(A) PC", "PC 261(A)(2)", "PC243(E)(1)", "domesticViolence", "SEX_OFFENSE", "646.9 PC"),
     ],
 )
 def test_sensitive_names(name):
     assert is_sensitive_type(name)
+    assert find_sensitive(1, {"Description": pd.Series([name])}, {}).concerns.any() == (name != "Crime Against Person")
 
 
 @pytest.mark.parametrize(
@@ -178,6 +180,14 @@ def test_an_export_without_the_description_does_not_expose_the_records_that_it_r
             180,
             180,
         )
+
+
+@pytest.mark.parametrize("columns", [{"Description": ["FIGHT", "DOMESTIC"]}, {"Domestic": ["N", "Y"]}])
+def test_an_export_that_gains_the_column_protects_the_stored_records_and_doubles_none(town, columns):
+    import_city("Town", town.sources(described().drop(columns="Case Number")))
+    again = town.write(described(**columns).drop(columns="Case Number")[100:], "again.csv")
+    city = update_city("Town", Sources(incidents=again, keep_missing=True))
+    assert (len(city.incidents), sum(without_points(city))) == (360, 130)
 
 
 def test_an_update_without_the_description_says_so(town):

@@ -25,11 +25,12 @@ from spatialcrime.cities.coverage import table_spans
 from spatialcrime.cities.districts import check_layer, layer_name
 from spatialcrime.cities.groups import CHECKED, cleared_types, named_types, with_sensitive
 from spatialcrime.cities.labels import with_names
+from spatialcrime.cities.marks import has_flag
 from spatialcrime.cities.mobility import with_mobility
 from spatialcrime.cities.offenses import new_type
 from spatialcrime.cities.placing import Placer, check_placed
 from spatialcrime.cities.readers import read_sheet
-from spatialcrime.cities.records import Draft, add_incidents, has_flag
+from spatialcrime.cities.records import Draft, add_incidents
 from spatialcrime.cities.sheet import as_sheet, listed, squash
 from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError

@@ -1,7 +1,6 @@
 """A city's incidents with newer files added: what is replaced, what is excluded, and what stays private."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
@@ -25,20 +24,18 @@ from spatialcrime.cities.dates import NO_TIME
 from spatialcrime.cities.district_columns import fill_in_layers, stored_columns
 from spatialcrime.cities.incidents import Reading, read_incidents, unify_spellings
 from spatialcrime.cities.locating import METERS_PER_DEGREE
+from spatialcrime.cities.marks import check_flags, share_marks, with_reasons
 from spatialcrime.cities.merging import covered_dates, merge
 from spatialcrime.cities.offenses import new_type
 from spatialcrime.cities.partial_dates import end_before_partial_dates
 from spatialcrime.cities.piecewise import constant, stack
 from spatialcrime.cities.placing import Placer
 from spatialcrime.cities.repeats import reclassified
-from spatialcrime.cities.revisions import marked_before
-from spatialcrime.cities.sheet import listed, squash
 from spatialcrime.cities.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.cities.timing import timezone_of
 from spatialcrime.errors import InputError
 from spatialcrime.privacy.codes import code_names
 from spatialcrime.privacy.records import without_sensitive_points
-from spatialcrime.privacy.vocabulary import CONCERNS
 
 STORED_COLUMNS = [
     "type",
@@ -57,9 +54,6 @@ STORED_COLUMNS = [
     "outcome",
 ]
 EXCLUDED_METERS = 3
-_MARKING = "marking_columns"
-_UNMARKED = "which shows other records to be sensitive, so its new ones pass for ordinary. Give it with that column."
-_REASONS = "Rows of the latest files that another column shows to be sensitive"
 
 
 @dataclass(frozen=True)
@@ -96,7 +90,7 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
         new = read_incidents(
             sources, placer, timezone, mapping.get("usual_order"), may_relabel, were_months, city.crime_types
         )
-        _check_flags(sources.flag if frames else given.flag, new.readings)
+        check_flags(sources.flag if frames else given.flag, new.readings)
         if frames and any(stored_spans) != any(new.spans):
             raise InputError("Incidents with dates and incidents without any cannot be in one city.")
         new.rows["file"] += np.int16(len(stored_spans))
@@ -113,25 +107,16 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
     cut = end_before_partial_dates(rows, stored_count, stored_spans) if stored_count and not stated_end else None
     if cut:
         spans[len(stored_spans) :] = [list(intersection(own, [(date.min, cut)])) for own in spans[len(stored_spans) :]]
-    columns = dict.fromkeys([*mapping.get(_MARKING, []), *(reason.rsplit(": ", 1)[0] for reason in reasons)])
-    marking = [column for column in columns if column.casefold() not in map(str.casefold, sources.not_sensitive)]
-    lacking = _lacking(readings, marking)[:1]
+    notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
+    city = replace(city, mapping=mapping, notes=[*city.notes, *notes])
+    city = with_reasons(city, readings, reasons, sources.not_sensitive) if readings else city
     if stored_count:
-        _keep_marks(rows, stored_count, not any(reading.found.flags for reading in readings), bool(lacking))
+        share_marks(city, rows, stored_count, readings)
         # Stored rows of sensitive types have no coordinates, so new ones must lack them too in order to match.
         merged = merge(without_sensitive_points(rows, city.sensitive_types), stored_count, spans, sources.keep_missing)
         rows = merged.rows
 
-    notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
-    if reasons:
-        notes.append(f"{_REASONS}: {listed((f'{reason} ({n:,})' for reason, n in reasons.most_common()), 20)}.")
-    warnings = [*(text for text in city.warnings if not (readings and text.endswith(_UNMARKED))), *lacking]
-    mapping = mapping | {_MARKING: marking}
-    earlier = [note for note in city.notes if not (readings and note.startswith(_REASONS))]
-    heading = str(readings[0].found.type) if readings else ""
-    city = _counted(
-        replace(city, mapping=mapping, notes=[*earlier, *notes], warnings=warnings), rows, spans, sources, heading
-    )
+    city = _counted(city, rows, spans, sources, str(readings[0].found.type) if readings else "")
     sentences = [restored_sentence(restored)] if sources.restore else []
     if merged:
         is_kept = (rows["outcome"] != REPEATED).to_numpy()
@@ -142,32 +127,6 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
         city = replace(city, notes=[*(n for n in city.notes if not n.startswith((LATEST, PUT_BACK))), *sentences])
     deleted = merged.deleted if merged and len(merged.deleted) else None
     return Draft(city, readings, " ".join(sentences), deleted, reasons)
-
-
-def has_flag(readings: list[Reading], flag: str) -> bool:
-    return any(squash(flag) in map(squash, reading.found.flags) for reading in readings)
-
-
-def _check_flags(flags: Sequence[str], readings: list[Reading]) -> None:
-    if lacking := [flag for flag in flags if not has_flag(readings, flag)]:
-        first = readings[0]
-        raise InputError(f'{first.name} has no column "{lacking[0]}" (--flag). It has: {listed(first.columns, 30)}.')
-
-
-def _lacking(readings: list[Reading], marking: list[str]) -> list[str]:
-    """A warning for each file that lacks a column which has shown other files' records to be sensitive."""
-    lacks = {r.name: [c for c in marking if squash(c) not in map(squash, r.columns)] for r in readings}
-    return [f"{name} has no column {listed(columns)}, {_UNMARKED}" for name, columns in lacks.items() if columns]
-
-
-def _keep_marks(rows: pd.DataFrame, stored_count: int, lacks_flags: bool, lacks_column: bool) -> None:
-    """An export that lacks the column which made a record sensitive must not expose it by repeating it."""
-    stored, new = rows[:stored_count], rows[stored_count:]
-    if lacks_flags:
-        rows.loc[stored_count:, "flagged"] |= marked_before(stored, new, stored["flagged"])
-    for bit in CONCERNS.values():
-        if (is_marked := (stored["concerns"] & bit > 0) & (lacks_column | (lacks_flags & stored["flagged"]))).any():
-            rows.loc[stored_count:, "concerns"] |= marked_before(stored, new, is_marked) * np.uint8(bit)
 
 
 def _in_one_spelling(frames: list[pd.DataFrame], city: City) -> pd.DataFrame:

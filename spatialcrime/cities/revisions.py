@@ -60,15 +60,6 @@ def is_signed(*sides: pd.DataFrame) -> bool:
     return any((rows["weight"] < 0).any() for rows in sides)
 
 
-def marked_before(stored: pd.DataFrame, new: pd.DataFrame, is_marked: pd.Series) -> pd.Series:
-    """The new rows that repeat a marked one: by number or, since its point was not kept, by type, time and area."""
-    private, event, point = stored[is_marked], ["type", "time", "area"], ["longitude", "latitude"]
-    alike = new[hashed(new[event]).isin(hashed(private[event]))]
-    public = stored[~is_marked & stored["time"].isin(alike["time"])]
-    own, others = (hashed(side[[*event, *point]].round(dict.fromkeys(point, 4))) for side in (alike, public))
-    return ((new["report"] != 0) & new["report"].isin(private["report"])) | new.index.isin(own.index[~own.isin(others)])
-
-
 def under_shared_numbers(stored: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     old = stored[(stored["report"] != 0) & stored["report"].isin(new["report"])]
     return old, new[new["report"].isin(old["report"])]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.privacy.codes import code_names
-from spatialcrime.privacy.vocabulary import CONCERNS, plain_words, sensitive_groups, sensitive_terms
+from spatialcrime.privacy.vocabulary import CONCERNS, may_be_sensitive, plain_words, sensitive_groups, sensitive_terms
 
 # These match a whole heading, without case or punctuation.
 FLAG_HEADINGS = (
@@ -27,6 +27,7 @@ DESCRIPTIVE_HEADINGS = (
 # Anything else in a flag column marks the row, since a wrong "no" would expose it.
 _NO = r"|fals[eo]|falsch|faux|nein|n[ãa]o|f|n|0([.,]0+)?|u|unk(nown)?|none|null|nan|n/?a|-|no([nt]?\b.*|ndomestic)"
 _YES = r"y(es)?|t(rue)?|x|-?1([.,]0+)?|s[ií]m?|s|oui|vrai|ja?|wahr|verdade(i?ro)"
+MOST_CODES = 1000
 _CRIME_WORDS = (
     r"rape|stalk|molest|viol|assault|abus|offen[cs]e|crim|batter|incident|gewalt|delit|estupro|\bdv\b|\bipv\b"
 )
@@ -53,11 +54,13 @@ def find_sensitive(
 
     for heading, column in descriptions.items():
         codes, distinct = pd.factorize(column)
-        texts, bits = distinct.tolist(), np.zeros(len(distinct), np.uint8)
-        names = code_names(texts, heading)
-        for position, (text, records) in enumerate(zip(texts, np.bincount(codes).tolist(), strict=True)):
-            for group, term in sensitive_terms(names.get(text, text)):
-                bits[position] |= CONCERNS[group] if applies(heading, f"{heading}: {term}", records) else 0
+        texts, bits, records = pd.Series(distinct, dtype=str), np.zeros(len(distinct), np.uint8), np.bincount(codes)
+        texts = texts.replace(code_names(texts.tolist(), heading)) if len(texts) <= MOST_CODES else texts
+        for position, text in texts[may_be_sensitive(texts)].items():
+            for group, term in sensitive_terms(text):
+                bits[position] |= (
+                    CONCERNS[group] if applies(heading, f"{heading}: {term}", int(records[position])) else 0
+                )
         found.concerns[:] |= bits[codes]
     for heading, column in flags.items():
         codes, distinct = pd.factorize(column)
