@@ -3,7 +3,8 @@
 import streamlit as st
 
 from spatialcrime.paths import ASSETS
-from spatialcrime.ui import navigation, server, visitor, warm_up
+from spatialcrime.ui import navigation
+from spatialcrime.ui.server import start, visitor, warm_up
 
 
 def main() -> None:
@@ -15,15 +16,18 @@ def main() -> None:
     page = navigation.chosen_page()
     warm_up.wait()
     # Imported here, so that the server answers the browser while they load.
-    from spatialcrime.ui import foreground, second_opinion, sidebar, text
+    from spatialcrime.ui.jobs import foreground
+    from spatialcrime.ui.panels import pymc_check
+    from spatialcrime.ui.question import sidebar
+    from spatialcrime.ui.widgets import text
 
     foreground.reserve_place()
     with text.plain_errors():
         sidebar.ask(for_trends=page.url_path == "spots")
-        second_opinion.sidebar_progress()
+        pymc_check.sidebar_progress()
         visitor.sign_out_button()
         page.run()
 
 
 # With a function as the entry point, Streamlit does not run files in pages/ by themselves.
-app = st.App(main, **server.app_options())
+app = st.App(main, **start.app_options())

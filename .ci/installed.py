@@ -1,9 +1,9 @@
 """Both engines of an installed copy give the same answer."""
 
 import spatialcrime as sc
-from spatialcrime.analyses.comparison import AGREEING_FITTED, AGREEING_SLOPES, agreement
-from spatialcrime.cities.catalog import load_city
-from spatialcrime.present.answer import attempt, required
+from spatialcrime.city.catalog import load_city
+from spatialcrime.engine.comparison import AGREEING_FITTED, AGREEING_SLOPES, agreement
+from spatialcrime.runner import attempt, required
 
 question = sc.Question("St. Louis region")
 gaps = agreement(*(required(attempt(load_city(question.city), question, engine)).fit for engine in ("fast", "pymc")))

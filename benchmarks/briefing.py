@@ -16,7 +16,7 @@ from spatialcrime import Question, import_city
 from spatialcrime.briefing import pins
 from spatialcrime.briefing.report import FORMATS
 from spatialcrime.briefing.standard import standard_briefing
-from spatialcrime.briefing.work import fitting
+from spatialcrime.runner import fitting
 from tests.dashboard import MAP_FRAME, Dashboard, chromium, serve
 from tests.shared import REAL_CITIES
 

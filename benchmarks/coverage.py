@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.over_time import RISK
 from spatialcrime.errors import FitError
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.over_time import RISK
 from tests.intervals import GROWTH, SimulatedMap
 
 PER_AREA, SDS = (0.15, 0.7, 5, 15), (0, 0.15, 0.45, 0.9, 1.4)

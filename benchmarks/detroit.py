@@ -7,9 +7,9 @@ import os
 import tempfile
 
 from spatialcrime import Question, Sources, compare, fit, import_city, sweep
-from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
-from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, Neighbors
-from spatialcrime.present import network_report
+from spatialcrime.analyses.commuting import network
+from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors
+from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS
 from tests.shared import DATA, REAL_CITIES
 
 STUDY_COVARIATES = ["median_income", "upemp_rate", "total_pop", "perc_male", "med_age", "herf_index"]
@@ -33,7 +33,7 @@ def main():
             Question("Tracts", "all", exposure="pop_counted", priors=COMMUTING_STUDY_PRIORS),
         )
         print(compare(question, study=True), sweep(question), sep="\n\n")
-        print(*network_report.describe(city, Neighbors("commuting", DEFAULT_CUTOFF), fit(question)), sep="\n\n")
+        print(*network.describe(city, Neighbors("commuting", DEFAULT_CUTOFF), fit(question)), sep="\n\n")
 
 
 if __name__ == "__main__":

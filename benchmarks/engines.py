@@ -13,7 +13,7 @@ import pymc as pm
 import pytensor.tensor as pt
 from scipy import sparse
 
-from spatialcrime.inference.fast import fit_fast, warm_up
+from spatialcrime.engine.ep.fast import fit_fast, warm_up
 from tests.shared import reference_model
 
 EFFECTIVE_DRAWS, REPEATS = 400, 5

@@ -18,13 +18,13 @@ import numpy as np
 
 from benchmarks.detroit import TRACTS
 from spatialcrime import Question, import_city
-from spatialcrime.analyses.settling import with_model
-from spatialcrime.cities.catalog import load_city
+from spatialcrime.analyses.spots.classes import spots_task
+from spatialcrime.city.catalog import load_city
+from spatialcrime.city.neighbors import Neighbors
+from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.neighbors.rules import Neighbors
-from spatialcrime.present.answer import attempt, required
-from spatialcrime.present.trends import spots_task
+from spatialcrime.question.defaults import with_model
+from spatialcrime.runner import attempt, required
 from tests.shared import REAL_CITIES
 
 SPOTS, FITTED, REFUSED, FAILED = "spots", "fitted", "refused", "FAILED"
@@ -57,7 +57,7 @@ def grid(cities, models):
 
 
 def check(answer):
-    fit, data = answer.fit, answer.study.data
+    fit, data = answer.fit, answer.data.regression
     lower, upper = answer.result.risks.interval()
     figures = [fit.coefficients, fit.hyperparameters["median"], lower, upper, list(answer.result.criteria.values())]
     assert all(np.isfinite(values).all(axis=None) for values in figures), "a figure is not finite"

@@ -18,7 +18,7 @@ from pyarrow import csv
 from scipy.spatial import KDTree
 
 from spatialcrime import Sources
-from spatialcrime.cities.demo_map import PROJECTION, scatter
+from spatialcrime.importing.built_in.demo_map import PROJECTION, scatter
 
 AREAS, INCIDENTS, HUBS, RADIUS_KM = 7000, 8_000_000, 500, 30
 COMMUTERS_PER_RESIDENT = 0.4

@@ -17,12 +17,12 @@ from pyarrow import csv
 
 from benchmarks.importing import seconds
 from spatialcrime import Question, Sources, import_city, update_city
-from spatialcrime.analyses.flows import flows_of
-from spatialcrime.analyses.forecast import forecast
-from spatialcrime.analyses.weekly import Setup, for_year, week_of
-from spatialcrime.cities.catalog import load_city
-from spatialcrime.inference.fixed_effects import fit_fixed_effects
-from spatialcrime.present.forecast_report import verdict
+from spatialcrime.analyses.mobility.flows import flows_of
+from spatialcrime.analyses.mobility.forecast import forecast
+from spatialcrime.analyses.mobility.forecast_wording import verdict
+from spatialcrime.analyses.mobility.weekly import Setup, for_year, week_of
+from spatialcrime.city.catalog import load_city
+from spatialcrime.engine.fixed_effects import fit_fixed_effects
 from tests.shared import REAL_CITIES
 from tests.weeks import simulate_week
 

@@ -14,9 +14,9 @@ from spglm.family import Poisson
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question, compare, import_city, sweep
-from spatialcrime.inference.fast import fit_fast, warm_up
-from spatialcrime.inference.gwpr import fit_gwpr
-from spatialcrime.inference.kernels import Kernel
+from spatialcrime.engine.ep.fast import fit_fast, warm_up
+from spatialcrime.engine.gwpr import fit_gwpr
+from spatialcrime.engine.kernels import Kernel
 from tests.shared import REAL_CITIES, reference_model, reference_points
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.stats import zscore
 
 from benchmarks.metropolis import AREAS, INCIDENTS, SLOPES, simulate
-from spatialcrime.cities.boundaries import find_borders
-from spatialcrime.inference.fast import fit_fast, warm_up
-from spatialcrime.neighbors.graph import Graph
+from spatialcrime.engine.ep.fast import fit_fast, warm_up
+from spatialcrime.engine.graph import Graph
+from spatialcrime.importing.geography.boundaries import find_borders
 from tests.truth import model_of
 
 TARGETS = {"border": " (target 1 s)", "hubs, cutoff 3": " (target 15 s)", "local, cutoff 3": " (target 15 s)"}

@@ -11,12 +11,12 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question
-from spatialcrime.analyses.factors import really_varies
+from spatialcrime.analyses.factors.local_models import really_varies
 from spatialcrime.api import sweep_city
-from spatialcrime.cities.demo import simulate
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.neighbors.rules import DEFAULT_CUTOFF, Neighbors, build_graph
+from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors, build_graph
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.importing.built_in.demo import simulate
 from tests.truth import draw_counts, leroux_field, model_of, true_log_risk, with_counts
 
 COVARIATES, SLOPES, SLOPE_SDS = (

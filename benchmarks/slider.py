@@ -11,8 +11,8 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from spatialcrime import import_city
-from spatialcrime.neighbors.commuting import commuting_ties, cutoff_stops
-from spatialcrime.present.layers import LAYERS
+from spatialcrime.city.commuting import commuting_ties, cutoff_stops
+from spatialcrime.views.layers import LAYERS
 from tests.dashboard import Dashboard, chromium, serve
 from tests.shared import REAL_CITIES
 

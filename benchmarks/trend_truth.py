@@ -10,13 +10,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question
-from spatialcrime.analyses.panel import prepare_panel
-from spatialcrime.analyses.screen import FALSE_ALARM_CHANCE, screen
+from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.screen.fitting import FALSE_ALARM_CHANCE, screen
+from spatialcrime.analyses.spots.classes import COLD, HOT, spots_task
 from spatialcrime.api import perform
-from spatialcrime.cities.build import build_city
-from spatialcrime.cities.demo import SEED, simulate
-from spatialcrime.present.spots import COLD, HOT
-from spatialcrime.present.trends import recent_task, spots_task
+from spatialcrime.importing.build import build_city
+from spatialcrime.importing.built_in.demo import SEED, simulate
+from spatialcrime.question.panel import prepare_panel
 from tests.shared import REAL_CITIES
 from tests.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
 

@@ -12,14 +12,14 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.models import timed
 from spatialcrime import Question, backtest, import_city, spots
-from spatialcrime.analyses.panel import prepare_panel
-from spatialcrime.analyses.screen import screen
-from spatialcrime.inference.fast import warm_up
-from spatialcrime.inference.fit import Risks
-from spatialcrime.inference.nuts import diagnose
-from spatialcrime.inference.panel import fit_panel
-from spatialcrime.inference.pymc_model import translate
-from spatialcrime.models.over_time import RISK
+from spatialcrime.analyses.screen.fitting import screen
+from spatialcrime.engine.ep.fast import warm_up
+from spatialcrime.engine.fit import Risks
+from spatialcrime.engine.models.over_time import RISK
+from spatialcrime.engine.panel import fit_panel
+from spatialcrime.engine.pymc.nuts import diagnose
+from spatialcrime.engine.pymc.translation import translate
+from spatialcrime.question.panel import prepare_panel
 from tests.shared import REAL_CITIES
 from tests.trends import trending_covariates, with_yearly_measures
 
@@ -36,7 +36,7 @@ def against_nutpie(panel):
         compiled = nutpie.compile_pymc_model(translated, var_names=recorded)
         trace, peer_seconds = timed(nutpie.sample, compiled, **options)
         chains = {name: values.to_numpy() for name, values in trace.posterior.data_vars.items()}
-        exact = Risks.from_draws(np.concatenate(chains["readout"]))
+        exact = Risks.from_draws(np.concatenate(chains["combination"]))
         gap, effective = (np.abs(fit.areas.mean - exact.mean) / exact.sd).max(), diagnose(model, chains, 0)
         print(f"  largest gap {gap:.2f} sd; nutpie had {effective['effective_draws']:.0f} effective draws")
         ours, theirs = ours + seconds, theirs + peer_seconds

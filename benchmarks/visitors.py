@@ -8,7 +8,7 @@ python -m benchmarks.visitors
 from playwright.sync_api import expect
 
 from benchmarks.slider import change_layer, show, slide, washington, watched
-from spatialcrime.present.layers import LAYERS
+from spatialcrime.views.layers import LAYERS
 
 CRIMES = ["Assault", "Burglary", "Theft", "Vehicle theft"]
 

@@ -4,9 +4,11 @@ import streamlit as st
 
 from spatialcrime.briefing import pins
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.present.formats import plural
-from spatialcrime.present.sentences import crime_words
-from spatialcrime.ui import pin_list, pinning, presentation, sidebar, text
+from spatialcrime.text import plural
+from spatialcrime.ui.panels import pin_list, presentation
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.views.sentences import crime_words
 
 STANDARD = "standard-briefing"
 

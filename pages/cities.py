@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from spatialcrime.cities.catalog import BUILT_IN
-from spatialcrime.downloads.importing import with_exclusions
-from spatialcrime.present import city_report
-from spatialcrime.ui import check_panel, city_actions, group_editor, import_form, sidebar, text
+from spatialcrime.city.catalog import BUILT_IN
+from spatialcrime.importing.cities import with_exclusions
+from spatialcrime.ui.city_forms import check_panel, city_actions, group_editor, import_form
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import text
+from spatialcrime.views.city import summary
 
 GROUPS, UPDATE, EXPORT, ADD = "Crime groups", "Update", "Export or remove", "Add a city"
 city, _ = sidebar.current()
@@ -20,7 +22,7 @@ with top:
     if view == ADD:
         text.headline("Add a city", "It needs areas and incidents. Nothing is stored until you have checked it.", False)
     else:
-        text.headline(city.name, city_report.tally_sentence(city), city.simulated)
+        text.headline(city.name, summary.tally_sentence(city), city.simulated)
 
 
 def exclude(points: list[str]) -> None:

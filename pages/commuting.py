@@ -4,12 +4,16 @@ from dataclasses import replace
 
 import streamlit as st
 
-from spatialcrime.analyses.commuting import plan_verdict
-from spatialcrime.briefing.model_views import plan_ties, reach_verdict, with_and_without_ties
-from spatialcrime.present import charts, network_report, verdict_report
-from spatialcrime.present.sweep_report import ABOUT_BANDS, SweepReport
-from spatialcrime.ui import background, cache, foreground, model_settings, navigation, pinning, sidebar, text
-from spatialcrime.ui.map_widget import show_maps
+from spatialcrime.analyses.commuting import network, wording
+from spatialcrime.analyses.commuting.sweep import ABOUT_BANDS, SweepReport
+from spatialcrime.analyses.commuting.verdict import plan_verdict
+from spatialcrime.analyses.commuting.views import plan_ties, reach_verdict, with_and_without_ties
+from spatialcrime.ui import navigation
+from spatialcrime.ui.jobs import background, cache, foreground
+from spatialcrime.ui.question import model_settings, sidebar
+from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets.map_widget import show_maps
+from spatialcrime.views import charts
 
 city, question = sidebar.current(needs_crime=True)
 if city.commuting is None:
@@ -72,11 +76,11 @@ with steady_tab:
     text.paragraph(sweep.stability_sentence())
     text.table_with_download(swept.table("Areas that stay high"), "steady areas", source, decimals=1)
 with network_tab:
-    structures, shares, thirds = network_report.describe(city, neighbors, border.result)
+    structures, shares, thirds = network.describe(city, neighbors, border.result)
     text.paragraph(thirds)
     for column, name, table in zip(st.columns(2), ("structures", "flows"), (structures, shares), strict=True):
         with column:
-            text.paragraph(network_report.TITLES[name], "detail")
+            text.paragraph(network.TITLES[name], "detail")
             text.table_with_download(table, name, source, decimals=1)
 with segment_tab:
     if test.by_segment:
@@ -84,7 +88,7 @@ with segment_tab:
             "The verdict’s test, repeated for each kind of commuter. With this many tries, one may pass by luck."
         )
         tested = {asked: foreground.answer(city, asked) for asked in test.needed}
-        text.table_with_download(verdict_report.segment_table(test, fits.outcomes | tested), "commuters", source)
+        text.table_with_download(wording.segment_table(test, fits.outcomes | tested), "commuters", source)
     else:
         st.caption("This city’s commuting file lacks the LODES columns for wage, age and industry (SE01 to SI03).")
 with table_tab:
@@ -92,15 +96,15 @@ with table_tab:
     text.table_with_download(swept.table("All cutoffs"), "cutoffs", source, decimals=1)
 
 st.subheader("The verdict", anchor=False)
-text.paragraph(verdict_report.advice(verdict), "verdict")
-text.paragraph(verdict_report.summary(verdict))
+text.paragraph(wording.advice(verdict), "verdict")
+text.paragraph(wording.summary(verdict))
 if verdict.helps:
     sidebar.adopt_button("Map it with these ties", city, test.learned)
 background.progress(placebos, "Fitting placebo ties")
 with st.expander("How it was tested"):
-    text.figures(verdict_report.figures(verdict))
-    text.bullets(verdict_report.reasons(verdict))
+    text.figures(wording.figures(verdict))
+    text.bullets(wording.reasons(verdict))
     if verdict.placebo_gains:
-        text.table_with_download(verdict_report.placebo_table(verdict), "placebo ties", source, decimals=1)
+        text.table_with_download(wording.placebo_table(verdict), "placebo ties", source, decimals=1)
     elif verdict.weight and placebos.job is None:
         st.button("Fit the placebo ties anyway", on_click=placebos.start, help="Repeats the test with made-up ties.")

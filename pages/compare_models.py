@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from spatialcrime.analyses.ranking import plan_comparison
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.present import charts, comparison_report
-from spatialcrime.present.comparison_report import ComparisonReport
-from spatialcrime.ui import background, controls, foreground, pinning, sidebar, text
-from spatialcrime.ui.map_widget import show_maps
+from spatialcrime.analyses.compare import standings
+from spatialcrime.analyses.compare.ranking import plan_comparison
+from spatialcrime.analyses.compare.standings import ComparisonReport
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.ui.jobs import background, foreground
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets.map_widget import show_maps
+from spatialcrime.views import charts
 
 city, question = sidebar.current(needs_crime=True)
 plan = plan_comparison(city, question)
@@ -30,20 +33,20 @@ with words_column:
         sidebar.adopt_button("Map it with this model", city, report.ranking.recommended)
 
 with st.expander("Every model’s scores"):
-    text.sheet(view.table("Every model"), comparison_report.DECIMALS, comparison_report.TIPS)
-    text.paragraph(comparison_report.HOW_TO_READ, "detail")
+    text.sheet(view.table("Every model"), standings.DECIMALS, standings.TIPS)
+    text.paragraph(standings.HOW_TO_READ, "detail")
 with st.container():
     text.notices(report.failures)
     if len(unranked := view.table("Linear models")):
         with st.expander("The linear models, which cannot be ranked against these"):
             st.caption("They model log rates, not counts. Their AICs compare with one another and with nothing else.")
-            text.sheet(unranked, comparison_report.DECIMALS, comparison_report.TIPS)
+            text.sheet(unranked, standings.DECIMALS, standings.TIPS)
     text.download(report.table, "model comparison", view.source)
 if not report.answers or (fits.missing and fits.job and not fits.job.failure):
     st.stop()
 
 heading = text.section("Side by side")
-labels = {asked: comparison_report.label(asked) for asked in report.order}
+labels = {asked: standings.label(asked) for asked in report.order}
 chosen = []
 for number, (column, first) in enumerate(zip(st.columns(3), report.worth_mapping(), strict=True)):
     with column:

@@ -4,10 +4,14 @@ from functools import partial
 
 import streamlit as st
 
-from spatialcrime.cities.districts import district_layers, name_layer
-from spatialcrime.present import compstat, district_risk
-from spatialcrime.ui import controls, foreground, pinning, second_opinion, sidebar, text
-from spatialcrime.ui.map_widget import show_map
+from spatialcrime.analyses.districts import compstat_view, risk_view
+from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.city.districts.layers import district_layers, name_layer
+from spatialcrime.ui.jobs import foreground
+from spatialcrime.ui.panels import pymc_check
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
 layers, top = list(district_layers(city)), st.container(key="top")
@@ -21,7 +25,7 @@ with st.container(width=300):
 
 with st.container(), text.plain_errors():
     with unrated(), st.spinner("Adding up the districts"):
-        so_far = {question: second_opinion.chosen(foreground.answer(city, question))}
+        so_far = {question: pymc_check.chosen(foreground.answer(city, question))}
         view = pinning.view(city, "districts", question, so_far, layer=layer)
     with top:
         pinning.headline(city, view)
@@ -30,19 +34,19 @@ with st.container(), text.plain_errors():
         show_map(city, "districts", view.map, 460)
     with table_column:
         text.sheet(view.table("Highest-risk districts"))
-        text.paragraph(" ".join([district_risk.ABOUT, *view.footnotes]), "detail")
+        text.paragraph(" ".join([risk_view.ABOUT, *view.footnotes]), "detail")
     with st.expander("Every district, with fitted counts"):
         text.table_with_download(view.table("Risk by district"), "districts", view.source)
 
 heading = text.section("CompStat sheet")
 with st.container(), text.plain_errors():
     with st.spinner("Counting the last weeks"):
-        sheet = foreground.result(city, compstat.compstat_task(question, layer))
+        sheet = foreground.result(city, compstat_task(question, layer))
     with st.container(horizontal=True, width=620):
         tip = "The chosen crime in every district, or the main crimes in one."
-        place = controls.choose(city, "Sheet", compstat.sheet_choices(sheet), "", tip, layer)
+        place = controls.choose(city, "Sheet", compstat_view.sheet_choices(sheet), "", tip, layer)
         against = controls.choose(
-            city, "Against", compstat.comparisons(sheet), "", "The earlier dates to compare with."
+            city, "Against", compstat_view.comparisons(sheet), "", "The earlier dates to compare with."
         )
     view = pinning.view(city, "compstat", question, layer=layer, against=against, place=place)
     text.paragraph(view.headline, "verdict")

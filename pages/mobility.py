@@ -5,11 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from spatialcrime.analyses.weekly import for_year
-from spatialcrime.present import mobility_report
-from spatialcrime.present.mobility import movement_task
-from spatialcrime.ui import area_panel, foreground, mobility_panels, pinning, sidebar, text
-from spatialcrime.ui.map_widget import show_map
+from spatialcrime.analyses.mobility import wording
+from spatialcrime.analyses.mobility.weekly import for_year, movement_task
+from spatialcrime.ui.jobs import foreground
+from spatialcrime.ui.panels import area_panel, mobility_panels
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
@@ -48,7 +50,7 @@ if view:
     with words_column:
         text.bullets(view.findings)
     text.chart_grid(view.charts[1:], "splits", max(len(view.charts) - 1, 2))
-    st.caption(mobility_report.ABOUT)
+    st.caption(wording.ABOUT)
 
 heading = text.section("Does it predict crime?")
 with st.container(), text.plain_errors():
@@ -61,4 +63,4 @@ details = [*(view.tables if view else []), *flows.tables]
 for tab, table in zip(st.tabs([table.name for table in details]), details, strict=True):
     with tab:
         text.table_with_download(table.frame, table.name.lower(), flows.source, 5 if "Rate ratio" in table.frame else 1)
-        st.caption(mobility_report.ABOUT_TESTS if "AIC" in table.frame else "")
+        st.caption(wording.ABOUT_TESTS if "AIC" in table.frame else "")

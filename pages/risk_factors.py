@@ -2,12 +2,17 @@
 
 import streamlit as st
 
-from spatialcrime.analyses.factors import plan_factors
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.present import factor_report, heat, sentences
-from spatialcrime.present.answer import Answer, required
-from spatialcrime.ui import background, controls, effects_panel, foreground, pinning, sidebar, text, trend_panels
-from spatialcrime.ui.map_widget import show_map, show_maps
+from spatialcrime.analyses.factors import heat, wording
+from spatialcrime.analyses.factors.local_models import plan_factors
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.results.answer import Answer
+from spatialcrime.runner import required
+from spatialcrime.ui.jobs import background, foreground
+from spatialcrime.ui.panels import effects_panel, trend_panels
+from spatialcrime.ui.question import sidebar
+from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets.map_widget import show_map, show_maps
+from spatialcrime.views import sentences
 
 city, question = sidebar.current(needs_crime=True)
 answer, plan = foreground.answer(city, question), plan_factors(question)
@@ -29,7 +34,7 @@ if result.measures:
     with factor_column:
         factors = {name: measure.label for name, measure in result.measures.items()}
         tip = "The one whose link with crime is mapped."
-        name = controls.choose(city, "Factor", factors, factor_report.worth_mapping(svc), tip, str(svc is None))
+        name = controls.choose(city, "Factor", factors, wording.worth_mapping(svc), tip, str(svc is None))
     with model_column:
         names = {key: MODELS[key].name for key in local_models}
         model = controls.choose(city, "Local model", names, question.model, "Two ways to let a link vary.")
@@ -66,20 +71,20 @@ st.subheader("Checks", anchor=False)
 describe_tab, overlap_tab, prior_tab = st.tabs(["Descriptive statistics", "Correlation and VIF", "Prior sensitivity"])
 with describe_tab:
     text.table_with_download(
-        factor_report.descriptives(answer.study.values, result), "descriptive statistics", source, decimals=1
+        wording.descriptives(answer.data.values, result), "descriptive statistics", source, decimals=1
     )
 with overlap_tab:
     if len(result.measures) < 2:
         st.caption("With two factors or more, this shows how much they overlap.")
     else:
-        overlap = factor_report.overlap(result)
-        text.notices(warnings := factor_report.overlap_warnings(*overlap))
-        text.paragraph("" if warnings else factor_report.NO_OVERLAP)
-        text.table_with_download(factor_report.overlap_table(*overlap), "correlations", source)
+        overlap = wording.overlap(result)
+        text.notices(warnings := wording.overlap_warnings(*overlap))
+        text.paragraph("" if warnings else wording.NO_OVERLAP)
+        text.table_with_download(wording.overlap_table(*overlap), "correlations", source)
 with prior_tab, text.plain_errors():
     if result.measures and all(asked in fits.outcomes for asked in plan.by_bound.values()):
         by_bound = {bound: required(fits.outcomes[asked]).result for bound, asked in plan.by_bound.items()}
-        table, finding = factor_report.sensitivity(by_bound)
+        table, finding = wording.sensitivity(by_bound)
         text.paragraph(finding)
         text.table_with_download(table, "prior sensitivity", sentences.full_provenance(result, of_one_model=False))
-    st.caption(factor_report.ABOUT_BOUNDS)
+    st.caption(wording.ABOUT_BOUNDS)

@@ -4,22 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from spatialcrime.briefing.area_views import SPOTS
-from spatialcrime.present import estimates
-from spatialcrime.present.result import Bar
-from spatialcrime.ui import (
-    area_panel,
-    effects_panel,
-    foreground,
-    map_controls,
-    pinning,
-    second_opinion,
-    sidebar,
-    spot_overlay,
-    text,
-    trend_controls,
-)
-from spatialcrime.ui.map_widget import give_head_start, show_map
+from spatialcrime.analyses.risk.view import SPOTS
+from spatialcrime.results.result import Bar
+from spatialcrime.ui.jobs import foreground
+from spatialcrime.ui.panels import area_panel, effects_panel, map_controls, pymc_check, spot_overlay
+from spatialcrime.ui.question import sidebar, trend_controls
+from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets.map_widget import give_head_start, show_map
+from spatialcrime.views import estimates
 
 city, question = sidebar.current(needs_crime=True)
 
@@ -28,7 +20,7 @@ map_column, side_column = st.columns([63, 37])
 
 with side_column, st.spinner("Fitting the model"):
     fast, baseline = foreground.answer(city, question), foreground.border_only(city, question)
-answer, area = second_opinion.chosen(fast), area_panel.selected(city)
+answer, area = pymc_check.chosen(fast), area_panel.selected(city)
 with toolbar:
     options = map_controls.ask(city.commuting is not None, trend_controls.has_trend(city, question))
 settled = options["overlay"] != SPOTS or spot_overlay.is_current(city, question)
@@ -72,7 +64,7 @@ with model_tab:
     text.table_with_download(estimates.model_figures(answer.result), "model figures", view.source, decimals=3, blank="")
     text.bullets(estimates.priors_in_use(answer.result), "detail")
 with pymc_tab:
-    second_opinion.panel(fast)
+    pymc_check.panel(fast)
 
 if options["overlay"] == SPOTS:
     with overlay_notes:

@@ -2,10 +2,13 @@
 
 import streamlit as st
 
-from spatialcrime.present import spots_report
-from spatialcrime.present.trends import spots_task
-from spatialcrime.ui import area_panel, foreground, pinning, sidebar, text, trend_controls, trend_panels
-from spatialcrime.ui.map_widget import show_map, show_maps
+from spatialcrime.analyses.spots import wording
+from spatialcrime.analyses.spots.classes import spots_task
+from spatialcrime.ui.jobs import foreground
+from spatialcrime.ui.panels import area_panel, trend_panels
+from spatialcrime.ui.question import sidebar, trend_controls
+from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets.map_widget import show_map, show_maps
 
 city, question = sidebar.current(needs_crime=True)
 top, spots = st.container(key="top"), None
@@ -32,7 +35,7 @@ with st.container(), text.plain_errors():
         pinning.button(city, trend)
 
     st.subheader("The trend", anchor=False)
-    text.paragraph(spots_report.city_trend(spots))
+    text.paragraph(wording.city_trend(spots))
     text.chart(trend.charts[0], "group-trends")
 
 trend_panels.recent(city, question)

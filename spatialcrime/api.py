@@ -5,30 +5,33 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spatialcrime.analyses.commuting import judge, plan_sweep, plan_verdict, retained_by_placebo
-from spatialcrime.analyses.forecast import year_pairs
-from spatialcrime.analyses.question import Question
-from spatialcrime.analyses.ranking import plan_comparison
-from spatialcrime.analyses.weekly import Setup
-from spatialcrime.cities.catalog import load_city
-from spatialcrime.cities.city import City
-from spatialcrime.cities.districts import name_layer
+from spatialcrime.analyses.backtest.scoring import backtest_task
+from spatialcrime.analyses.commuting.sweep import SweepReport, plan_sweep
+from spatialcrime.analyses.commuting.verdict import judge, plan_verdict, retained_by_placebo
+from spatialcrime.analyses.compare.ranking import plan_comparison
+from spatialcrime.analyses.compare.standings import ComparisonReport
+from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.roll_up import roll_up
+from spatialcrime.analyses.mobility.explanation import explanation_task
+from spatialcrime.analyses.mobility.forecast import forecast_task, year_pairs
+from spatialcrime.analyses.mobility.weekly import Setup, movement_task
+from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.screen.fitting import screen_task
+from spatialcrime.analyses.spots.classes import AGAINST, CITY, spots_task
+from spatialcrime.city.catalog import load_city
+from spatialcrime.city.city import City
+from spatialcrime.city.commuting import FINE_CUTOFFS
+from spatialcrime.city.districts.layers import name_layer
+from spatialcrime.engine.fit import Progress
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.parallel import parallel_map
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.inference import parallel
-from spatialcrime.inference.fit import Progress
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.neighbors.commuting import FINE_CUTOFFS
-from spatialcrime.present import reports, trend_reports, trends
-from spatialcrime.present.answer import Outcome, Task, attempt, engine_for, required, required_fits
-from spatialcrime.present.comparison_report import ComparisonReport
-from spatialcrime.present.compstat import compstat_task
-from spatialcrime.present.district_risk import roll_up
+from spatialcrime.present import reports, trend_reports
 from spatialcrime.present.district_summary import of_districts
-from spatialcrime.present.mobility import explanation_task, forecast_task, movement_task
 from spatialcrime.present.mobility_summary import of_mobility
-from spatialcrime.present.result import Result
-from spatialcrime.present.spots import AGAINST, CITY
-from spatialcrime.present.sweep_report import SweepReport
+from spatialcrime.question.question import Question
+from spatialcrime.results.result import Result
+from spatialcrime.runner import Outcome, Task, attempt, engine_for, required, required_fits
 
 
 def fit(question: Question, engine: str = "fast") -> Result:
@@ -55,17 +58,17 @@ def spots(question: Question, against: str = CITY, engine: str = "fast") -> repo
 
 def recent(question: Question) -> reports.Report:
     """The last 7 and 28 days and the year to date, against earlier ones, for the city and each area."""
-    return trend_reports.of_recent(perform(load_city(question.city), trends.recent_task(question)))
+    return trend_reports.of_recent(perform(load_city(question.city), recent_task(question)))
 
 
 def backtest(question: Question) -> reports.Report:
     """How much of the next period's crime the model's map would have captured, beside ranking by past counts."""
-    return trend_reports.of_backtest(perform(load_city(question.city), trends.backtest_task(question)))
+    return trend_reports.of_backtest(perform(load_city(question.city), backtest_task(question)))
 
 
 def screen(question: Question, engine: str = "fast") -> reports.Report:
     """Every measure in turn in the space-time model, with Bonferroni's correction."""
-    return trend_reports.of_screen(perform(load_city(question.city), trends.screen_task(question, engine)))
+    return trend_reports.of_screen(perform(load_city(question.city), screen_task(question, engine)))
 
 
 def mobility(question: Question, test_year: int | None = None, **setup: Any) -> reports.Report:
@@ -124,7 +127,7 @@ def spots_city(
 ) -> reports.Report:
     if against not in AGAINST:
         raise InputError(f'Growth cannot be measured against "{against}". Choose from: {", ".join(AGAINST)}.')
-    return trend_reports.of_spots(perform(city, trends.spots_task(question, engine), progress), against)
+    return trend_reports.of_spots(perform(city, spots_task(question, engine), progress), against)
 
 
 def sweep_city(
@@ -169,7 +172,7 @@ class _Batch:
 
     def fit(self, questions: Sequence[Question]) -> dict[Question, Outcome]:
         fresh = [question for question in dict.fromkeys(questions) if question not in self.outcomes]
-        self.outcomes |= zip(fresh, parallel.each(self._attempt, fresh, self.progress, self.engine), strict=True)
+        self.outcomes |= zip(fresh, parallel_map(self._attempt, fresh, self.progress, self.engine), strict=True)
         return self.outcomes
 
     def _attempt(self, question: Question, progress: Progress | None) -> Outcome:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from spatialcrime import audit
-from spatialcrime.analyses.question import Question
-from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError, SpatialCrimeError
+from spatialcrime.importing.sources import Sources
 from spatialcrime.options import build_parser
+from spatialcrime.question.question import Question
 
 _LINE = 79
 
@@ -39,94 +39,95 @@ def main(argv: list[str] | None = None) -> None:
 
 
 def _serve(arguments: argparse.Namespace) -> None:
-    from spatialcrime.ui.server import serve
+    from spatialcrime.ui.server.start import serve
 
     serve(arguments.host, arguments.port)
 
 
 def _import(arguments: argparse.Namespace) -> None:
-    from spatialcrime.downloads.importing import import_city
+    from spatialcrime.importing.cities import import_city
 
     _store(arguments, import_city)
 
 
 def _update(arguments: argparse.Namespace) -> None:
-    from spatialcrime.downloads.importing import update_city
+    from spatialcrime.importing.cities import update_city
 
     _store(arguments, update_city)
 
 
 def _store(arguments: argparse.Namespace, work: Callable[..., Any]) -> None:
-    from spatialcrime.cities.counting import DELETED, has_deleted
-    from spatialcrime.present import city_report, data_check, sensitive_report
+    from spatialcrime.city.outcomes import DELETED, has_deleted
+    from spatialcrime.views.city import data_check, sensitive, summary
 
     sources = Sources(**{f.name: getattr(arguments, f.name) for f in fields(Sources) if f.name in arguments})
     city, seconds = _timed(lambda show: work(arguments.city, sources, lambda doing: show and show(-1, doing)))
-    findings, doubts = data_check.findings(city), sensitive_report.unrecognized(city)
+    findings, doubts = data_check.findings(city), sensitive.unrecognized(city)
     for doubt in doubts:
         remedy = "Name any that are with update --sensitive, or say that one is not with --not-sensitive."
         print(f"{'!' * _LINE}\nWARNING: {doubt} {remedy}\n{'!' * _LINE}", file=sys.stderr, flush=True)
     lines = [*(f"WARNING: {doubt}" for doubt in doubts), *city.notes, *findings[len(doubts) :]]
-    lines += [*sensitive_report.lines(city), f"Stored {city.name}: {city_report.tally_sentence(city)}"]
-    lines += filter(None, [city_report.reach(city), city_report.trip_sentence(city)])
+    lines += [*sensitive.lines(city), f"Stored {city.name}: {summary.tally_sentence(city)}"]
+    lines += filter(None, [summary.reach(city), summary.trip_sentence(city)])
     if has_deleted(city.tally):
         lines.append(f'The records "{DELETED}" are listed by describe --left-out, and put back by update --restore.')
-    _print(arguments, city_report.summary(city) | {"check": findings} | seconds, "\n".join(lines))
+    _print(arguments, summary.summary(city) | {"check": findings} | seconds, "\n".join(lines))
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.archive import file_name
-    from spatialcrime.cities.catalog import load_city
-    from spatialcrime.downloads.importing import export_city
-    from spatialcrime.present import sensitive_report
+    from spatialcrime.city.catalog import load_city
+    from spatialcrime.importing.archive import file_name
+    from spatialcrime.importing.cities import export_city
+    from spatialcrime.views.city import sensitive
 
     city, is_backup = load_city(arguments.city), arguments.backup
     export_city(city.name, out := arguments.out or file_name(city.name, is_backup), is_backup)
-    about = sensitive_report.ABOUT_BACKUP if is_backup else sensitive_report.about_copy(city)
+    about = sensitive.ABOUT_BACKUP if is_backup else sensitive.about_copy(city)
     text = f"Wrote a {'full backup' if is_backup else 'copy for sharing'} to {out}. {about}"
     _print(arguments, {"file": out, "sensitive": is_backup}, text)
 
 
 def _group(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities import catalog, groups
-    from spatialcrime.present import city_report, tables
+    from spatialcrime.city import catalog, groups
+    from spatialcrime.views import tables
+    from spatialcrime.views.city import summary
 
     city = catalog.load_city(arguments.city)
     group = None if arguments.delete else groups.group_of(city, arguments.include, arguments.flagged)
-    table = city_report.group_table(catalog.save_city(groups.with_group(city, arguments.name, group)))
+    table = summary.group_table(catalog.save_city(groups.with_group(city, arguments.name, group)))
     _print(arguments, {"groups": tables.to_plain(table, "records")}, table.to_string(index=False, max_colwidth=100))
 
 
 def _describe(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.catalog import load_city
-    from spatialcrime.cities.checks import left_out
-    from spatialcrime.cities.choices import crime_choices
-    from spatialcrime.present import city_report, data_check, sensitive_report
-    from spatialcrime.present.tables import to_csv
+    from spatialcrime.city.catalog import load_city
+    from spatialcrime.city.checks import left_out
+    from spatialcrime.city.choices import crime_choices
+    from spatialcrime.views.city import data_check, sensitive, summary
+    from spatialcrime.views.tables import to_csv
 
     city = load_city(arguments.city)
     paragraphs = [
-        f"{city.name}: {city_report.tally_sentence(city)}",
-        city_report.trip_sentence(city),
+        f"{city.name}: {summary.tally_sentence(city)}",
+        summary.trip_sentence(city),
         "Groups: " + (", ".join(name for name, choice in crime_choices(city).items() if choice.is_group) or "none"),
         "\n".join(findings := data_check.findings(city)),
-        "\n".join(sensitive_report.lines(city)),
-        city_report.crime_table(city).to_string(index=False) if city.crime_types else "",
-        city_report.measure_table(city).to_string(index=False),
+        "\n".join(sensitive.lines(city)),
+        summary.crime_table(city).to_string(index=False) if city.crime_types else "",
+        summary.measure_table(city).to_string(index=False),
         "\n".join(city.notes),
     ]
     if arguments.left_out and city.incidents is not None:
         try:
             with audit.logged("export", city.name, file=Path(arguments.left_out).absolute()):
-                Path(arguments.left_out).write_bytes(to_csv(left_out(city), city_report.source(city)))
+                Path(arguments.left_out).write_bytes(to_csv(left_out(city), summary.source(city)))
         except OSError as error:
             raise InputError(f"{arguments.left_out} could not be written: {error.strerror}.") from error
-    _print(arguments, city_report.summary(city) | {"check": findings}, "\n\n".join(filter(None, paragraphs)))
+    _print(arguments, summary.summary(city) | {"check": findings}, "\n\n".join(filter(None, paragraphs)))
 
 
 def _fit(arguments: argparse.Namespace) -> None:
     from spatialcrime.present import fit_report
-    from spatialcrime.present.answer import attempt, required
+    from spatialcrime.runner import attempt, required
 
     question, city = _start(arguments)
     answer, seconds = _timed(lambda progress: required(attempt(city, question, arguments.engine, progress)))
@@ -156,28 +157,31 @@ def _spots(arguments: argparse.Namespace) -> None:
 
 
 def _screen(arguments: argparse.Namespace) -> None:
+    from spatialcrime.analyses.screen.fitting import screen_task
     from spatialcrime.api import perform
-    from spatialcrime.present import trend_reports, trends
+    from spatialcrime.present import trend_reports
 
-    task = partial(trends.screen_task, engine=arguments.engine)
+    task = partial(screen_task, engine=arguments.engine)
     _ask(arguments, lambda city, question, show: trend_reports.of_screen(perform(city, task(question), show)))
 
 
 def _backtest(arguments: argparse.Namespace) -> None:
+    from spatialcrime.analyses.backtest.scoring import backtest_task
     from spatialcrime.api import perform
-    from spatialcrime.present import trend_reports, trends
+    from spatialcrime.present import trend_reports
 
     if arguments.engine != "fast":
         raise InputError("A back-test refits the models many times, so it uses the fast engine. Leave out --engine.")
-    task = trends.backtest_task
+    task = backtest_task
     _ask(arguments, lambda city, question, show: trend_reports.of_backtest(perform(city, task(question), show)))
 
 
 def _recent(arguments: argparse.Namespace) -> None:
+    from spatialcrime.analyses.recent.counting import recent_task
     from spatialcrime.api import perform
-    from spatialcrime.present import trend_reports, trends
+    from spatialcrime.present import trend_reports
 
-    _ask(arguments, lambda city, question, _: trend_reports.of_recent(perform(city, trends.recent_task(question))))
+    _ask(arguments, lambda city, question, _: trend_reports.of_recent(perform(city, recent_task(question))))
 
 
 def _districts(arguments: argparse.Namespace) -> None:
@@ -187,7 +191,7 @@ def _districts(arguments: argparse.Namespace) -> None:
 
 
 def _mobility(arguments: argparse.Namespace) -> None:
-    from spatialcrime.analyses.weekly import Setup
+    from spatialcrime.analyses.mobility.weekly import Setup
     from spatialcrime.api import mobility_city
 
     setup = Setup(**{f.name: value for f in fields(Setup) if (value := getattr(arguments, f.name)) is not None})
@@ -217,8 +221,8 @@ def _ask(arguments: argparse.Namespace, work: Callable[[Any, Question, Any], Any
 
 
 def _start(arguments: argparse.Namespace) -> tuple[Question, Any]:
-    from spatialcrime.cities.catalog import load_city
-    from spatialcrime.inference.fast import warm_up
+    from spatialcrime.city.catalog import load_city
+    from spatialcrime.engine.ep.fast import warm_up
 
     question = _question(arguments)
     city = load_city(question.city)
@@ -269,8 +273,8 @@ def _question(arguments: argparse.Namespace) -> Question:
 
 
 def _remove(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.catalog import contents, remove_city
-    from spatialcrime.present.formats import joined
+    from spatialcrime.city.catalog import contents, remove_city
+    from spatialcrime.text import joined
 
     gone = contents(arguments.city)
     remove_city(arguments.city)
@@ -278,7 +282,7 @@ def _remove(arguments: argparse.Namespace) -> None:
 
 
 def _cities(arguments: argparse.Namespace) -> None:
-    from spatialcrime.cities.catalog import city_names
+    from spatialcrime.city.catalog import city_names
 
     _print(arguments, {"cities": city_names()}, "\n".join(city_names()))
 

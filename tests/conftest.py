@@ -6,7 +6,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import import_city
-from spatialcrime.cities.demo import SEED, simulate
+from spatialcrime.importing.built_in.demo import SEED, simulate
 from spatialcrime.paths import DASHBOARD
 from tests.dashboard import Dashboard, chromium, serve
 from tests.shared import REAL_CITIES

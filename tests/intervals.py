@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import Delaunay
 
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.panel import fit_panel
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.model import Covariate, Model
-from spatialcrime.models.over_time import RISK, declare_panel
-from spatialcrime.models.prior_choices import parse_priors
-from spatialcrime.neighbors.graph import Graph
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.model import Covariate, Model
+from spatialcrime.engine.models.over_time import RISK, declare_panel
+from spatialcrime.engine.models.priors import parse_priors
+from spatialcrime.engine.panel import fit_panel
 from spatialcrime.privacy.counts import ProtectedCounter
 from tests.truth import draw_counts, from_precision, laplacian, leroux_field, model_of, true_log_risk
 
@@ -78,7 +78,7 @@ class SimulatedMap:
         covariates = [Covariate(f"x{n}", np.tile(column, PERIODS)) for n, column in enumerate(self.x.T) if key == RISK]
         data = self._banded(Model(counts, expected, tuple(covariates), (), "negbin"))
         model = declare_panel(key, data, self.graph, self.graph, times, np.arange(PERIODS), parse_priors(priors))
-        truth = risk if key == RISK else np.exp(slopes - model.readout.benchmark @ slopes)
+        truth = risk if key == RISK else np.exp(slopes - model.combination.benchmark @ slopes)
         return _share_inside(truth, fit_panel(model).areas)
 
     def _banded(self, model):

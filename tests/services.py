@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialcrime.downloads.acs import TABLES
+from spatialcrime.importing.downloads.acs import TABLES
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, offenses
 
 KEY = "s3cr3tkey"

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.cities.sources import Sources
-from spatialcrime.models.catalog import declare
-from spatialcrime.models.model import Covariate, Model
-from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS, parse_priors
-from spatialcrime.neighbors.graph import Graph
+from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.models.catalog import declare
+from spatialcrime.engine.models.model import Covariate, Model
+from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS, parse_priors
+from spatialcrime.importing.sources import Sources
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATA, REFERENCE = SHARED / "data", SHARED / "reference"

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from spatialcrime import Sources, SpatialCrimeError, export_city, import_city, update_city
-from spatialcrime.downloads import addresses, web
-from spatialcrime.downloads.addresses import is_public
+from spatialcrime.importing.downloads import addresses, web
+from spatialcrime.importing.downloads.addresses import is_public
 from tests.provider import share
 from tests.services import Handler, Services
 

@@ -9,16 +9,16 @@ import pytest
 import shapely
 
 from spatialcrime import Question, Sources, export_city, fit, import_city, load_city
+from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
-from spatialcrime.briefing.kinds import make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
-from spatialcrime.cities import catalog, groups
-from spatialcrime.cities.boundaries import find_borders
-from spatialcrime.cities.city import Group
+from spatialcrime.city import catalog, groups
+from spatialcrime.city.city import Group
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
-from spatialcrime.present.city_report import tally_sentence
+from spatialcrime.importing.geography.boundaries import find_borders
+from spatialcrime.runner import fitting
+from spatialcrime.views.city.summary import tally_sentence
+from spatialcrime.views.view import Recipe
 from tests.town import center, mixed, offenses
 from tests.twins import VIEWS, Twins
 

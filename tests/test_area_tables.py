@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.analyses.covariates import default_covariates
 from spatialcrime.errors import InputError
+from spatialcrime.question.covariates import default_covariates
 from tests.town import IDS
 
 

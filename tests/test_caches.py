@@ -9,7 +9,7 @@ import pytest
 
 from spatialcrime import __version__, import_city, update_city
 from spatialcrime.disk_cache import trim, version_folder
-from spatialcrime.ui import cache
+from spatialcrime.ui.jobs import cache
 
 
 def test_size_counts_arrays_once_and_leaves_out_the_city(demo):

@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from spatialcrime import Question, load_city, options
+from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
-from spatialcrime.briefing.kinds import make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
 from spatialcrime.cli import main
-from spatialcrime.models.catalog import MODELS
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.runner import fitting
+from spatialcrime.views.view import Recipe
 
 ROOT = Path(__file__).resolve().parents[1]
 pytestmark = pytest.mark.usefixtures("empty_home")

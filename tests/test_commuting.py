@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, sweep
-from spatialcrime.analyses import network
-from spatialcrime.analyses.commuting import PLACEBOS, Verdict
-from spatialcrime.analyses.comparison import ScoreGain
+from spatialcrime.analyses.commuting import network
+from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
 from spatialcrime.api import sweep_city
+from spatialcrime.city.neighbors import Neighbors, build_graph
+from spatialcrime.engine.comparison import ScoreGain
+from spatialcrime.engine.graph import Graph
 from spatialcrime.errors import InputError
-from spatialcrime.neighbors.graph import Graph
-from spatialcrime.neighbors.rules import Neighbors, build_graph
-from spatialcrime.present import sentences
-from spatialcrime.present.answer import attempt
+from spatialcrime.runner import attempt
+from spatialcrime.views import sentences
 from tests.shared import needs_shared
 from tests.town import IDS
 from tests.truth import draw_counts, leroux_field, with_counts

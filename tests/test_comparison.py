@@ -10,19 +10,20 @@ from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from spatialcrime import Question, compare, fit
-from spatialcrime.analyses.goodness import in_sample, moran_test, saturated_dic
-from spatialcrime.analyses.ranking import plan_comparison, rank
+from spatialcrime.analyses.compare.ranking import plan_comparison, rank
+from spatialcrime.analyses.factors import wording
 from spatialcrime.api import compare_city
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.models.prior_choices import parse_priors
-from spatialcrime.present import estimates, factor_report
-from spatialcrime.present.answer import attempt
+from spatialcrime.engine.goodness import in_sample, moran_test, saturated_dic
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.priors import parse_priors
+from spatialcrime.runner import attempt
+from spatialcrime.views import estimates
 from tests.town import grid_graph
 from tests.truth import draw_counts, with_counts
 
 
 def scored(*scores):
-    return SimpleNamespace(held_out=SimpleNamespace(log_score=np.array(scores)), criteria={"elpd": sum(scores)})
+    return SimpleNamespace(leave_one_out=SimpleNamespace(log_score=np.array(scores)), criteria={"elpd": sum(scores)})
 
 
 def test_the_plan_has_every_model_and_the_studys_eleven(demo):
@@ -46,7 +47,7 @@ def test_the_most_standard_of_the_tied_is_recommended():
         "clearly worse": scored(-5, -5, -5, -5),
         "within two standard errors": scored(-1, -9, 1, -1),
         "best": scored(-1, -1, -1, -1),
-        "no score": SimpleNamespace(held_out=None),
+        "no score": SimpleNamespace(leave_one_out=None),
     }
     ranking = rank(fits)
     assert list(ranking.gaps) == ["best", "within two standard errors", "clearly worse"]
@@ -110,20 +111,20 @@ def test_morans_test_is_calibrated():
 def test_overlapping_factors_are_named(town):
     table = town.table.assign(rent=town.table["income"] * 0.01 + 90 * town.table["bars"] ** 4)
     result = attempt(town.build(table=[table]), Question("Town", covariates=["income", "rent", "population"])).result
-    correlation, inflation = factor_report.overlap(result)
+    correlation, inflation = wording.overlap(result)
     design = sm.add_constant(table[["income", "rent", "population"]].to_numpy(float))
     np.testing.assert_allclose(inflation, [variance_inflation_factor(design, column) for column in (1, 2, 3)])
-    warnings = factor_report.overlap_warnings(correlation, inflation)
+    warnings = wording.overlap_warnings(correlation, inflation)
     assert "closely related (correlation 0.99)" in warnings[0]
     assert len(warnings) == 3
 
 
 def test_prior_sensitivity_says_when_a_conclusion_moves():
     by_bound = {b: fit(Question("St. Louis region", model="svc", priors=f"field=pc:{b},0.01")) for b in (0.1, 0.5)}
-    table, finding = factor_report.sensitivity(by_bound)
+    table, finding = wording.sensitivity(by_bound)
     assert list(table) == ["Rate ratio", "Bound 0.1", "Bound 0.5"]
     by_bound[0.5].hyperparameters.loc["tau2_deprivation", "lower"] = 1
-    assert finding != (moved := factor_report.sensitivity(by_bound)[1])
+    assert finding != (moved := wording.sensitivity(by_bound)[1])
     assert by_bound[0.5].measures["deprivation"].label in moved
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.cities.choices import crime_choices
-from spatialcrime.cities.coverage import covered_spans
-from spatialcrime.cities.locating import MANY_POINTS, Locator
-from spatialcrime.cities.offenses import suggest_groups
+from spatialcrime.city.choices import crime_choices
+from spatialcrime.city.coverage import covered_spans
+from spatialcrime.city.locating import MANY_POINTS, Locator
+from spatialcrime.city.offenses import suggest_groups
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.privacy.records import is_sensitive_type
+from spatialcrime.question.counts import count_crimes
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, corner, offenses, per_area
 
 METER = 1 / 111_000

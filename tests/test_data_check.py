@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Sources, import_city, update_city
-from spatialcrime.cities import checks
-from spatialcrime.cities.build import draft_update
-from spatialcrime.downloads.importing import with_exclusions
-from spatialcrime.present import data_check
+from spatialcrime.city import checks
+from spatialcrime.importing.build import draft_update
+from spatialcrime.importing.cities import with_exclusions
+from spatialcrime.views.city import data_check
 from tests.town import IDS, center, mixed, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")

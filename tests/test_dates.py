@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, recent, spots, update_city
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.analyses.weekly import _by_hour
-from spatialcrime.cities.city import BY_DAY, BY_MONTH, BY_TIME
-from spatialcrime.cities.clock import times_of_day
+from spatialcrime.analyses.mobility.weekly import _by_hour
+from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
 from spatialcrime.cli import main
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.present import sentences
+from spatialcrime.importing.tables.clock import times_of_day
+from spatialcrime.question.counts import count_crimes
+from spatialcrime.views import sentences
 from tests.town import offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")

@@ -13,15 +13,17 @@ import pytest
 import shapely
 
 from spatialcrime import Question, Sources, districts, import_city, update_city
+from spatialcrime.analyses.districts import compstat_view
+from spatialcrime.analyses.districts.compstat import ELSEWHERE, compstat_task
+from spatialcrime.analyses.districts.roll_up import roll_up
+from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
-from spatialcrime.briefing.kinds import make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
-from spatialcrime.cities.district_shares import area_shares
-from spatialcrime.cities.districts import district_layers
+from spatialcrime.city.districts.layers import district_layers
+from spatialcrime.city.districts.shares import area_shares
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.present import compstat, district_risk, maps
-from spatialcrime.present.answer import attempt
+from spatialcrime.runner import attempt, fitting
+from spatialcrime.views import maps
+from spatialcrime.views.view import Recipe
 from tests.town import SIDE, SOUTH, STEP, WEST, offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -64,7 +66,7 @@ def test_a_layer_must_overlap_the_areas_if_only_a_little(town):
 def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_sum(town):
     city = town.build(two_years(town), districts=strips(town, "wards.geojson", ["West", "East"], [0, 3, 6]))
     answer = attempt(city, Question("Town", covariates=()))
-    found = district_risk.roll_up(answer, "Wards").districts.set_index("name")
+    found = roll_up(answer, "Wards").districts.set_index("name")
     sums = answer.result.areas.groupby("district")[["observed", "fitted", "fitted_lower", "fitted_upper"]].sum()
     np.testing.assert_allclose(found[["observed", "fitted"]], sums[["observed", "fitted"]])
     width = found["fitted_upper"] - found["fitted_lower"]
@@ -72,7 +74,7 @@ def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_
     assert (width < (sums["fitted_upper"] - sums["fitted_lower"]) / 3).all()
     assert found["flag"].to_dict() == {"East": "Above", "West": "Below"}
     with pytest.raises(FitError, match="Bayesian"):
-        district_risk.roll_up(attempt(city, Question("Town", model="gwpr")), "Wards")
+        roll_up(attempt(city, Question("Town", model="gwpr")), "Wards")
 
 
 def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
@@ -80,10 +82,10 @@ def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
     rows["Longitude"] += np.random.default_rng(0).uniform(-0.45, 0.45, len(rows)) * STEP
     rows.loc[len(rows) - 3, ["Longitude", "Latitude"]] = np.nan
     city = town.build(rows, districts=strips(town, "beats.geojson", ["A", "B"], [0, 2.3, 6]))
-    sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
-    table = compstat.by_district(sheet, "a year earlier").set_index("District")
+    sheet = attempt(city, compstat_task(Question("Town"), "Beats"))
+    table = compstat_view.by_district(sheet, "a year earlier").set_index("District")
     beat = pd.Series(np.where(rows["Longitude"] < WEST + 2.3 * STEP, "A", "B")).mask(
-        rows["Longitude"].isna(), compstat.ELSEWHERE
+        rows["Longitude"].isna(), ELSEWHERE
     )
     windows = {
         "7 days": ("2024-12-25", "2025"),
@@ -92,13 +94,13 @@ def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
     }
     for column, (first, end) in windows.items():
         counts = beat[rows["Date Occurred"].between(first, end, "left")].value_counts()
-        assert table[column].to_dict() == {compstat.ELSEWHERE: 0, **counts, "Whole city": counts.sum()}
-    assert compstat.by_crime(sheet, "a year earlier", "A").iloc[0].tolist() == ["Burglary", *table.loc["A"]]
-    assert compstat.in_full(sheet, "a year earlier").set_index("District").drop(columns="Crime").equals(table)
+        assert table[column].to_dict() == {ELSEWHERE: 0, **counts, "Whole city": counts.sum()}
+    assert compstat_view.by_crime(sheet, "a year earlier", "A").iloc[0].tolist() == ["Burglary", *table.loc["A"]]
+    assert compstat_view.in_full(sheet, "a year earlier").set_index("District").drop(columns="Crime").equals(table)
 
 
 def test_the_sheet_names_the_crimes_that_it_leaves_out(town, monkeypatch):
-    monkeypatch.setattr(compstat, "MOST_CRIMES", 2)
+    monkeypatch.setattr(compstat_view, "MOST_CRIMES", 2)
     beats = strips(town, "beats.geojson", list("AB"), [0, 3, 6])
     ended = town.write(offenses(np.tile(range(36), 20), "Robbery", "2023-01-01", "2024-06-30", "r"), "robbery.csv")
     current = town.write(pd.concat([two_years(town), two_years(town, "Arson", 2)]), "current.csv")
@@ -114,8 +116,8 @@ def test_a_planted_rise_is_marked_in_its_district_alone(town):
     city = town.build(
         pd.concat([two_years(town), spree]), districts=strips(town, "beats.geojson", list("ABC"), [0, 2, 4, 6])
     )
-    sheet = attempt(city, compstat.compstat_task(Question("Town"), "Beats"))
-    assert ". A rose beyond chance." in compstat.headline(sheet, "a year earlier")
+    sheet = attempt(city, compstat_task(Question("Town"), "Beats"))
+    assert ". A rose beyond chance." in compstat_view.headline(sheet, "a year earlier")
 
 
 def test_a_pinned_sheet_is_withheld_once_any_of_its_types_is_marked_sensitive(town):
@@ -140,7 +142,7 @@ def test_a_layer_may_cover_a_part_of_the_city_but_no_place_twice(town):
     rows["Longitude"] += np.random.default_rng(0).choice([-0.4, -0.2, 0.4], len(rows)) * STEP
     city = town.build(rows, districts=strips(town, "St. Louis zones.geojson", ["Mall"], [0, 1.2]))
     answer = attempt(city, Question("Town", covariates=()))
-    mall = district_risk.roll_up(answer, "St. Louis zones").districts.iloc[0]
+    mall = roll_up(answer, "St. Louis zones").districts.iloc[0]
     assert mall["observed"] == ((rows["Longitude"] < WEST + 1.2 * STEP) & (rows["Date Occurred"] >= "2024")).sum()
     assert mall["expected"] == pytest.approx(answer.result.areas["expected"] @ np.tile([1, 0.2, 0, 0, 0, 0], 6))
     assert mall["fitted"] == pytest.approx(mall["observed"], rel=0.05)

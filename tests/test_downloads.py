@@ -11,10 +11,11 @@ import pytest
 import shapely
 
 from spatialcrime import Question, Sources, SpatialCrimeError, city_names, fit, import_city, load_city, update_city
-from spatialcrime.cities.incident_columns import recognize
-from spatialcrime.cities.sheet import as_sheet
-from spatialcrime.downloads import importing, portals, recipes, web
-from spatialcrime.downloads.states import split_place
+from spatialcrime.importing import cities
+from spatialcrime.importing.downloads import portals, recipes, web
+from spatialcrime.importing.downloads.geography import split_place
+from spatialcrime.importing.incidents.columns import recognize
+from spatialcrime.importing.tables.sheet import as_sheet
 from tests.services import DROPPED, HTML, INCOME, KEY, POPULATION, Services, as_json
 from tests.town import IDS, SOUTH, STEP, WEST, per_area
 
@@ -200,10 +201,10 @@ def test_a_bad_feed_leaves_the_stored_city(services, town, path, faults, message
     ("path", "more"), [("/api/v2/sql", {"table": "incidents"}), (ARCGIS[:-2], {"layers": "Crime - {year}"})]
 )
 def test_a_recipe_needs_no_file(services, monkeypatch, path, more):
-    recipe = recipes.Recipe(
+    recipe = recipes.CityRecipe(
         "Springfield", "A note.", {"census": "Springfield, AL"}, {"url": services.url + path, **more}
     )
-    monkeypatch.setattr(importing, "recipe_named", lambda _: recipe)
+    monkeypatch.setattr(cities, "recipe_named", lambda _: recipe)
     city = import_city("Springfield", Sources(recipe="springfield", since="2024-01-01"))
     assert (sum(per_area(city)), "A note." in city.notes) == (730, True)
     assert sum(per_area(update_city("Springfield"))) == 730

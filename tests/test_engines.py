@@ -11,14 +11,15 @@ from scipy.special import softmax
 from scipy.stats import logistic, nbinom, zscore
 
 from spatialcrime import Question, fit
-from spatialcrime.analyses.comparison import agreement
+from spatialcrime.engine import running
+from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.ep import fast
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.models import fields
+from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS
+from spatialcrime.engine.pymc import nuts
 from spatialcrime.errors import FitError
-from spatialcrime.inference import fast as fast_engine
-from spatialcrime.inference import nuts, running
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.models import fields
-from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
-from spatialcrime.neighbors.graph import Graph
 from tests.town import grid_graph
 from tests.truth import draw_counts, leroux_field, model_of
 
@@ -104,7 +105,7 @@ def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rat
     assert gaps.fitted < 0.2
     assert gaps.dic < 8
     assert fast.coefficients["sd"]["x1"] == pytest.approx(exact.coefficients["sd"]["x1"], rel=0.1)
-    assert np.abs(fast.held_out.log_score - exact.held_out.log_score).mean() < 0.05
+    assert np.abs(fast.leave_one_out.log_score - exact.leave_one_out.log_score).mean() < 0.05
     assert np.abs(fast.risks.chance_above(1.5) - exact.risks.chance_above(1.5)).max() < 0.05
     for name, (median, lower, upper) in exact.hyperparameters.iterrows():
         assert fast.hyperparameters["median"][name] == pytest.approx(median, abs=(upper - lower) / 4)
@@ -239,7 +240,7 @@ def test_the_order_of_areas_does_not_matter(key):
 def test_importance_sampling_agrees_with_the_lattice(family, monkeypatch):
     model, _ = simulated("svc", grid_graph(10), 3, family, rate=12, covariates=1 if family == "negbin" else 2)
     by_lattice = fit_fast(model)
-    monkeypatch.setattr(fast_engine, "MOST_LATTICE_VARIANCES", 2)
+    monkeypatch.setattr(fast, "MOST_LATTICE_VARIANCES", 2)
     sampled = fit_fast(model)
     gaps = agreement(sampled, by_lattice)
     assert 0 < gaps.slopes < 0.05
@@ -284,6 +285,6 @@ def test_a_huge_count_does_not_sway_its_own_prediction():
     beliefs = []
     for scale in (1e3, 1e7):
         counts, expected = (np.append(values[0] * scale, values[1:]) for values in (model.counts, model.expected))
-        held_out = fit_fast(replace(model, counts=counts, expected=expected)).held_out
-        beliefs.append([held_out.log_risk_mean[0], held_out.log_risk_variance[0]])
+        leave_one_out = fit_fast(replace(model, counts=counts, expected=expected)).leave_one_out
+        beliefs.append([leave_one_out.log_risk_mean[0], leave_one_out.log_risk_variance[0]])
     np.testing.assert_allclose(*beliefs, atol=0.005)

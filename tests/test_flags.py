@@ -7,15 +7,16 @@ import pytest
 from scipy.stats import poisson
 
 from spatialcrime import Question
-from spatialcrime.analyses.corroboration import CrudeRisks
+from spatialcrime.analyses.districts import risk_view
+from spatialcrime.analyses.districts.roll_up import roll_up
+from spatialcrime.analyses.spots.classes import COOLING, HIGH, HOT, spots_task
 from spatialcrime.api import perform
-from spatialcrime.models.catalog import MODELS
-from spatialcrime.neighbors.graph import Graph
-from spatialcrime.present import district_risk, sentences, tables
-from spatialcrime.present.answer import attempt
-from spatialcrime.present.result import ABOVE, BELOW
-from spatialcrime.present.spots import COOLING, HIGH, HOT
-from spatialcrime.present.trends import spots_task
+from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.results.corroboration import CrudeRisks
+from spatialcrime.results.result import ABOVE, BELOW
+from spatialcrime.runner import attempt
+from spatialcrime.views import sentences, tables
 from tests.shared import needs_shared
 from tests.trends import people, with_incidents
 from tests.truth import with_counts
@@ -77,7 +78,7 @@ def test_no_district_is_flagged_or_put_first_on_its_factors(demo):
     city, means = with_a_false_lead(demo[0], 4)
     city = replace(city, areas=city.areas.assign(district=city.areas["district"].mask(means == 0, "Odd")))
     answer = attempt(with_counts(city, means.round()), Question("", "Planted", covariates="vacancy", model="glm"))
-    table = district_risk.table(district_risk.roll_up(answer, "Districts")).set_index("District")
+    table = risk_view.table(roll_up(answer, "Districts")).set_index("District")
     assert (table["Relative risk"].idxmax(), table["Class"]["Odd"]) == ("Odd", "")
     assert table.index[0] != "Odd"
 

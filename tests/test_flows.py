@@ -8,10 +8,11 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question
-from spatialcrime.analyses.flows import flows_of
-from spatialcrime.analyses.risk import fit_study, prepare
-from spatialcrime.cities.city import TripRecord
-from spatialcrime.cities.routing import route
+from spatialcrime.analyses.mobility.flows import flows_of
+from spatialcrime.city.city import TripRecord
+from spatialcrime.city.routing import route
+from spatialcrime.question.model_data import prepare_model_data
+from spatialcrime.results.answer import fit_model
 from tests.town import IDS
 
 
@@ -67,5 +68,5 @@ def test_routed_commuting_is_a_covariate_without_any_trips(town):
     city = town.build(commuting=[commuting])
     passing = city.values["commuter_pass_through"]
     assert dict(passing[passing > 0]) == {7: 40, 14: 40, 10: 9}
-    study = prepare(city, Question("Town", "Burglary", covariates="commuter_pass_through"))
-    assert "commuter_pass_through" in fit_study(study).coefficients.index
+    study = prepare_model_data(city, Question("Town", "Burglary", covariates="commuter_pass_through"))
+    assert "commuter_pass_through" in fit_model(study).coefficients.index

@@ -11,10 +11,10 @@ import pytest
 import statsmodels.api as sm
 from scipy import special, stats
 
+from spatialcrime.engine.gwpr import fit_gwpr
+from spatialcrime.engine.kernels import KERNELS, Kernel
+from spatialcrime.engine.models.model import Covariate, Model
 from spatialcrime.errors import FitError
-from spatialcrime.inference.gwpr import fit_gwpr
-from spatialcrime.inference.kernels import KERNELS, Kernel
-from spatialcrime.models.model import Covariate, Model
 
 TOKYO = Path(libpysal.__file__).parent / "examples" / "tokyo"
 BISQUARE = Kernel.parse("adaptive-bisquare")
@@ -57,7 +57,7 @@ def test_tokyo_agrees_with_gwr4(run, kernel, held):
 def test_leave_one_out_agrees_with_real_refits(family):
     model, points = scattered(0, family=family)
     fit, nodes = fit_gwpr(model, points, BISQUARE, 80), np.linspace(-8, 8, 641)
-    for area in np.argsort(fit.held_out.log_score)[[0, 1, 2, 50, 100, 150]]:
+    for area in np.argsort(fit.leave_one_out.log_score)[[0, 1, 2, 50, 100, 150]]:
         distances = np.linalg.norm(points - points[area], axis=1)
         weights = np.maximum(1 - (distances / np.sort(distances)[79]) ** 2, 0) ** 2
         rest = (weights > 0) & (distances > 0)
@@ -68,7 +68,7 @@ def test_leave_one_out_agrees_with_real_refits(family):
         rates = 12 * np.exp(model.fixed_design[area] @ refit.params + sd * nodes)
         counts = stats.poisson(rates) if family == "poisson" else stats.nbinom(fit.size, fit.size / (fit.size + rates))
         score = np.log(counts.pmf(model.y[area]) @ special.softmax(-(nodes**2) / 2))
-        assert fit.held_out.log_score[area] == pytest.approx(score, abs=0.001)
+        assert fit.leave_one_out.log_score[area] == pytest.approx(score, abs=0.001)
 
 
 def test_the_city_wide_coefficients_are_quasi_poisson_regression():

@@ -17,17 +17,18 @@ from matplotlib.text import Text
 from PIL import Image
 
 from spatialcrime import Question, __version__, fit, import_city
-from spatialcrime.briefing import picture, report
-from spatialcrime.briefing.canvas import Canvas
+from spatialcrime.analyses.kinds import make_view
+from spatialcrime.briefing import report
+from spatialcrime.briefing.drawing.canvas import Canvas
+from spatialcrime.briefing.drawing.maps import draw_map, map_picture
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.briefing.kinds import make_view
 from spatialcrime.briefing.standard import standard_briefing
-from spatialcrime.briefing.static_map import draw_map, map_picture
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
+from spatialcrime.briefing.writers import picture
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
-from spatialcrime.present.layers import CONTRASTS
+from spatialcrime.runner import fitting
+from spatialcrime.views.layers import CONTRASTS
+from spatialcrime.views.view import Recipe
 from tests.town import IDS, STEP, Town, offenses
 
 pytestmark = pytest.mark.filterwarnings("ignore:File /vsimem.*non conformant file extension")

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from spatialcrime.models.over_time import RISK
-from spatialcrime.models.prior_choices import COMMUTING_STUDY_PRIORS
+from spatialcrime.engine.models.over_time import RISK
+from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS
 from tests.intervals import GROWTH, SimulatedMap
 
 PAPERS = (*COMMUTING_STUDY_PRIORS, "field=pc:0.3,0.01")

@@ -6,11 +6,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from spatialcrime import Question, import_city
-from spatialcrime.present.answer import Task
-from spatialcrime.ui import jobs, visitor
-from spatialcrime.ui.job_queue import JobQueue, Ticket
-from spatialcrime.ui.jobs import CANCELED, Job
-from spatialcrime.ui.workers import CRASHED
+from spatialcrime.runner import Task
+from spatialcrime.ui.jobs.job import CANCELED, Job, running_for
+from spatialcrime.ui.jobs.queue import JobQueue, Ticket
+from spatialcrime.ui.jobs.workers import CRASHED
+from spatialcrime.ui.server import visitor
 from tests import tasks
 
 
@@ -24,7 +24,7 @@ def until(condition):
 @pytest.fixture
 def start(town, monkeypatch):
     """Starts a job whose tasks each end once the file of that name exists."""
-    monkeypatch.setattr(jobs, "QUEUE", JobQueue(1, 1, 1000))
+    monkeypatch.setattr("spatialcrime.ui.jobs.job.QUEUE", JobQueue(1, 1, 1000))
     city, started = import_city("Queue town", town.sources()), []
 
     def start(*files, work=tasks.wait_for_file, engine="fast"):
@@ -49,7 +49,7 @@ def test_heavy_runs_wait_for_each_other_and_quick_ones_pass_them(start, town):
     ]
     second.cancel()
     assert third.waiting.endswith("number 1 in line")
-    assert jobs.running_for(first.owner) == [first]
+    assert running_for(first.owner) == [first]
 
     town.write("", "c")
     first.cancel()
@@ -77,7 +77,7 @@ def test_quick_jobs_take_turns_in_one_process_and_give_each_outcome_at_once(star
 
 def test_a_page_shows_its_place_in_line_and_finds_its_long_run_after_a_reload(start, monkeypatch):
     def page(city, task):
-        from spatialcrime.ui import background
+        from spatialcrime.ui.jobs import background
 
         background.result(city, task, button="Train")
 

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from spatialcrime.analyses.question import Question
-from spatialcrime.analyses.risk import fit_study, prepare
-from spatialcrime.inference import nuts
-from spatialcrime.inference.draws import summarize
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.fit import INTERVAL
-from spatialcrime.models.catalog import MODELS
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.fit import INTERVAL
+from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.pymc import nuts
+from spatialcrime.engine.pymc.draws import summarize
+from spatialcrime.question.model_data import prepare_model_data
+from spatialcrime.question.question import Question
+from spatialcrime.results.answer import fit_model
 from tests.test_engines import archipelago, simulated
 from tests.town import grid_graph
 
@@ -42,8 +43,8 @@ def test_draws_follow_each_area_and_give_the_total_its_exact_posterior(key):
 
 
 def test_a_model_that_is_not_bayesian_has_no_draws(demo):
-    study = prepare(demo[0], Question(demo[0].name, model="gwpr", bandwidth=100))
-    assert fit_study(study).joint_draws(study.declared()) is None
+    study = prepare_model_data(demo[0], Question(demo[0].name, model="gwpr", bandwidth=100))
+    assert fit_model(study).joint_draws(study.declared()) is None
 
 
 @pytest.mark.parametrize("rate", [0.15, 40])

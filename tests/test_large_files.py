@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.cities import limits, readers
 from spatialcrime.errors import InputError
+from spatialcrime.importing.tables import limits, readers
 from tests.town import mixed, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")

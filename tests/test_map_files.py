@@ -12,9 +12,9 @@ import shapely
 from pyproj import CRS
 
 from spatialcrime import Sources, SpatialCrimeError, import_city, update_city
-from spatialcrime.cities.archive import write_archive
-from spatialcrime.cities.map_files import check_system, read_shapes
-from spatialcrime.ui.draft_review import plain_file_name
+from spatialcrime.importing.archive import write_archive
+from spatialcrime.importing.geography.map_files import check_system, read_shapes
+from spatialcrime.ui.city_forms.draft_review import plain_file_name
 from tests.services import Services
 from tests.town import IDS, offenses, per_area
 

@@ -10,16 +10,14 @@ import statsmodels.api as sm
 from sklearn.ensemble import RandomForestRegressor
 
 from spatialcrime import Question, mobility
-from spatialcrime.analyses import forecast as forecasting
-from spatialcrime.analyses.flows import flows_of
-from spatialcrime.analyses.weekly import Setup, week_of
+from spatialcrime.analyses.mobility import flow_maps, forecast, forecast_wording
+from spatialcrime.analyses.mobility.flows import flows_of
+from spatialcrime.analyses.mobility.weekly import Setup, movement_task, week_of
 from spatialcrime.cli import main
+from spatialcrime.engine import learners
+from spatialcrime.engine.fixed_effects import fit_fixed_effects
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.inference import learners
-from spatialcrime.inference.fixed_effects import fit_fixed_effects
-from spatialcrime.present import flow_views, forecast_report
-from spatialcrime.present.answer import attempt
-from spatialcrime.present.mobility import movement_task
+from spatialcrime.runner import attempt
 from tests.shared import needs_shared
 from tests.weeks import simulate_week
 
@@ -129,7 +127,7 @@ def test_nothing_of_the_test_year_reaches_training_or_tuning(demo, monkeypatch):
         city, incidents=city.incidents.assign(area=city.incidents["area"].mask(late, city.incidents["area"] // 2))
     )
     other_trips = replace(city, trips=city.trips.assign(trips=city.trips["trips"].mask(late_trips, 9)))
-    found = [forecasting.forecast(c, THEFT_2024, 2025, FEW_AREAS, True) for c in (city, other_crime, other_trips)]
+    found = [forecast.forecast(c, THEFT_2024, 2025, FEW_AREAS, True) for c in (city, other_crime, other_trips)]
     runs = np.array_split(np.concatenate([rows.ravel() for rows in seen]), 3)
     assert np.array_equal(runs[0], runs[1])
     assert np.array_equal(runs[0], runs[2])
@@ -138,14 +136,14 @@ def test_nothing_of_the_test_year_reaches_training_or_tuning(demo, monkeypatch):
 
 
 def test_the_scores_are_those_of_the_predictions(demo):
-    found = forecasting.forecast(demo[0], THEFT_2024, 2025, FEW_AREAS, False)
+    found = forecast.forecast(demo[0], THEFT_2024, 2025, FEW_AREAS, False)
     week, areas = week_of(demo[0], ("Theft",), 2025, FEW_AREAS), ~np.isnan(found.predicted[:, 0])
     errors = found.scores["mse"]["standard"]
     assert errors["forest", "2b"] == pytest.approx(((found.predicted - week.counts)[areas] ** 2).mean())
     assert errors["historical", "baseline"] == pytest.approx(((week.past - week.counts)[areas] ** 2).mean())
     assert errors["forest", "baseline"] < 0.8 * errors["historical", "baseline"]
     shifts = sum(
-        forecast_report.by_shift(found, day, shift) for day in flow_views.DAYS for shift in forecast_report.SHIFTS
+        forecast_wording.by_shift(found, day, shift) for day in flow_maps.DAYS for shift in forecast_wording.SHIFTS
     )
     np.testing.assert_allclose(shifts, found.predicted.sum(axis=1))
 
@@ -173,8 +171,8 @@ def test_trips_help_to_predict_only_a_crime_that_follows_them(demo):
             type="Theft", weight=1, flagged=False, concerns=0, longitude=np.nan
         )
         rows = rows.astype({"type": "category"})
-        found = forecasting.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
-        verdicts.append(forecast_report.helps(found))
+        found = forecast.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
+        verdicts.append(forecast_wording.helps(found))
     assert verdicts == [True, False]
 
 

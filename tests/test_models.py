@@ -5,13 +5,13 @@ import pytest
 from scipy import integrate
 
 from spatialcrime import Question
-from spatialcrime.analyses.factors import really_varies
+from spatialcrime.analyses.factors.local_models import really_varies
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.linear import fit_linear
+from spatialcrime.engine.models.priors import parse_priors, spell_priors
+from spatialcrime.engine.spillover import spillover_effects
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.linear import fit_linear
-from spatialcrime.inference.spillover import spillover_effects
-from spatialcrime.models.prior_choices import parse_priors, spell_priors
-from spatialcrime.neighbors.graph import Graph
 from tests.test_engines import archipelago, simulated, with_learned_ties
 from tests.town import grid_graph
 from tests.truth import draw_counts, laplacian, model_of, true_log_risk
@@ -29,8 +29,8 @@ def row_standardized(graph):
 def test_each_piece_of_a_besag_field_has_a_typical_variance_of_one():
     graph = archipelago()
     variances = np.linalg.pinv(precision(simulated("besag", graph, 0)[0].terms[0])).diagonal()
-    for piece in np.unique(graph.pieces):
-        assert np.log(variances[graph.pieces == piece]).mean() == pytest.approx(0, abs=1e-9)
+    for piece in np.unique(graph.components):
+        assert np.log(variances[graph.components == piece]).mean() == pytest.approx(0, abs=1e-9)
 
 
 def test_the_lag_term_is_the_lag_equation():

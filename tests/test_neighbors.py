@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 import shapely
 
+from spatialcrime.city.commuting import commuting_ties, cutoff_stops
+from spatialcrime.city.neighbors import Neighbors, build_graph, sphere_of_influence
 from spatialcrime.errors import InputError
-from spatialcrime.neighbors.commuting import commuting_ties, cutoff_stops
-from spatialcrime.neighbors.rules import Neighbors, build_graph, sphere_of_influence
 from tests.town import IDS, STEP, corner
 
 

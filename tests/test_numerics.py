@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import integrate, sparse, stats
 
-from spatialcrime.cholesky import Factor, Layout, inverse_diagonal
-from spatialcrime.cholesky import layout as layout_module
-from spatialcrime.inference.criteria import predictive_median
-from spatialcrime.inference.likelihood import tilt
-from spatialcrime.inference.marginals import RiskGrid
+from spatialcrime.engine.cholesky import Factor, Layout, inverse_diagonal
+from spatialcrime.engine.cholesky import layout as layout_module
+from spatialcrime.engine.criteria import predictive_median
+from spatialcrime.engine.ep.marginals import RiskGrid
+from spatialcrime.engine.likelihood import tilt
 
 
 def count_distribution(mean, size):

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, SpatialCrimeError, fit, import_city, spots
-from spatialcrime.analyses.history import values_during
-from spatialcrime.analyses.panel import prepare_panel
+from spatialcrime.question.covariates import values_during
+from spatialcrime.question.panel import prepare_panel
 from tests.shared import DATA, needs_shared
 from tests.town import IDS
 

@@ -10,14 +10,13 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, import_city, load_city, remove_city, update_city
-from spatialcrime.briefing import pins, plain, report
+from spatialcrime.analyses.kinds import make_view, what_if
+from spatialcrime.briefing import pin_format, pins, report
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.briefing.kinds import make_view, what_if
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import Work, fitting
-from spatialcrime.cities.sources import Sources
 from spatialcrime.errors import InputError
-from spatialcrime.present.answer import attempt
+from spatialcrime.importing.sources import Sources
+from spatialcrime.runner import Work, attempt, fitting
+from spatialcrime.views.view import Recipe
 from tests.town import IDS, offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -46,7 +45,7 @@ def test_a_pin_opens_as_it_was_made(city):
         assert (pin.obstacle, pin.news, pin.view.recipe, pin.view.note) == ("", "", view.recipe, "Świerczów")
         assert (pin.view.headline, pin.view.tiles, pin.view.maps) == (view.headline, list(view.tiles), view.maps)
         assert [table.cells for table in pin.view.tables] == [table.cells for table in view.tables]
-        assert list(map(plain.plain_chart, pin.view.charts)) == list(map(plain.plain_chart, view.charts))
+        assert list(map(pin_format.plain_chart, pin.view.charts)) == list(map(pin_format.plain_chart, view.charts))
 
 
 def test_a_pin_keeps_its_numbers_through_an_update_until_it_is_refreshed(city, town):
@@ -108,7 +107,7 @@ def test_a_pin_is_withheld_when_its_large_areas_turn_small(town):
 def test_a_pin_of_format_1_is_withheld_only_if_it_counts_a_sensitive_record(town):
     rape = offenses([1] * 9, "Rape")
     city = import_city("Town", town.sources(pd.concat([town.incidents, rape])))
-    pins.add(city, plain.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes()))
+    pins.add(city, pin_format.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes()))
     assert not pins.read(city)[0].obstacle
     city = import_city("Town", town.sources(town.incidents.assign(DV=town.incidents.index == 7)))
     assert "sensitive" in pins.read(city)[0].obstacle
@@ -182,11 +181,11 @@ def test_a_pin_keeps_its_engine_and_its_complete_cases(city):
 def test_a_pin_of_format_1_takes_its_engine_from_its_source_line(named, engine):
     stored = json.loads((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
     stored["source"] = stored["source"].replace("Poisson", f"Poisson{named}")
-    assert plain.from_json(json.dumps(stored).encode()).recipe.engine == engine
+    assert pin_format.from_json(json.dumps(stored).encode()).recipe.engine == engine
 
 
 def test_a_pin_of_format_1_still_opens_and_refreshes(city):
-    view = plain.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
+    view = pin_format.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
     pins.add(city, view)
     assert report.render(report.pinned(city), ".pdf").startswith(b"%PDF")
     assert (

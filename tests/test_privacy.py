@@ -12,16 +12,17 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, districts, fit, import_city, recent
-from spatialcrime.analyses.comparison import agreement
-from spatialcrime.analyses.risk import fit_study, prepare
-from spatialcrime.briefing import plain, report
+from spatialcrime.analyses.kinds import KINDS, make_view
+from spatialcrime.analyses.spots.classes import spots_task
+from spatialcrime.briefing import pin_format, report
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.briefing.kinds import KINDS, make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
 from spatialcrime.cli import _COMMANDS, main
+from spatialcrime.engine.comparison import agreement
 from spatialcrime.errors import FitError, SpatialCrimeError
-from spatialcrime.present.trends import spots_task
+from spatialcrime.question.model_data import prepare_model_data
+from spatialcrime.results.answer import fit_model
+from spatialcrime.runner import fitting
+from spatialcrime.views.view import Recipe
 from tests.shared import DATA, needs_shared
 from tests.test_handouts import sheets
 from tests.town import Town, offenses
@@ -78,7 +79,7 @@ def test_swap_changes_no_view_or_handout(twins):
             views.append(replace(make_view(work, Recipe(kind, question, options)), fingerprint=""))
         files = {suffix: report.render(Handout(city, views), suffix) for suffix in report.FORMATS}
         return {
-            **{number: plain.to_json(view) for number, view in enumerate(views)},
+            **{number: pin_format.to_json(view) for number, view in enumerate(views)},
             **{suffix: unzipped(files.pop(suffix)) for suffix in (".pptx", ".xlsx")},
             ".gpkg": {name: table.to_csv() for name, table in sheets(files.pop(".gpkg"), ".gpkg").items()},
             ".pdf": re.sub(rb"D:\d{14}|\d{4}-\d\d-\d\dT[\d:]{8}|[\w+/]{22}==", b"", files.pop(".pdf")),
@@ -199,13 +200,16 @@ def test_subtract_a_large_area_from_its_district_leaves_no_lone_small_one(town):
 @needs_shared
 def test_cost_on_st_louis_domestic_offenses(real_city):
     city = real_city("St. Louis")
-    study = prepare(city, Question(city.name, "Domestic and family"))
+    study = prepare_model_data(city, Question(city.name, "Domestic and family"))
     names = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")["Description"].drop_duplicates()
     names = [" ".join(name.split()) for name in names[names.str.contains("DOMESTIC|FAMILY")]]
     rows = city.incidents.query("type in @names and area >= 0 and time.dt.year == 2018")
     true = np.bincount(rows["area"], rows["weight"], len(city.areas))
     assert (study.counts.total, study.counts.is_range.sum()) == (true.sum(), (true > 0).sum())
-    protected, exact = fit_study(study), fit_study(replace(study, data=replace(study.data, counts=true, limits=None)))
+    protected, exact = (
+        fit_model(study),
+        fit_model(replace(study, regression=replace(study.regression, counts=true, limits=None))),
+    )
     assert agreement(protected, exact).slopes < 0.25
     assert np.quantile(np.abs(protected.risks.mean - exact.risks.mean) / exact.risks.sd, 0.95) < 0.5
 

@@ -9,13 +9,13 @@ import pytest
 from scipy import stats
 
 from spatialcrime import Question
-from spatialcrime.analyses.comparison import agreement
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.analyses.panel import prepare_panel
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.likelihood import log_likelihood, tilt
-from spatialcrime.inference.nuts import fit_pymc
+from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.likelihood import log_likelihood, tilt
+from spatialcrime.engine.pymc.nuts import fit_pymc
 from spatialcrime.privacy.counts import ProtectedCounter, band, large_places
+from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.panel import prepare_panel
 from tests.town import IDS, grid_graph, offenses
 from tests.truth import model_of
 

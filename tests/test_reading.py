@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.cities.dates import DAY_FIRST, Stamps, settle_order
-from spatialcrime.cities.numbers import read_numbers
-from spatialcrime.cities.sheet import Sheet
 from spatialcrime.errors import InputError
+from spatialcrime.importing.tables.dates import DAY_FIRST, Stamps, resolve_order
+from spatialcrime.importing.tables.numbers import read_numbers
+from spatialcrime.importing.tables.sheet import Sheet
 from tests.town import IDS, per_area
 
 
@@ -20,7 +20,7 @@ def column(values, separator=","):
 
 def dates(values):
     stamps = Stamps(column(values), "c")
-    return stamps.local_times(settle_order([stamps.order()]) == DAY_FIRST, "America/New_York")[0].tolist()
+    return stamps.local_times(resolve_order([stamps.order()]) == DAY_FIRST, "America/New_York")[0].tolist()
 
 
 SAVED_AS = {

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, update_city
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.cities.build import build_city
-from spatialcrime.cities.choices import crime_choices
-from spatialcrime.cities.coverage import covered_spans
+from spatialcrime.city.choices import crime_choices
+from spatialcrime.city.coverage import covered_spans
 from spatialcrime.errors import FitError
-from spatialcrime.present.city_report import summary
+from spatialcrime.importing.build import build_city
+from spatialcrime.question.counts import count_crimes
+from spatialcrime.views.city.summary import summary
 from tests.shared import DATA, REAL_CITIES, needs_shared, reference_areas
 
 pytestmark = needs_shared
@@ -70,7 +70,7 @@ def test_late_reports_do_not_extend_a_monthly_export():
 def test_new_yorks_islands_and_pieces(real_city, model):
     real_city("New York")
     result = fit(Question("New York", "Shooting", model=model))
-    assert (result.graph.pieces.max() + 1, result.graph.islands.sum()) == (7, 3)
+    assert (result.graph.components.max() + 1, result.graph.islands.sum()) == (7, 3)
     assert result.areas["fitted"].sum() == pytest.approx(result.total, rel=0.01)
 
 

@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question
-from spatialcrime.analyses.counts import counter_for
-from spatialcrime.cities.districts import district_layers
-from spatialcrime.present import compstat, district_risk
-from spatialcrime.present.answer import attempt
+from spatialcrime.analyses.districts import compstat_view
+from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.roll_up import roll_up
+from spatialcrime.city.districts.layers import district_layers
+from spatialcrime.question.counts import counter_for
+from spatialcrime.runner import attempt
 from tests.shared import DATA, needs_shared
 
 pytestmark = needs_shared
@@ -39,7 +41,7 @@ def test_st_louis_burglary_is_as_the_file_has_it(real_city, column, size):
     rows = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")
     rows = rows[rows["Description"].str.startswith("BURGLARY") & rows["DateOccur"].str.contains("/2018")]
     city = real_city("St. Louis")
-    found = district_risk.roll_up(attempt(city, Question("St. Louis", "Burglary")), f"{column}s").districts
+    found = roll_up(attempt(city, Question("St. Louis", "Burglary")), f"{column}s").districts
     assert len(found) == size
     assert found.query("observed > 0").set_index("name")["observed"].to_dict() == by_column(
         rows, column, column, "Count"
@@ -66,10 +68,10 @@ def test_chicago_assault_is_as_the_file_has_it(real_city, word):
 def test_dcs_last_28_days_are_as_the_files_have_them(real_city):
     city = real_city("DC")
     assert [layer for layer in district_layers(city) if "istrict" in layer] == ["Police districts"]
-    sheet = attempt(city, compstat.compstat_task(Question("DC", "Homicide"), "Police districts"))
+    sheet = attempt(city, compstat_task(Question("DC", "Homicide"), "Police districts"))
     assert sheet.chosen.today == date(2025, 8, 23)
     assert city.crime_types["ROBBERY"].spans[-1][1] == date(2024, 3, 17)
-    table = compstat.in_full(sheet, "a year earlier")
+    table = compstat_view.in_full(sheet, "a year earlier")
     for crime in ("Assault", "Burglary", "Homicide"):
         rows = pd.read_csv(DATA / f"dc/incidents_2019_2025_{crime.lower()}.csv.gz")
         times = pd.to_datetime(rows["START_DATE"].fillna(rows["REPORT_DATE"])).dt.tz_convert("America/New_York")

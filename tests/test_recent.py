@@ -7,11 +7,11 @@ import pytest
 from scipy import stats
 
 from spatialcrime import Question, import_city, recent
-from spatialcrime.analyses.change import NO_NOISE, clear_changes
+from spatialcrime.analyses.recent import view
+from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.recent.swings import NO_NOISE, clear_changes
 from spatialcrime.api import perform
 from spatialcrime.errors import FitError
-from spatialcrime.present import recent_report
-from spatialcrime.present.trends import recent_task
 from tests.town import offenses
 from tests.trends import monthly_means, with_incidents
 
@@ -56,9 +56,9 @@ def test_a_spike_and_a_city_wide_rise_are_flagged(demo):
     means[-1] *= 1.5
     means[-1, 17] = 45
     changes = perform(with_incidents(demo[0], random.poisson(means), random), TASK)
-    usual = next(iter(recent_report.comparable(changes).values()))
+    usual = next(iter(view.comparable(changes).values()))
     assert np.flatnonzero(usual.flags).tolist() == [17]
-    assert "a rise beyond chance. 1 area rose beyond chance" in recent_report.finding(changes, usual)
+    assert "a rise beyond chance. 1 area rose beyond chance" in view.finding(changes, usual)
 
 
 def test_dates_outside_the_record_are_unknown(town):

@@ -8,14 +8,14 @@ import pytest
 from scipy import linalg, special, stats
 
 from spatialcrime import Question, fit
-from spatialcrime.analyses.goodness import moran_test
-from spatialcrime.inference import fast
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.gwpr import fit_gwpr
-from spatialcrime.inference.kernels import Kernel
-from spatialcrime.inference.linear import fit_linear
-from spatialcrime.inference.nuts import fit_pymc
-from spatialcrime.neighbors.rules import Neighbors, build_graph, sphere_of_influence
+from spatialcrime.city.neighbors import Neighbors, build_graph, sphere_of_influence
+from spatialcrime.engine.ep import fast
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.goodness import moran_test
+from spatialcrime.engine.gwpr import fit_gwpr
+from spatialcrime.engine.kernels import Kernel
+from spatialcrime.engine.linear import fit_linear
+from spatialcrime.engine.pymc.nuts import fit_pymc
 from tests.agreement import assert_agrees
 from tests.shared import (
     REFERENCE,
@@ -138,7 +138,7 @@ def test_gwpr_agrees_with_mgwr():
 )
 def test_leave_one_out_agrees_with_real_refits(case, graph, key, family):
     model = reference_model(case, graph, key, family)
-    scores = fit_fast(model).held_out.log_score
+    scores = fit_fast(model).leave_one_out.log_score
     chosen = [*np.argsort(scores)[:10], *np.random.default_rng(0).choice(len(scores), 20, replace=False)]
     gaps = []
     for area in chosen:

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Sources, export_city, import_city, load_city, update_city
-from spatialcrime.cities import checks
-from spatialcrime.cities.build import build_city, draft_update
-from spatialcrime.cities.counting import DELETED
+from spatialcrime.city import checks
+from spatialcrime.city.outcomes import DELETED
 from spatialcrime.cli import main
-from spatialcrime.present import data_check
+from spatialcrime.importing.build import build_city, draft_update
+from spatialcrime.views.city import data_check
 from tests.town import IDS, STEP, Town, center, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")

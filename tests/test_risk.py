@@ -7,21 +7,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.analyses.comparison import score_gain
-from spatialcrime.analyses.question import Question
-from spatialcrime.analyses.risk import fit_study, prepare
-from spatialcrime.cities.demo import CRIMES, SEED, TIE_CUTOFF, simulate
+from spatialcrime.engine.comparison import score_gain
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present import sentences, tables
-from spatialcrime.present.area_figures import result_of
-from spatialcrime.present.layers import LAYERS, build_layer
-from spatialcrime.present.result import ABOVE, BELOW, Bar
+from spatialcrime.importing.built_in.demo import CRIMES, SEED, TIE_CUTOFF, simulate
+from spatialcrime.question.model_data import prepare_model_data
+from spatialcrime.question.question import Question
+from spatialcrime.results.answer import fit_model
+from spatialcrime.results.area_figures import result_of
+from spatialcrime.results.result import ABOVE, BELOW, Bar
+from spatialcrime.views import sentences, tables
+from spatialcrime.views.layers import LAYERS, build_layer
 from tests.town import offenses
 
 
 def result_for(city, **fields):
-    study = prepare(city, Question(city.name, **fields))
-    return result_of(study, fit_study(study))
+    study = prepare_model_data(city, Question(city.name, **fields))
+    return result_of(study, fit_model(study))
 
 
 def test_the_demo_city_is_the_same_every_time(demo):
@@ -29,7 +30,7 @@ def test_the_demo_city_is_the_same_every_time(demo):
 
 
 def test_defaults(demo):
-    assert prepare(demo[0], Question("Demo City")).question == Question(
+    assert prepare_model_data(demo[0], Question("Demo City")).question == Question(
         "Demo City",
         ("Assault",),
         date(2025, 1, 1),
@@ -58,7 +59,8 @@ def test_commuting_ties_help_only_where_they_were_planted(demo):
     def gain(crime):
         question = Question("Demo City", crime, "2020-01-01", "2025-12-31")
         fits = [
-            fit_study(prepare(demo[0], replace(question, neighbors=n))) for n in (f"commuting:{TIE_CUTOFF}", "border")
+            fit_model(prepare_model_data(demo[0], replace(question, neighbors=n)))
+            for n in (f"commuting:{TIE_CUTOFF}", "border")
         ]
         return score_gain(*fits)
 
@@ -111,11 +113,11 @@ def test_complete_cases_are_named_and_their_incidents_counted(town):
 
 def test_a_missing_covariate_is_filled_from_neighbors_and_marked(town):
     city = town.build(table=[town.table.assign(income=town.table["income"].mask(town.table.index == 0))])
-    income, was_missing = prepare(city, Question("Town")).data.covariates
+    income, was_missing = prepare_model_data(city, Question("Town")).data.covariates
     assert income.values[0] == pytest.approx(income.values[[1, 6, 7]].mean())
     assert np.flatnonzero(was_missing.values).tolist() == [0]
     assert np.flatnonzero(result_for(city).areas["filled_in"]).tolist() == [0]
-    assert len(prepare(city, Question("Town", complete_cases=True)).data.observed) == 35
+    assert len(prepare_model_data(city, Question("Town", complete_cases=True)).data.observed) == 35
 
 
 def test_much_unplaced_crime_is_announced(town):

@@ -5,7 +5,7 @@ import signal
 import numpy as np
 import pytest
 
-from spatialcrime.inference import nuts
+from spatialcrime.engine.pymc import nuts
 from tests.town import grid_graph
 from tests.truth import model_of
 

@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, Sources, fit, import_city, load_city, update_city
-from spatialcrime.briefing.kinds import make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import fitting
-from spatialcrime.cities import store
-from spatialcrime.cities.choices import crime_choices
+from spatialcrime.analyses.kinds import make_view
+from spatialcrime.city import store
+from spatialcrime.city.choices import crime_choices
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
-from spatialcrime.present import data_check, sensitive_report
 from spatialcrime.privacy.records import find_sensitive, is_sensitive_type
+from spatialcrime.runner import fitting
+from spatialcrime.views.city import data_check, sensitive
+from spatialcrime.views.view import Recipe
 from tests.town import offenses
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -68,7 +68,7 @@ def test_a_description_makes_its_record_sensitive_and_puts_it_in_its_group(town)
     city = import_city("Town", town.sources(rows.assign(**{"Location Description": "FAMILY RESTAURANT"})))
     assert without_points(city) == [False, True, True] * 120
     assert [fit(Question("Town", crime)).total for crime in ("Domestic and family", "Sexual offenses")] == [120, 120]
-    assert sensitive_report.table(city).to_numpy().tolist() == [
+    assert sensitive.table(city).to_numpy().tolist() == [
         ["Some Aggravated Assault", 240, "By other columns: sexual offenses (120) and domestic and family (120)"]
     ]
     heat = make_view(fitting(city), Recipe("heat", Question("Town", "Assault")))

@@ -11,24 +11,25 @@ import pytest
 from scipy.stats import linregress, t
 
 from spatialcrime import Question
-from spatialcrime.analyses.commuting import PLACEBOS, Verdict, plan_sweep
-from spatialcrime.analyses.comparison import ScoreGain
+from spatialcrime.analyses.commuting import wording as commuting_wording
+from spatialcrime.analyses.commuting.sweep import SweepReport, plan_sweep
+from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
+from spatialcrime.analyses.commuting.wording import advice
+from spatialcrime.analyses.districts import compstat_view
+from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.factors import wording as factor_wording
+from spatialcrime.analyses.factors.wording import local_finding, meanings
+from spatialcrime.analyses.recent import view
+from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.spots import wording
+from spatialcrime.analyses.spots.classes import COLD, HOT, spots_task
 from spatialcrime.api import perform
-from spatialcrime.cities.city import Measure
+from spatialcrime.city.city import Measure
+from spatialcrime.engine.comparison import ScoreGain
 from spatialcrime.errors import FitError
-from spatialcrime.present import (
-    compstat,
-    factor_report,
-    recent_report,
-    sentences,
-    spots_report,
-    trend_reports,
-    verdict_report,
-)
-from spatialcrime.present.answer import attempt
-from spatialcrime.present.spots import COLD, HOT
-from spatialcrime.present.sweep_report import SweepReport
-from spatialcrime.present.trends import recent_task, spots_task
+from spatialcrime.present import trend_reports
+from spatialcrime.runner import attempt
+from spatialcrime.views import sentences
 from tests.shared import needs_shared
 from tests.trends import planted_spots, with_incidents
 
@@ -49,17 +50,17 @@ def test_recent_change_leads_with_what_is_beyond_chance(town):
     assert "in the period before (−" in headline
     assert "a fall beyond chance" in headline
     assert headline.endswith("years old.")
-    assert recent_report.comparable(changes)["Last 28 days, against a year earlier"].city_flag == 0
+    assert view.comparable(changes)["Last 28 days, against a year earlier"].city_flag == 0
 
 
 def test_the_compstat_sheet_leads_with_what_is_beyond_chance(demo):
     """The last four weeks equal those of a year earlier, and the year to date is a third lower."""
     random, means = np.random.default_rng(0), np.full((48, 600), 1.5)
     means[-12:-1] = 1
-    sheet = perform(with_incidents(demo[0], random.poisson(means), random), compstat.compstat_task(PLAIN, "Districts"))
+    sheet = perform(with_incidents(demo[0], random.poisson(means), random), compstat_task(PLAIN, "Districts"))
     assert re.fullmatch(
         r"Planted\. Year to Dec 31, 2022: .* a year earlier, a fall beyond chance\. .* years old\.",
-        compstat.headline(sheet, "a year earlier"),
+        compstat_view.headline(sheet, "a year earlier"),
     )
 
 
@@ -71,8 +72,8 @@ def test_old_data_are_called_old(days, age):
 def test_three_months_are_no_trend(town):
     spots = spots_in(town.build(), np.array([[9], [5], [5]]) * np.ones(36))
     assert spots.city_growth()[0] < 0.8
-    assert spots_report.city_trend(spots) == "Across the city, the rate shows no clear trend."
-    assert spots_report.figures(spots, spots.flagged())[-1][1] == "Not clear"
+    assert wording.city_trend(spots) == "Across the city, the rate shows no clear trend."
+    assert wording.figures(spots, spots.flagged())[-1][1] == "Not clear"
 
 
 def test_a_clear_trend_has_the_range_of_a_regression_on_log_rates(town):
@@ -81,7 +82,7 @@ def test_a_clear_trend_has_the_range_of_a_regression_on_log_rates(town):
     line = linregress(np.arange(6), np.log(yearly / [365, 366, 365, 365, 365, 366]))
     falls = 1 - np.exp(line.slope + np.array([0, 1, -1]) * t.ppf(0.975, 4) * line.stderr)
     expected = "Across the city, the rate fell {:.0%} a year (likely {:.0%} to {:.0%}).".format(*falls)
-    assert spots_report.city_trend(spots) == expected
+    assert wording.city_trend(spots) == expected
 
 
 def test_the_areas_to_watch_have_their_counts_and_leave_out_the_cold_and_the_quiet(demo):
@@ -91,7 +92,7 @@ def test_the_areas_to_watch_have_their_counts_and_leave_out_the_cold_and_the_qui
     counts[-12:, quiet] = [1, *[0] * 11]
     spots = spots_in(demo[0], counts)
     areas = spots.flagged()
-    watched = spots_report.watch_list(spots, areas)
+    watched = wording.watch_list(spots, areas)
     assert (areas["flag"] == COLD).any()
     assert not (areas["flag"][watched.index] == COLD).any()
     assert quiet not in watched.index
@@ -103,7 +104,7 @@ def test_the_areas_to_watch_have_their_counts_and_leave_out_the_cold_and_the_qui
 
 def test_the_areas_to_watch_have_ranges_of_a_sensitive_crime(town):
     spots = spots_in(town.build(), np.tile(np.arange(36) % 4, (36, 1)), sensitive=True)
-    watched = spots_report.watch_list(spots, spots.flagged())
+    watched = wording.watch_list(spots, spots.flagged())
     assert len(watched)
     counts = {1: "10–14", 2: "20–24", 3: "35–39"}
     assert watched.iloc[:, 2].tolist() == [" · ".join([counts[area % 4]] * 2) for area in watched.index]
@@ -136,8 +137,8 @@ def test_a_half_finished_sweep_says_so(demo):
 )
 def test_helps_never_stands_without_a_word_on_weak_placebos(placebos, words):
     verdict = Verdict(ScoreGain(9, 4), ScoreGain(9, 4), (0.1, 0, 1), 0.7, placebos)
-    assert words in verdict_report.headline(SimpleNamespace(question=Question("", "Theft")), verdict)
-    assert words in verdict_report.advice(verdict)
+    assert words in commuting_wording.headline(SimpleNamespace(question=Question("", "Theft")), verdict)
+    assert words in advice(verdict)
 
 
 def test_a_factor_that_mirrors_another_says_so_in_its_own_sentence(demo):
@@ -147,7 +148,7 @@ def test_a_factor_that_mirrors_another_says_so_in_its_own_sentence(demo):
     answer = attempt(city, Question("", "Burglary", covariates=["vacancy", "occupancy", "median_age"]))
     assert answer.factors["Meaning"]["vacancy"].endswith("It is hard to tell from “Occupancy” (correlation −0.98).")
     assert "hard to tell" not in answer.factors["Meaning"]["median_age"]
-    headline = factor_report.headline(answer.result, answer.factors, None, {})
+    headline = factor_wording.headline(answer.result, answer.factors, None, {})
     assert "correlation −0.98" in headline or "overlap too much" in headline
 
 
@@ -167,8 +168,8 @@ def test_a_result_that_depends_on_the_prior_says_so_in_its_own_sentence(other, u
     columns = {"Factor": "Bars", "Rate ratio": 1.3, "95% low": 1.1, "95% high": 1.6, "Meaning": "Higher."}
     factors = pd.DataFrame(columns, ["bars"])
     found = [
-        factor_report.headline(svc, factors, svc, by_bound),
-        factor_report.local_finding(svc, svc, "bars", by_bound),
-        *factor_report.meanings(factors, svc, by_bound),
+        factor_wording.headline(svc, factors, svc, by_bound),
+        local_finding(svc, svc, "bars", by_bound),
+        *meanings(factors, svc, by_bound),
     ]
     assert ["depends on the prior" in sentence for sentence in found] == [unsettled] * 3

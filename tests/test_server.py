@@ -13,7 +13,7 @@ from streamlit.web.server.starlette.starlette_app_utils import create_signed_val
 from spatialcrime import SpatialCrimeError
 from spatialcrime.paths import DASHBOARD
 from spatialcrime.sharing import sharing
-from spatialcrime.ui.gate import Gate
+from spatialcrime.ui.server.gate import Gate
 from tests.provider import ANA, BEN, share
 
 ORIGIN = "https://crime.example"

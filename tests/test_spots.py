@@ -9,17 +9,17 @@ import pytest
 from scipy import stats
 
 from spatialcrime import Question, backtest, import_city, spots
-from spatialcrime.analyses import backtest as backtesting
-from spatialcrime.analyses.covariates import is_about_race
-from spatialcrime.analyses.panel import prepare_panel
-from spatialcrime.analyses.screen import screen
+from spatialcrime.analyses.backtest import scoring
+from spatialcrime.analyses.backtest.scoring import backtest_task
+from spatialcrime.analyses.screen.fitting import screen
+from spatialcrime.analyses.spots.classes import COLD, COOLING, HOT, NO_CHANGE, WARMING, spots_task
 from spatialcrime.api import perform
-from spatialcrime.cities.city import Measure
+from spatialcrime.city.city import Measure
+from spatialcrime.engine.models.over_time import RISK
+from spatialcrime.engine.panel import fit_panel
 from spatialcrime.errors import FitError, SpatialCrimeError
-from spatialcrime.inference.panel import fit_panel
-from spatialcrime.models.over_time import RISK
-from spatialcrime.present.spots import COLD, COOLING, HOT, NO_CHANGE, WARMING
-from spatialcrime.present.trends import backtest_task, spots_task
+from spatialcrime.question.covariates import is_about_race
+from spatialcrime.question.panel import prepare_panel
 from tests.shared import needs_shared
 from tests.town import IDS, offenses
 from tests.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
@@ -168,7 +168,7 @@ def test_what_cannot_show_a_trend_says_why(work, question, message):
 
 
 def test_too_many_cells_are_refused(demo, monkeypatch):
-    monkeypatch.setattr("spatialcrime.analyses.panel.MOST_CELLS", 20_000)
+    monkeypatch.setattr("spatialcrime.question.panel.MOST_CELLS", 20_000)
     with pytest.raises(FitError, match="600 areas by 72 months is over the limit"):
         prepare_panel(demo[0], replace(PLAIN, by="month"))
 
@@ -223,7 +223,7 @@ def test_race_is_recognized_under_other_names(name):
 
 
 def test_flagged_land_is_the_densest_with_ties_and_the_margin_shared():
-    flagged = backtesting.flagged_land(np.array([9.0, 4, 2, 50, 0]), np.array([1.0, 2, 1, 90, 6]), 0.025)
+    flagged = scoring.flagged_land(np.array([9.0, 4, 2, 50, 0]), np.array([1.0, 2, 1, 90, 6]), 0.025)
     np.testing.assert_allclose(flagged, [1, 0.5, 0.5, 0, 0])
 
 
@@ -234,7 +234,7 @@ def test_the_backtest_scores_past_counts_as_by_hand_and_never_sees_the_future(de
     report = perform(with_incidents(city, counts, random), backtest_task(PLAIN))
     yearly = counts.reshape(4, 12, -1).sum(axis=1)
     top = np.argsort(-yearly[:3].sum(axis=0))[:60]
-    row = report.table.set_index(["land", "method"]).loc[0.1, backtesting.ALL_COUNTS]
+    row = report.table.set_index(["land", "method"]).loc[0.1, scoring.ALL_COUNTS]
     assert row["hit_rate"] == pytest.approx(yearly[3, top].sum() / yearly[3].sum(), abs=0.002)
     assert row["pai"] == pytest.approx(10 * row["hit_rate"])
     assert row["pei"] == pytest.approx(yearly[3, top].sum() / np.sort(yearly[3])[-60:].sum(), abs=0.01)

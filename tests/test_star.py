@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from spatialcrime import Question
-from spatialcrime.analyses.panel import over_time, prepare_panel
-from spatialcrime.inference import lattice, star
-from spatialcrime.inference.panel import fit_panel
-from spatialcrime.models.over_time import RISK
+from spatialcrime.engine.ep import axial, lattice
+from spatialcrime.engine.models.over_time import RISK
+from spatialcrime.engine.panel import fit_panel
+from spatialcrime.question.panel import over_time, prepare_panel
 from tests.shared import needs_shared
 
 
@@ -17,7 +17,7 @@ def test_rare_crimes_match_the_full_lattice_from_any_start(real_city, monkeypatc
     panel = prepare_panel(real_city("St. Louis"), over_time(Question("St. Louis", crime)))
     model = panel.declared(RISK, panel.covariates(panel.question.covariates[:2]))
     fits = [fit_panel(model), fit_panel(model, near=fit_panel(panel.declared(RISK)))]
-    monkeypatch.setattr(star, "integrate", lambda propagation, _: (lattice.integrate(propagation), None))
+    monkeypatch.setattr(axial, "integrate", lambda propagation, _: (lattice.integrate(propagation), None))
     exact = fit_panel(model).areas
     for fit in fits:
         assert (np.abs(fit.areas.mean - exact.mean) / exact.sd).max() < 0.05

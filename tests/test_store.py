@@ -20,10 +20,10 @@ from spatialcrime import (
     remove_city,
     update_city,
 )
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.cities import catalog, store
-from spatialcrime.cities.districts import district_layers
+from spatialcrime.city import catalog, store
+from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.question.counts import count_crimes
 from tests.town import center, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")

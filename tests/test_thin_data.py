@@ -5,11 +5,11 @@ import pytest
 from scipy.special import logsumexp, softmax
 from scipy.stats import norm, poisson
 
-from spatialcrime.inference.fast import fit_fast
-from spatialcrime.inference.fit import INTERVAL
-from spatialcrime.models import fields
-from spatialcrime.models.model import Model
-from spatialcrime.models.priors import Variance, inverse_gamma
+from spatialcrime.engine.ep.fast import fit_fast
+from spatialcrime.engine.fit import INTERVAL
+from spatialcrime.engine.models import fields
+from spatialcrime.engine.models.model import Model
+from spatialcrime.engine.models.priors import Variance, inverse_gamma
 from tests.town import grid_graph
 from tests.truth import model_of
 

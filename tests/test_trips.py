@@ -10,10 +10,10 @@ import pytest
 import shapely
 
 from spatialcrime import Sources, import_city, load_city, update_city
-from spatialcrime.cities import store
-from spatialcrime.cities.archive import read_archive, write_archive
+from spatialcrime.city import store
 from spatialcrime.errors import InputError
-from spatialcrime.present.city_report import summary, trip_sentence
+from spatialcrime.importing.archive import read_archive, write_archive
+from spatialcrime.views.city.summary import summary, trip_sentence
 from tests.town import IDS, center
 
 pytestmark = pytest.mark.usefixtures("empty_home")

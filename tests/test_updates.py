@@ -10,12 +10,12 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Sources, import_city, load_city, update_city
-from spatialcrime.analyses.counts import count_crimes
-from spatialcrime.cities import catalog, groups
-from spatialcrime.cities.choices import crime_choices
-from spatialcrime.cities.city import ALSO, ONLY, Group
-from spatialcrime.cities.shared_copy import for_sharing
+from spatialcrime.city import catalog, groups
+from spatialcrime.city.choices import crime_choices
+from spatialcrime.city.city import ALSO, ONLY, Group
 from spatialcrime.errors import AmbiguityError, InputError
+from spatialcrime.importing.shared_copy import for_sharing
+from spatialcrime.question.counts import count_crimes
 from tests.test_period_tables import panel
 from tests.town import center, mixed, offenses, per_area
 

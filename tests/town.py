@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialcrime.cities.build import build_city
-from spatialcrime.cities.sources import Sources
-from spatialcrime.neighbors.graph import Graph
+from spatialcrime.engine.graph import Graph
+from spatialcrime.importing.build import build_city
+from spatialcrime.importing.sources import Sources
 
 SIDE, WEST, SOUTH, STEP = 6, -87.75, 41.75, 2**-7
 # Alabama's code, so that the ids have a leading zero to lose.

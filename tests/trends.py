@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import CrimeType, Measure
+from spatialcrime.city.city import CrimeType, Measure
 
 FIRST_YEAR = 2019
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spatialcrime.cities.city import CrimeType
-from spatialcrime.models.catalog import declare
-from spatialcrime.models.model import Covariate, Model
-from spatialcrime.models.prior_choices import parse_priors
+from spatialcrime.city.city import CrimeType
+from spatialcrime.engine.models.catalog import declare
+from spatialcrime.engine.models.model import Covariate, Model
+from spatialcrime.engine.models.priors import parse_priors
 
 
 def laplacian(adjacency):

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from spatialcrime import __version__
-from spatialcrime.briefing.methods import LIMITS
-from spatialcrime.briefing.view import View
-from spatialcrime.cities.city import City
-from spatialcrime.present.formats import day
-from spatialcrime.present.sentences import city_name
+from spatialcrime.city.city import City
+from spatialcrime.text import day
+from spatialcrime.views.methods import LIMITS
+from spatialcrime.views.sentences import city_name
+from spatialcrime.views.view import View
 
 SUMMARY, METHODS = "What we found", "Methods and limits"
 

@@ -11,15 +11,15 @@ from pathlib import Path
 from secrets import token_hex
 
 from spatialcrime import audit
-from spatialcrime.briefing import plain
-from spatialcrime.briefing.disclosure import shows_too_much
-from spatialcrime.briefing.kinds import counted_types, last_day
-from spatialcrime.briefing.view import View
-from spatialcrime.cities.city import City
-from spatialcrime.cities.pin_files import ORDER, folder_of, keys_in, locked
-from spatialcrime.cities.store import replace_file
+from spatialcrime.analyses.kinds import counted_types, last_day
+from spatialcrime.briefing import pin_format
+from spatialcrime.city.city import City
+from spatialcrime.city.pin_files import ORDER, folder_of, keys_in, locked
+from spatialcrime.city.store import replace_file
 from spatialcrime.errors import InputError
-from spatialcrime.present.formats import day
+from spatialcrime.text import day
+from spatialcrime.views.disclosure import shows_too_much
+from spatialcrime.views.view import View
 
 LONGEST_TITLE, LONGEST_NOTE = 80, 400
 
@@ -98,14 +98,14 @@ def _open(city: City, key: str, content: bytes) -> Pin:
 
 def _storable(view: View) -> bytes:
     """A view that could not be read back fails here, and not on the day of the meeting."""
-    plain.from_json(content := plain.to_json(view))
+    pin_format.from_json(content := pin_format.to_json(view))
     return content
 
 
 @lru_cache(maxsize=32)
 def _parsed(content: bytes) -> View:
     try:
-        return plain.from_json(content)
+        return pin_format.from_json(content)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError("This pin’s file is damaged. Remove it, and pin the view again.") from error
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from spatialcrime import audit
-from spatialcrime.analyses.question import Question
 from spatialcrime.briefing import pins
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.standard import standard_briefing
-from spatialcrime.briefing.view import View
-from spatialcrime.briefing.work import fitting
-from spatialcrime.cities.city import City
+from spatialcrime.city.city import City
+from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import InputError
-from spatialcrime.inference.fit import Progress
+from spatialcrime.question.question import Question
+from spatialcrime.runner import fitting
+from spatialcrime.views.view import View
 
 
 class Format(NamedTuple):
@@ -66,11 +66,11 @@ def pinned(city: City) -> Handout:
 
 
 def render(handout: Handout, suffix: str) -> bytes:
-    return import_module(f"spatialcrime.briefing.{FORMATS[suffix].module}").write(handout)
+    return import_module(f"spatialcrime.briefing.writers.{FORMATS[suffix].module}").write(handout)
 
 
 def render_map(view: View, title: str) -> bytes:
-    from spatialcrime.briefing.picture import of_map
+    from spatialcrime.briefing.writers.picture import of_map
 
     return of_map(view, title)
 

@@ -1,13 +1,13 @@
 """The briefing that needs no pins."""
 
-from spatialcrime.analyses.question import Question
+from spatialcrime.analyses.kinds import KINDS, make_view
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.briefing.kinds import KINDS, make_view
-from spatialcrime.briefing.view import Recipe
-from spatialcrime.briefing.work import Work
-from spatialcrime.cities.city import City
-from spatialcrime.cities.districts import district_layers
+from spatialcrime.city.city import City
+from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.question.question import Question
+from spatialcrime.runner import Work
+from spatialcrime.views.view import Recipe
 
 _FURTHER = ("districts", "spots", "change", "compstat", "factors", "commuting")
 MOST_DISTRICTS = 26

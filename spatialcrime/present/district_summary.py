@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from spatialcrime.analyses.districts import compstat_view, risk_view
+from spatialcrime.analyses.districts.compstat import CompStat
+from spatialcrime.analyses.districts.roll_up import RollUp
 from spatialcrime.errors import SpatialCrimeError
-from spatialcrime.present import compstat, district_risk, sentences, tables
-from spatialcrime.present.compstat import CompStat
-from spatialcrime.present.district_risk import RollUp
 from spatialcrime.present.reports import Report, written
+from spatialcrime.views import sentences, tables
 
 
 def of_districts(found: RollUp, sheet: CompStat | SpatialCrimeError) -> Report:
-    headline, table = district_risk.headline(found), district_risk.table(found)
-    notes = [*sentences.warnings(found.result), *district_risk.footnotes(found)]
+    headline, table = risk_view.headline(found), risk_view.table(found)
+    notes = [*sentences.warnings(found.result), *risk_view.footnotes(found)]
     details: dict[str, Any] = {
         "provenance": sentences.full_provenance(found.result),
         "simulated": found.result.simulated,
@@ -23,15 +24,18 @@ def of_districts(found: RollUp, sheet: CompStat | SpatialCrimeError) -> Report:
     paragraphs = [[headline, details["provenance"], *notes], [written(table, 2)]]
     if not isinstance(sheet, CompStat):
         return Report(headline, table, details, tables.paragraphs([*paragraphs, [str(sheet)]]))
-    against = next(iter(compstat.comparisons(sheet)))
-    by_district = compstat.by_district(sheet, against)
+    against = next(iter(compstat_view.comparisons(sheet)))
+    by_district = compstat_view.by_district(sheet, against)
     details["compstat"] = {
         "today": str(sheet.chosen.today),
         "against": against,
         "by_district": tables.to_plain(by_district, "records"),
-        "by_crime": tables.to_plain(compstat.in_full(sheet, against), "records"),
-        "ranges": tables.to_plain(compstat.ranges(sheet, against), "records"),
-        "notes": (sheet_notes := [*compstat.warnings(sheet, against), *compstat.footnotes(sheet, against)]),
+        "by_crime": tables.to_plain(compstat_view.in_full(sheet, against), "records"),
+        "ranges": tables.to_plain(compstat_view.ranges(sheet, against), "records"),
+        "notes": (sheet_notes := [*compstat_view.warnings(sheet, against), *compstat_view.footnotes(sheet, against)]),
     }
-    paragraphs += [[compstat.headline(sheet, against), compstat.source(sheet, against)], [written(by_district, 0)]]
+    paragraphs += [
+        [compstat_view.headline(sheet, against), compstat_view.source(sheet, against)],
+        [written(by_district, 0)],
+    ]
     return Report(headline, table, details, tables.paragraphs([*paragraphs, sheet_notes]))

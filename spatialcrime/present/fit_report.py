@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from spatialcrime.inference.convergence import verdict
-from spatialcrime.inference.fit import Local
-from spatialcrime.present import estimates, factor_report, sentences, tables
-from spatialcrime.present.result import Result
+from spatialcrime.analyses.factors import wording
+from spatialcrime.engine.fit import LocalCoefficients
+from spatialcrime.engine.pymc.convergence import verdict
+from spatialcrime.results.result import Result
+from spatialcrime.views import estimates, sentences, tables
 
 
 def as_dict(result: Result) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def as_dict(result: Result) -> dict[str, Any]:
         "graph": {
             "areas": graph.size,
             "pairs": len(graph.pairs),
-            "pieces": int(graph.pieces.max()) + 1,
+            "pieces": int(graph.components.max()) + 1,
             "islands": int(graph.islands.sum()),
         },
         "coefficients": result.coefficients.to_dict("index"),
@@ -35,7 +36,7 @@ def as_dict(result: Result) -> dict[str, Any]:
     }
 
 
-def _local(local: Local, ids: pd.Series) -> dict[str, Any]:
+def _local(local: LocalCoefficients, ids: pd.Series) -> dict[str, Any]:
     by_name = {name: pd.DataFrame({"mean": local.mean[name], "sd": local.sd[name]}) for name in local.mean}
     return {name: tables.to_plain(table.set_axis(ids[table.index])) for name, table in by_name.items()}
 
@@ -47,7 +48,7 @@ def as_text(result: Result) -> str:
         [sentences.headline(result, areas), sentences.full_provenance(result), *sentences.warnings(result)],
         estimates.chosen_factors(result, estimates.rate_ratios(result))["Meaning"].tolist(),
         [spillovers.to_string(index=False)] if len(spillovers := estimates.spillovers(result)) else [],
-        list(factor_report.variation_findings(result).values()) if result.question.model == "svc" else [],
+        list(wording.variation_findings(result).values()) if result.question.model == "svc" else [],
         [top.to_string(index=False, float_format="{:,.2f}".format) if len(top) else sentences.NONE_HIGH],
         [estimates.model_figures(result).to_string(index=False, float_format="{:,.3f}".format, na_rep="")],
         [*([verdict(result.diagnostics)] if result.diagnostics else []), *sentences.footnotes(result, areas)],

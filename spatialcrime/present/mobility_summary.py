@@ -4,23 +4,24 @@ from typing import Any
 
 import pandas as pd
 
-from spatialcrime.analyses.forecast import Forecast
-from spatialcrime.analyses.mobility import PER_TRIPS, Explanation
-from spatialcrime.present import forecast_report, mobility_report, tables
-from spatialcrime.present.mobility import Movement
+from spatialcrime.analyses.mobility import forecast_wording, wording
+from spatialcrime.analyses.mobility.explanation import PER_TRIPS, Explanation
+from spatialcrime.analyses.mobility.forecast import Forecast
+from spatialcrime.analyses.mobility.weekly import Movement
 from spatialcrime.present.reports import Report, written
+from spatialcrime.views import tables
 
 
 def of_mobility(movement: Movement, found: Explanation, forecast: Forecast | str) -> Report:
     """In place of a forecast comes a sentence on how to get one."""
     notes, headline = (
-        [*mobility_report.warnings(movement), *mobility_report.footnotes(movement)],
-        mobility_report.headline(movement, found),
+        [*wording.warnings(movement), *wording.footnotes(movement)],
+        wording.headline(movement, found),
     )
     effects = tables.to_nested(found.effects)
     flows = pd.DataFrame({kind: table.sum(axis=1) for kind, table in movement.flows.by_hour.items()})
     details: dict[str, Any] = {
-        "provenance": mobility_report.source(movement),
+        "provenance": wording.source(movement),
         "simulated": movement.simulated,
         "notes": notes,
         "sentence": headline,
@@ -36,22 +37,19 @@ def of_mobility(movement: Movement, found: Explanation, forecast: Forecast | str
     }
     paragraphs = [
         [headline, details["provenance"], *notes],
-        mobility_report.findings(found),
-        *(
-            [title, written(table, 1 if "AIC" in table else 5)]
-            for title, table in mobility_report.all_tables(found).items()
-        ),
-        [mobility_report.ABOUT, mobility_report.ABOUT_TESTS],
+        wording.findings(found),
+        *([title, written(table, 1 if "AIC" in table else 5)] for title, table in wording.all_tables(found).items()),
+        [wording.ABOUT, wording.ABOUT_TESTS],
     ]
     if isinstance(forecast, str):
         details["notes"] = [*notes, forecast]
         return Report(headline, found.models, details, tables.paragraphs([*paragraphs, [forecast]]))
-    verdict = forecast_report.verdict(forecast)
+    verdict = forecast_wording.verdict(forecast)
     scores = tables.to_plain(forecast.scores.reset_index(), "records")
-    details["prediction"] = {"sentence": verdict, "helps": forecast_report.helps(forecast), "scores": scores}
+    details["prediction"] = {"sentence": verdict, "helps": forecast_wording.helps(forecast), "scores": scores}
     paragraphs += [
-        [verdict, written(forecast_report.score_table(forecast), 5)],
-        [written(forecast_report.robustness_table(forecast, movement.setup), 5)],
-        [forecast_report.ABOUT],
+        [verdict, written(forecast_wording.score_table(forecast), 5)],
+        [written(forecast_wording.robustness_table(forecast, movement.setup), 5)],
+        [forecast_wording.ABOUT],
     ]
     return Report(headline, found.models, details, tables.paragraphs(paragraphs))

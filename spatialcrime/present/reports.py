@@ -5,11 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from spatialcrime.analyses.commuting import Verdict
-from spatialcrime.present import sentences, tables, verdict_report
-from spatialcrime.present.comparison_report import ComparisonReport
-from spatialcrime.present.result import Result
-from spatialcrime.present.sweep_report import HEADINGS, SweepReport
+from spatialcrime.analyses.commuting import wording
+from spatialcrime.analyses.commuting.sweep import HEADINGS, SweepReport
+from spatialcrime.analyses.commuting.verdict import Verdict
+from spatialcrime.analyses.compare.standings import ComparisonReport
+from spatialcrime.results.result import Result
+from spatialcrime.views import sentences, tables
 
 _WORDS = ["name", "ties", "distribution"]
 
@@ -37,13 +38,13 @@ def of_sweep(sweep: SweepReport, verdict: Verdict) -> Report:
         "border": {"pairs": len(border.graph.pairs), "dic": border.criteria["dic"], "elpd": border.criteria["elpd"]},
         "cutoffs": cutoffs,
         "always_well_above": border.areas["id"][sweep.steady].tolist(),
-        "verdict": verdict_report.as_dict(border, verdict),
+        "verdict": wording.as_dict(border, verdict),
     }
-    headline = verdict_report.headline(border, verdict)
+    headline = wording.headline(border, verdict)
     paragraphs = [
         [headline, sentences.full_provenance(border), *notes],
-        [f"{label}: {value} ({remark})" for label, value, remark in verdict_report.figures(verdict)],
-        verdict_report.reasons(verdict),
+        [f"{label}: {value} ({remark})" for label, value, remark in wording.figures(verdict)],
+        wording.reasons(verdict),
         [
             f"Border only: predictive score {border.criteria['elpd']:,.1f}, DIC {border.criteria['dic']:,.1f}",
             written(sweep.table.rename(columns=HEADINGS | {"se": "± SE", "dic_se": "± SE"}), 1),

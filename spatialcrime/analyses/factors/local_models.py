@@ -1,0 +1,41 @@
+"""What is associated with this crime, and does that differ across the city?"""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from spatialcrime.city.neighbors import Neighbors
+from spatialcrime.engine.models.catalog import field_variance_name
+from spatialcrime.engine.models.priors import ROLES, Prior, parse_priors, spell_priors
+from spatialcrime.question.defaults import with_model
+from spatialcrime.question.question import Question
+
+SENSITIVITY_BOUNDS = (0.1, 0.3, 0.5)
+# An effect really varies if its local rate ratios surely spread by more than about 5%.
+LEAST_REAL_SD = 0.05
+
+
+@dataclass(frozen=True)
+class FactorPlan:
+    svc: Question
+    gwpr: Question
+    by_bound: dict[float, Question]
+
+
+def plan_factors(question: Question) -> FactorPlan:
+    neighbors = Neighbors.parse(question.neighbors)
+    svc, gwpr = (
+        with_model(question, key, neighbors, *([question.family] if key == question.model else []))
+        for key in ("svc", "gwpr")
+    )
+    priors, chance = parse_priors(question.priors), ROLES["local"].default.numbers[1]
+    by_bound = {
+        bound: replace(svc, priors=spell_priors(priors | {"local": Prior("pc", (bound, chance))}))
+        for bound in SENSITIVITY_BOUNDS
+    }
+    return FactorPlan(svc, gwpr, by_bound)
+
+
+def really_varies(hyperparameters: pd.DataFrame, name: str) -> bool:
+    """From an svc fit, which has a field on the intercept to take up plain clustering."""
+    return bool(hyperparameters["lower"][field_variance_name(name)] > LEAST_REAL_SD**2)

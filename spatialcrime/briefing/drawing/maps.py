@@ -1,0 +1,146 @@
+"""A paint state as a picture for paper and slides, with a legend and a scale."""
+
+import base64
+import io
+import json
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.collections import LineCollection
+from matplotlib.image import imread
+from matplotlib.patches import Rectangle
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+
+from spatialcrime.briefing.drawing import legend
+from spatialcrime.briefing.drawing.canvas import GRAY, INK, Canvas, png
+from spatialcrime.briefing.drawing.legend import OUTLINES, TIE, paint
+from spatialcrime.views.view import DrawnAreas
+
+MILES_PER_DEGREE, MARGIN = 69.09, 0.06
+MOST_LABELS = 30
+_SCALE_LENGTHS = np.outer(10.0 ** np.arange(-2, 4), [1, 2, 5]).ravel()
+_HALO = [withStroke(linewidth=2.4, foreground="white")]
+Box = tuple[float, float, float, float]
+"""Left, bottom, width and height."""
+
+
+def map_picture(boundaries: DrawnAreas, state: dict[str, Any], width: float, height: float, points: float) -> bytes:
+    canvas = Canvas(width, height, points)
+    draw_map(canvas, (0, 0, width, height), boundaries, state)
+    return png(canvas.figure)
+
+
+@lru_cache(maxsize=4)
+def parsed(geometry: str) -> tuple[dict[str, Any], np.ndarray]:
+    """The geometry, and its areas as shapes."""
+    content = json.loads(geometry)
+    shapes = shapely.from_geojson([json.dumps(feature["geometry"]) for feature in content["features"]])
+    return content, shapely.orient_polygons(shapes)
+
+
+def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, Any]) -> None:
+    geometry, shapes = parsed(boundaries.geometry)
+    left, bottom, width, height = legend.draw(canvas, box, state)
+    earlier, focus = set(canvas.axes.get_children()), state.get("focus") or slice(None)
+    frame = _Frame(
+        shapely.total_bounds(shapes[focus]), (left, bottom + 1.2 * canvas.em, width, height - 1.2 * canvas.em)
+    )
+    # Lines are thinner on a smaller map, and among smaller areas.
+    classes, weight = np.array(state["classes"]), min(frame.size / 4, 1.2) * min((600 / len(shapes)) ** 0.35, 1)
+    fills = {fill["name"]: fill["class"] for fill in state.get("districtFills", ())}
+    for number, color in enumerate(state["colors"]):
+        # An area's ruling would show through a district's fill.
+        paint(canvas, frame.path(shapes[classes == number]), "#ffffff" if fills else color, edge=0.25 * weight)
+    if heat := state.get("heat"):
+        (west, south), (east, north) = frame.place(np.fliplr(heat["bounds"]))
+        image = imread(io.BytesIO(base64.b64decode(heat["image"].partition(",")[2])))
+        canvas.axes.imshow(image, extent=(west, east, south, north), aspect="auto", zorder=2)
+    districts = _districts(geometry["layers"], state)
+    for district in (district for district in districts if district["name"] in fills):
+        outline = Path.make_compound_path(*(Path(frame.place(ring), closed=True) for ring in district["rings"]))
+        paint(canvas, outline, state["colors"][fills[district["name"]]])
+    rings = [frame.place(ring) for district in districts for ring in district["rings"]]
+    _lines(canvas, rings, "#33404f", weight * (0.7 if len(districts) <= MOST_LABELS else 0.4), alpha=0.8)
+    for overlay in reversed(state["overlays"]):
+        members = shapes[overlay["areas"]]
+        paint(canvas, frame.path(members), None, overlay["kind"])
+        _lines(canvas, frame.outline(members), OUTLINES[overlay["kind"]][0], weight * OUTLINES[overlay["kind"]][1])
+    for places in state.get("places", ()):
+        dots = frame.place(np.reshape(places["points"], (-1, 2))[:, ::-1])
+        canvas.axes.scatter(
+            dots[:, 0], dots[:, 1], 5 * weight, places["color"], linewidths=0.2, edgecolors="white", zorder=5
+        )
+    if ties := state["ties"]:
+        widths = np.array(state.get("tieWidths") or [0.6 if len(ties) > 40 else 1.5])
+        _lines(canvas, frame.place(np.fliplr(geometry["centers"]))[np.array(ties)], TIE, 0.6 * weight * widths, 0.7)
+    if state["selected"] is not None:
+        for color, thickness in (("white", 4), ("#00a3a3", 2.2)):
+            _lines(canvas, frame.outline(shapes[[state["selected"]]]), color, thickness)
+    for artist in set(canvas.axes.get_children()) - earlier if "focus" in state else ():
+        artist.set_clip_path(Rectangle(frame.box[:2], frame.box[2], frame.box[3], transform=canvas.axes.transData))
+    _label(canvas, frame, districts)
+    _scale_bar(canvas, frame)
+
+
+class _Frame:
+    """Fits the city into a box, north up, and true to scale at its middle latitude."""
+
+    def __init__(self, bounds: np.ndarray, box: Box) -> None:
+        self.box, corners = box, bounds.reshape(2, 2)
+        self.middle = corners.mean(axis=0)
+        miles = MILES_PER_DEGREE * np.array([np.cos(np.radians(self.middle[1])), 1])
+        extent = np.ptp(corners, axis=0) * miles
+        self.per_mile = float(((np.array(box[2:]) - 2 * MARGIN) / extent).min())
+        self.per_degree, self.size = self.per_mile * miles, self.per_mile * extent.max()
+
+    def place(self, points: Any) -> np.ndarray:
+        return (np.asarray(points) - self.middle) * self.per_degree + self.box[:2] + np.array(self.box[2:]) / 2
+
+    def path(self, shapes: np.ndarray) -> Path:
+        return Path.make_compound_path(*(Path(ring, closed=True) for ring in self._rings(shapes)))
+
+    def outline(self, shapes: np.ndarray) -> list[np.ndarray]:
+        return self._rings(shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False)))
+
+    def _rings(self, shapes: Any) -> list[np.ndarray]:
+        return [self.place(shapely.get_coordinates(ring)) for ring in shapely.get_rings(shapely.get_parts(shapes))]
+
+
+def _districts(layers: list[dict[str, Any]], state: dict[str, Any]) -> list[dict[str, Any]]:
+    chosen = (layer for layer in layers if state.get("districtLayer") in (None, layer["name"]))
+    return next(chosen, {}).get("districts", [])
+
+
+def _lines(canvas: Canvas, lines: Iterable[np.ndarray], color: str, width: Any, alpha: float = 1) -> None:
+    style: dict[str, Any] = {"colors": color, "linewidths": width, "alpha": alpha, "joinstyle": "round", "zorder": 4}
+    canvas.axes.add_collection(LineCollection(list(lines), **style), autolim=False)
+
+
+def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]]) -> None:
+    """A name that would cover another is left out, and so are all on a small map."""
+    taken: list[shapely.Polygon] = []
+    for district in districts if len(districts) <= MOST_LABELS and frame.size > 2.9 else ():
+        (x, y), name = frame.place(district["center"][::-1]), district["name"]
+        name = canvas.wrapped(name, 7 * canvas.em)
+        across, down = 0.45 * canvas.length(name), 0.42 * canvas.depth(name)
+        is_shown = 0 < x - frame.box[0] < frame.box[2] and 0 < y - frame.box[1] < frame.box[3]
+        if (
+            is_shown
+            and not shapely.intersects(taken, room := shapely.box(x - across, y - down, x + across, y + down)).any()
+        ):
+            taken.append(room)
+            canvas.write(x, y, name, 0.8, ha="center", va="center", weight="bold", path_effects=_HALO, linespacing=1)
+
+
+def _scale_bar(canvas: Canvas, frame: _Frame) -> None:
+    """Just under the frame."""
+    left, bottom, width, _ = frame.box
+    miles = _SCALE_LENGTHS[max(int(_SCALE_LENGTHS.searchsorted(width / 4 / frame.per_mile)) - 1, 0)]
+    end, base, tick = left + width - 3 * MARGIN, bottom - 0.9 * canvas.em, 0.4 * canvas.em
+    start = end - miles * frame.per_mile
+    canvas.axes.plot([start, start, end, end], [base + tick, base, base, base + tick], color=INK, linewidth=0.8)
+    canvas.write(start - tick, base, f"{miles:g} mi", 0.85, ha="right", va="baseline", color=GRAY)

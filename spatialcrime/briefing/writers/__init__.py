@@ -1,0 +1,1 @@
+"""A handout in each file format."""

@@ -1,0 +1,70 @@
+"""A handout as a PDF. Its words reach the template as JSON, so none of them is ever read as markup."""
+
+import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import matplotlib
+import typst
+
+from spatialcrime.briefing.drawing.charts import chart_picture, natural_height
+from spatialcrime.briefing.drawing.maps import map_picture
+from spatialcrime.briefing.handout import METHODS, SUMMARY, Handout
+from spatialcrime.paths import ASSETS
+from spatialcrime.views.view import View
+
+WIDTH, POINTS = 7.2, 8
+"""Of the page's text, in inches, and of the text in pictures."""
+
+
+def write(handout: Handout) -> bytes:
+    with TemporaryDirectory(prefix="spatialcrime-") as name:
+        folder = Path(name)
+        content = {
+            "title": handout.title,
+            "subtitle": handout.subtitle,
+            "summary": SUMMARY,
+            "methods": METHODS,
+            "closing": handout.closing,
+            "views": [_page(view, folder, number) for number, view in enumerate(handout.views)],
+        }
+        return typst.compile(
+            str(shutil.copy(ASSETS / "briefing.typ", folder)),
+            font_paths=[str(Path(matplotlib.get_data_path(), "fonts", "ttf"))],
+            sys_inputs={"content": json.dumps(content)},
+        )
+
+
+def _page(view: View, folder: Path, number: int) -> dict[str, Any]:
+    def stored(name: str, picture: bytes) -> str:
+        (folder / f"{number}-{name}.png").write_bytes(picture)
+        return f"/{number}-{name}.png"
+
+    maps, count = [], len(view.maps)
+    height = 5.0 if count == 1 and len(view.printed_tables) < 2 else 4.2
+    for place, (title, state) in enumerate(view.maps.items()):
+        picture = map_picture(view.boundaries, state, WIDTH / count, height, POINTS - 0.75 * (count - 1))
+        maps.append({"title": title, "file": stored(f"map-{place}", picture), "about": state["title"]})
+    charts = [
+        stored(f"chart-{place}", chart_picture(chart, WIDTH, natural_height(chart, POINTS + 1), POINTS))
+        for place, chart in enumerate(view.charts)
+    ]
+    tables = [
+        {
+            "name": table.name,
+            "heads": table.heads,
+            "numeric": table.numeric,
+            "shares": table.lengths,
+            "rows": table.cells,
+        }
+        for table in view.printed_tables
+    ]
+    words = ("title", "note", "headline", "provenance", "dated_source", "warnings", "findings", "tiles", "footnotes")
+    return {name: getattr(view, name) for name in words} | {
+        "maps": maps,
+        "map_height": height,
+        "charts": charts,
+        "tables": tables,
+    }

@@ -1,1 +1,0 @@
-"""Files -> City: reading, placing incidents, storing, and the two built-in cities."""

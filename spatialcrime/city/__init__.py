@@ -1,0 +1,1 @@
+"""What a stored city is, and where it is kept."""

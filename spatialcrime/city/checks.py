@@ -1,0 +1,65 @@
+"""What to know about a city's record before trusting a map of it."""
+
+from datetime import timedelta
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.city.city import COUNTED, City, Span
+from spatialcrime.city.coverage import union
+from spatialcrime.city.outcomes import PILE, every_row
+
+# A pile holds at least this many incidents, this share of them, and this many times what a busy point does.
+PILE_INCIDENTS, PILE_SHARE, PILE_TIMES, MOST_PILES = 25, 0.002, 3, 10
+
+
+def piles(city: City) -> pd.DataFrame:
+    """point, area, incidents and share. Sensitive incidents have no coordinates, so they are in none."""
+    rows = (
+        every_row(city)
+        if city.incidents is not None
+        else pd.DataFrame(columns=["longitude", "latitude", "area", "outcome"])
+    )
+    rows = rows.loc[
+        rows["longitude"].notna() & rows["outcome"].isin([COUNTED, PILE]), ["longitude", "latitude", "area"]
+    ]
+    codes, points = pd.factorize(
+        rows["latitude"].to_numpy(float).round(5) + 1j * rows["longitude"].to_numpy(float).round(5)
+    )
+    sizes = np.bincount(codes)
+    # Among few points the 99th percentile is the pile itself.
+    usual = np.quantile(sizes, 0.99 if len(sizes) > 100 else 0.5, method="lower") if len(sizes) > 1 else 0
+    least = max(PILE_INCIDENTS, PILE_SHARE * len(rows), PILE_TIMES * usual)
+    found = {
+        f"{points[n].real:.5f},{points[n].imag:.5f}": (rows["area"].iloc[np.argmax(codes == n)], sizes[n])
+        for n in np.argsort(-sizes, kind="stable")[:MOST_PILES]
+        if sizes[n] >= least
+    }
+    table = pd.DataFrame(
+        [(point, *figures) for point, figures in found.items()], columns=["point", "area", "incidents"]
+    )
+    return table.assign(share=table["incidents"] / max(len(rows), 1))
+
+
+def gaps(city: City) -> list[Span]:
+    """The dates within the record for which no type has any data."""
+    spans = union(span for kind in city.crime_types.values() for span in kind.spans)
+    return [(last + timedelta(1), first - timedelta(1)) for (_, last), (first, _) in pairwise(spans)]
+
+
+def by_month(city: City) -> pd.Series:
+    """Over the whole city. A month in which there is none is zero."""
+    spans = union(span for kind in city.crime_types.values() for span in kind.spans)
+    if city.incidents is None or not spans:
+        return pd.Series(dtype=int)
+    rows, months = city.incidents, np.arange(np.datetime64(spans[0][0], "M"), np.datetime64(spans[-1][1], "M") + 2)
+    slots = np.searchsorted(months.astype("datetime64[s]"), rows["time"].to_numpy(), "right")
+    return pd.Series(np.bincount(slots, rows["weight"], len(months) + 1)[1:-1], months[:-1].astype("datetime64[s]"))
+
+
+def left_out(city: City) -> pd.DataFrame:
+    """Where to find each row in its file. It has no type, date or place, so it gives no count away."""
+    rows = every_row(city)
+    rows = rows.loc[rows["outcome"] != COUNTED, ["source", "line", "outcome"]].astype({"source": str})
+    return rows.sort_values(["source", "line"]).set_axis(["File", "Line", "Reason"], axis=1)

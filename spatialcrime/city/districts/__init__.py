@@ -1,0 +1,1 @@
+"""A city's districts, beats and neighborhoods."""

@@ -1,0 +1,103 @@
+"""The analyst's own crime groups, and which types are sensitive."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from spatialcrime.city.city import ALSO, ONLY, City, Group
+from spatialcrime.errors import InputError
+from spatialcrime.privacy.records import without_sensitive_points
+from spatialcrime.privacy.vocabulary import CONCERNS
+from spatialcrime.text import listed
+
+ALL, FLAGGED = "All crime", "Flagged as domestic"
+LONGEST_NAME = 80
+CHECKED = "sensitive_checked"
+"""In a city's mapping, once the analyst has gone through its types."""
+
+
+def suggested_groups(city: City) -> dict[str, set[str]]:
+    """With their types. A sensitive group may have none, and only records that another column puts in it."""
+    members: dict[str, set[str]] = {}
+    # Ready-made counts can overlap, so they are never summed unasked.
+    for name in incident_types(city):
+        for group in city.crime_types[name].groups:
+            members.setdefault(group, set()).add(name)
+    concerns = 0 if city.incidents is None else np.bitwise_or.reduce(city.incidents["concerns"].to_numpy())
+    return members | {group: set() for group, bit in CONCERNS.items() if bit & concerns and group not in members}
+
+
+def incident_types(city: City) -> list[str]:
+    """Without those that came as ready-made counts."""
+    return [name for name in city.crime_types if city.counts is None or name not in city.counts]
+
+
+def members_of(city: City, group: Group) -> frozenset[str]:
+    kinds = suggested_groups(city)
+    return frozenset(city.crime_types.keys() & set(group.types)).union(*(kinds.get(kind, ()) for kind in group.kinds))
+
+
+def named_types(city: City, names: Iterable[str], flag: str = "") -> set[str]:
+    """Of these types and groups, in any letter case. With a `flag` to blame, a name that is neither is an error."""
+    found = set()
+    for wanted in names:
+        key = wanted.strip().casefold()
+        matches = {n for n, kind in city.crime_types.items() if key in map(str.casefold, (n, *kind.groups))}
+        matches = matches.union(*(members_of(city, g) for name, g in city.groups.items() if name.casefold() == key))
+        if flag and not matches:
+            raise InputError(
+                f'There is no crime type "{wanted}" ({flag}). The types are: {listed(city.crime_types, 30)}.'
+            )
+        found |= matches
+    return found
+
+
+def cleared_types(city: City, names: Iterable[str]) -> set[str]:
+    """A name that is both means the type alone, so that clearing Assault leaves domestic assault protected."""
+    types = {name.casefold(): name for name in city.crime_types}
+    keys = [name.strip().casefold() for name in names]
+    return {types[key] for key in keys if key in types} | named_types(city, [key for key in keys if key not in types])
+
+
+def group_of(city: City, names: Iterable[str], flagged: str = "") -> Group:
+    """From names of suggested groups and of types. A name that is both means the group."""
+    kinds = {kind.casefold(): kind for kind in suggested_groups(city)}
+    wanted = [name.strip() for name in names]
+    types = named_types(city, [name for name in wanted if name.casefold() not in kinds], "--include")
+    return Group(tuple(sorted(types)), tuple(kinds[n.casefold()] for n in wanted if n.casefold() in kinds), flagged)
+
+
+def with_group(city: City, name: str, group: Group | None) -> City:
+    """None deletes the analyst's group, which brings back any suggested one of that name."""
+    name, taken = " ".join(name.split()), {other.casefold(): other for other in [*suggested_groups(city), *city.groups]}
+    name = taken.get(name.casefold(), name)
+    if group is None:
+        if name not in city.groups:
+            raise InputError(f'{city.name} has no group "{name}" of its own.')
+        return replace(city, groups={other: kept for other, kept in city.groups.items() if other != name})
+    if not 0 < len(name) <= LONGEST_NAME or name.casefold() in ("all", ALL.casefold(), FLAGGED.casefold()):
+        raise InputError(
+            f'A group needs a name of up to {LONGEST_NAME} characters, other than "{ALL}" and "{FLAGGED}".'
+        )
+    if group.flagged not in ("", ONLY, ALSO):
+        raise InputError(f'Flagged rows can be "{ONLY}" or "{ALSO}" in a group, and not "{group.flagged}".')
+    if group.flagged and (city.incidents is None or not city.incidents["flagged"].any()):
+        raise InputError(
+            f"No incident of {city.name} is flagged. Import it with a column such as Domestic among the "
+            "sensitive flags (--flag)."
+        )
+    members = members_of(city, group)
+    if not (members or group.kinds) and group.flagged != ALSO and name not in suggested_groups(city):
+        raise InputError("A group needs at least one crime type.")
+    if city.counts is not None and 0 < len(members & set(city.counts)) < len(members) + bool(group.flagged):
+        raise InputError("A group cannot mix ready-made counts with incident records.")
+    return replace(city, groups=city.groups | {name: group})
+
+
+def with_sensitive(city: City, names: Collection[str]) -> City:
+    """Exactly these types. Their coordinates are deleted, and come back only with a new import."""
+    types = {name: replace(kind, sensitive=name in names) for name, kind in city.crime_types.items()}
+    tables = {name: getattr(city, name) for name in ("incidents", "dropped")}
+    private = {name: without_sensitive_points(rows, names) for name, rows in tables.items() if rows is not None}
+    return replace(city, crime_types=types, **private)

@@ -1,0 +1,54 @@
+"""What became of each row that was read: it is counted, or left out for a reason."""
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.city.city import BY_TIME, COUNTED, UNPLACED, WITHDRAWN, City
+from spatialcrime.city.times import NO_TIME
+
+REPEATED, ZERO, FURTHER = "repeated in another file", "count of zero", "further offense in a report"
+NO_DATE, PILE, NO_LOCATION, OUTSIDE = (
+    "no readable date",
+    "at an excluded point",
+    "no location",
+    "outside the boundaries",
+)
+DELETED = "missing from a later export"
+OUTCOMES = pd.CategoricalDtype([REPEATED, DELETED, ZERO, NO_DATE, FURTHER, PILE, NO_LOCATION, OUTSIDE, COUNTED])
+DROPPED = (REPEATED, DELETED, ZERO, NO_DATE, FURTHER)
+"""The other rows stay even without an area, so that a map can say how many it lacks."""
+
+
+def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
+    """A withdrawal takes away its own row and the report that it cancels."""
+    types, outcomes, codes = rows["type"].cat.categories, OUTCOMES.categories, rows["type"].cat.codes.astype("int32")
+    read = rows["weight"].abs().clip(lower=1)
+    net = rows["weight"].mask(rows["outcome"].isin([REPEATED, ZERO]), read)
+    sums = np.bincount(codes * len(outcomes) + rows["outcome"].cat.codes, net, len(types) * len(outcomes))
+    table = pd.DataFrame(sums.reshape(len(types), -1), types, outcomes)
+    table[WITHDRAWN] = np.bincount(codes, read - net, len(types))
+    return {name: {why: int(n) for why, n in row.items() if n or why == COUNTED} for name, row in table.iterrows()}
+
+
+def has_deleted(tally: dict[str, dict[str, int]]) -> bool:
+    return any(DELETED in outcomes for outcomes in tally.values())
+
+
+def constant(text: str, length: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(length, "int8"), pd.Index([text], dtype=str))
+
+
+def outcomes_of(rows: pd.DataFrame) -> pd.Series | np.ndarray:
+    if "outcome" in rows:
+        return rows["outcome"]
+    return np.select([rows["area"] != UNPLACED, rows["longitude"].isna()], [COUNTED, NO_LOCATION], OUTSIDE)
+
+
+def every_row(city: City) -> pd.DataFrame:
+    """Earlier format versions and the simulated city lack some of the stored columns, which are made up here."""
+    assert city.incidents is not None
+    rows = pd.concat([city.incidents, city.dropped], ignore_index=True)
+    if "outcome" not in rows:
+        rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes_of(rows))
+    rows = rows.assign(precision=rows.get("precision", BY_TIME), reported=rows.get("reported", NO_TIME))
+    return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})

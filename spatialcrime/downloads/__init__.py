@@ -1,1 +1,0 @@
-"""The Census, LODES and police portals -> files, and from them a stored city."""

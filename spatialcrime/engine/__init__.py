@@ -1,0 +1,1 @@
+"""Arrays and a graph -> a fit. It imports nothing about cities or crime."""

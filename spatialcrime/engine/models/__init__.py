@@ -1,0 +1,1 @@
+"""Latent Gaussian models, declared once for both engines."""

@@ -1,0 +1,1 @@
+"""The Census, LODES and police portals -> files."""

@@ -1,0 +1,128 @@
+"""A US place by name -> boundaries, measures and commuting of one vintage, as files to import."""
+
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from scipy import sparse
+
+from spatialcrime.city.city import UNPLACED
+from spatialcrime.errors import InputError
+from spatialcrime.importing.downloads import acs, geography, lodes, web
+from spatialcrime.importing.downloads.acs import MEDIANS, POPULATION
+from spatialcrime.importing.downloads.geography import State, split_place
+from spatialcrime.importing.downloads.lodes import COUNTS, ENDS
+from spatialcrime.importing.geography.boundaries import Boundaries
+from spatialcrime.importing.sources import Sources
+
+# With this share of a city's ids among the Census's, its areas are census areas.
+SAME_AREAS = 0.98
+
+OUTSIDE = "outside"
+# Two agencies draw the same street a little differently.
+SLIVER = 0.01
+
+
+@dataclass(frozen=True)
+class CensusOrder:
+    place: str
+    state: State
+    year: int
+    level: str
+
+    @classmethod
+    def of(cls, sources: Sources) -> CensusOrder:
+        year, level = sources.year or geography.USUAL_YEAR, sources.level or next(iter(geography.LEVELS))
+        if not geography.FIRST_YEAR <= year < date.today().year:
+            raise InputError(f"The census year must be from {geography.FIRST_YEAR} to a year that has been published.")
+        if level not in geography.LEVELS:
+            raise InputError(f'There is no census level "{level}". Choose from: {", ".join(geography.LEVELS)}.')
+        acs.check_available(year)
+        return cls(*split_place(sources.census or ""), year, level)
+
+    def write_areas(self, folder: Path, report: web.StatusCallback) -> Path:
+        areas = geography.areas_in(self.place, self.state, self.year, self.level, report)
+        if areas.empty:
+            raise InputError(f"No {self.level.replace('-', ' ')} lies mostly inside {self.place}. Use its county.")
+        areas.drop(columns="NAME").to_file(path := folder / f"Census {self.level}s {self.year}.gpkg")
+        return path
+
+    def add_data(
+        self, sources: Sources, boundaries: Boundaries, folder: Path, report: web.StatusCallback
+    ) -> tuple[Sources, list[str]]:
+        """With the Census's table and commuting among the files, and what there is to say about them."""
+        ids, notes = boundaries.areas["id"], []
+        level = "tract" if boundaries.ids.census_ids.str.fullmatch(r"\d{10,11}").all() else self.level
+        census: gpd.GeoDataFrame = geography.state_areas(self.state, self.year, level, report)
+        own = boundaries.ids.exact(census["GEOID"]) != UNPLACED
+        weights = None
+        if own.sum() >= SAME_AREAS * len(ids):
+            census = census[own]
+        else:
+            weights = shares(census, boundaries.areas)
+            census, weights = census[weights.sum(axis=1) > 0], weights[weights.sum(axis=1) > 0]
+            if census.empty:
+                raise InputError(f"The areas are not in {self.state.name}. Check the state after the place's name.")
+            notes.append(
+                f"Census figures were shared out by land area from {len(census):,} {level.replace('-', ' ')}s."
+            )
+
+        geoids = pd.Index(census["GEOID"])
+        table = acs.estimates(self.state, sorted(set(geoids.str[:5])), self.year, level, report).reindex(geoids)
+        table = table if weights is None else carry_estimates(table, weights).set_axis(ids)
+        table.rename_axis(boundaries.id_column).to_csv(table_path := folder / f"ACS {self.year}.csv")
+        sources = replace(sources, table=[table_path, *sources.table])
+        if sources.commuting:
+            return sources, notes
+
+        if (found := lodes.flows(self.state, self.year, report)) is None:
+            return sources, [*notes, f"LODES has no commuting data for {self.state.name}."]
+        rows, year = lodes.summed(found[0], geography.ID_DIGITS[level]), found[1]
+        rows = rows[rows[lodes.ENDS].isin(set(geoids)).any(axis=1)]
+        rows = rows if weights is None else carry_flows(rows, geoids, weights, ids)
+        rows.to_csv(flows_path := folder / f"LODES {year}.csv", index=False)
+        notes += [f"Commuting is from {year}, the latest year that {self.state.name} has."] * (year != self.year)
+        return replace(sources, commuting=[flows_path]), notes
+
+
+def shares(census: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> sparse.csr_array:
+    """Of each census area (a row), the share that lies in each of the city's areas (a column)."""
+    theirs, ours = census.geometry.to_numpy(), areas.geometry.to_numpy()
+    column, row = shapely.STRtree(theirs).query(ours, "intersects")
+    overlap = shapely.area(shapely.intersection(theirs[row], ours[column]))
+    share = overlap / shapely.area(theirs)[row]
+    share[(share < SLIVER) & (overlap < SLIVER * shapely.area(ours)[column])] = 0
+    inside = np.bincount(row, share, len(theirs))[row]
+    share = np.where(inside > 1 - 5 * SLIVER, share / inside.clip(min=1e-12), share)
+    return sparse.csr_array((share, (row, column)), shape=(len(theirs), len(ours)))
+
+
+def carry_estimates(table: pd.DataFrame, weights: sparse.csr_array) -> pd.DataFrame:
+    """Counts are shared out. A median becomes the mean of the known ones, weighted by residents."""
+    sizes = pd.DataFrame(1.0, table.index, table.columns)
+    sizes[MEDIANS] = table[[POPULATION] * len(MEDIANS)].to_numpy()
+    sums, known = (weights.T @ values.fillna(0).to_numpy() for values in (table * sizes, sizes.where(table.notna())))
+    carried = pd.DataFrame(np.where(known > 0, sums, np.nan), columns=table.columns)
+    carried[MEDIANS] /= pd.DataFrame(known, columns=table.columns)[MEDIANS]
+    return carried.round(2)
+
+
+def carry_flows(rows: pd.DataFrame, census_ids: pd.Index, weights: sparse.csr_array, ids: pd.Series) -> pd.DataFrame:
+    """In whole commuters. Those from elsewhere, and those lost in rounding, come from OUTSIDE, so jobs add up."""
+    home, work = (census_ids.get_indexer(rows[end]) for end in ENDS)
+    both, columns = (home >= 0) & (work >= 0), {}
+    for name in COUNTS:
+        people = rows[name].to_numpy(float)
+        between = sparse.coo_array((people[both], (home[both], work[both])), shape=(len(census_ids),) * 2)
+        carried = (weights.T @ between @ weights).tocoo()
+        found = pd.Series(carried.data.round(), pd.MultiIndex.from_arrays([carried.row, carried.col]))
+        jobs = weights.T @ np.bincount(work[work >= 0], people[work >= 0], len(census_ids))
+        rest = (jobs - np.bincount(carried.col, found, len(ids))).round().clip(min=0)
+        elsewhere = pd.Series(rest, pd.MultiIndex.from_product([[len(ids)], range(len(ids))]))
+        columns[name] = pd.concat([found[found > 0], elsewhere])
+    table, names = pd.DataFrame(columns).fillna(0).astype(int), np.append(ids, OUTSIDE)
+    return table.assign(**{end: names[table.index.get_level_values(n)] for n, end in enumerate(ENDS)})

@@ -1,0 +1,46 @@
+"""LODES commuting flows into a state's block groups."""
+
+import zlib
+from gzip import BadGzipFile
+from pathlib import Path
+
+import pandas as pd
+
+from spatialcrime.errors import MissingError
+from spatialcrime.importing.downloads import web
+from spatialcrime.importing.downloads.geography import ID_DIGITS, State
+
+ENDS = ["h_geocode", "w_geocode"]
+COUNTS = ["S000", *(f"S{kind}0{number}" for kind in "AEI" for number in (1, 2, 3))]
+# Some states stopped sending data: Michigan after 2021, and Alaska after 2016.
+MOST_YEARS_BACK = 9
+
+
+def flows(state: State, year: int, report: web.StatusCallback) -> tuple[pd.DataFrame, int] | None:
+    """On the census areas of `year`, and the latest year up to that one which has any. None if none has."""
+    # Version 7 is on the 2010 blocks, and version 8 on the 2020 blocks for every year.
+    version, postal = "LODES8" if year >= 2020 else "LODES7", state.postal.lower()
+    folder = f"{web.base_url('LODES', 'https://lehd.ces.census.gov')}/data/lodes/{version}/{postal}/od"
+    for tried in range(year, year - MOST_YEARS_BACK, -1):
+        try:
+            names = [f"{postal}_od_{part}_JT00_{tried}" for part in ("main", "aux")]
+            files = [web.cached(f"{version}_{n}.parquet", f"{folder}/{n}.csv.gz", _keep_sums, report) for n in names]
+        except MissingError:
+            continue
+        if len(main := pd.read_parquet(files[0])):
+            return pd.concat([main, pd.read_parquet(files[1])]), tried
+    return None
+
+
+def summed(rows: pd.DataFrame, digits: int) -> pd.DataFrame:
+    return rows.assign(**{end: rows[end].str[:digits] for end in ENDS}).groupby(ENDS, as_index=False).sum()
+
+
+def _keep_sums(download: Path, kept: Path) -> None:
+    kinds = dict.fromkeys(ENDS, str) | dict.fromkeys(COUNTS, "int32")
+    try:
+        with pd.read_csv(download, usecols=list(kinds), dtype=kinds, chunksize=1_000_000) as chunks:
+            parts = [summed(chunk, ID_DIGITS["block-group"]) for chunk in chunks]
+    except (BadGzipFile, zlib.error) as error:
+        raise ValueError(download.name) from error
+    summed(pd.concat(parts), ID_DIGITS["block-group"]).to_parquet(kept)

@@ -1,0 +1,1 @@
+"""Boundaries, coordinates and grids."""

@@ -1,0 +1,1 @@
+"""Incident files, and what each adds to the stored ones."""

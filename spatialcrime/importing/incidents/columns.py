@@ -1,0 +1,155 @@
+"""Which column of an incident file is which."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from spatialcrime.errors import InputError
+from spatialcrime.importing.incidents.district_columns import district_columns
+from spatialcrime.importing.sources import REPORTS, Sources
+from spatialcrime.importing.tables.sheet import Sheet
+from spatialcrime.importing.tables.timing import DateColumns
+from spatialcrime.privacy.codes import code_names
+from spatialcrime.privacy.records import DESCRIPTIVE_HEADINGS, FLAG_HEADINGS, is_broad_class, is_flag
+from spatialcrime.text import squash
+
+# Patterns match names without case or punctuation, and are in order of preference.
+_EVENT = r"(occ(urr?(ed|ence)?)?(on|from)?|start|begin|from|incident|offen[cs]e|crime|cmplntfr|event)"
+_OCCURRED = (
+    rf"{_EVENT}(datetime|timestamp|at)|datetime(of)?{_EVENT}|incidentoccurredat",
+    rf"{_EVENT}(date?|dt)\d?|date(of)?{_EVENT}|occurred(on)?",
+    r"datetime|timestamp",
+    r"date|when",
+)
+_REPORTED = (
+    r"(first)?(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|dtm|at|on)?",
+    r"(report(ed)?|rpt|dispatch|call|received)(date?|dt)|date(of)?(report(ed)?|rptd|received)",
+)
+_TIME_OF_DAY = (rf"{_EVENT}(time|tm)|time(of)?{_EVENT}", r"time(ofday)?", rf"{_EVENT}?hour(ofday)?")
+_TYPE = (
+    r"primary(type|offen[cs]e)",
+    r"(offen[cs]e|crime|incident)category",
+    r"(offen[cs]e|crime)(type|name|group)?",
+    r"ofnsdesc|crmcddesc|textgeneralcode|(nibrs|ucr)(desc(ription)?|offen[cs]e|category)",
+    r"(offen[cs]e|crime)de?sc(ription)?",
+    r"(incident|call)type|category",
+    r"type",
+    r"(incident)?description",
+    r"(offen[cs]e|crime|nibrs|ibr|ucr|fbi)(offen[cs]e)?(code|cd)?",
+)
+# Not OBJECTID or FID: those number the rows of one export.
+_REPORT_ID = (
+    r"ccn|complaint|cmplntnum|drno|dckey|eventuniqueid|incidentkey",
+    r"id|(crime|offen[cs]e|incident|case|report)id",
+    r"(incident|case|report|complaint)(number|num|no)",
+)
+MOST_TYPES, LONGEST_TYPE = 3000, 150
+
+
+@dataclass(frozen=True)
+class IncidentColumns(DateColumns):
+    type: str | None
+    weight: str | None
+    report_id: str | None
+    districts: dict[str, str]
+    """By what one district is called."""
+    flags: list[str]
+    descriptions: list[str]
+    """The others that say what the offense was."""
+    other_dates: list[str]
+
+
+def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()) -> IncidentColumns:
+    parts = [column for part in ("year", "month", "day") if (column := sheet.first(part))]
+    parts = parts if len(parts) == 3 or len(sheet.matching("year", "month")) == 2 else []
+    dates = date_columns(sheet, sources.date, bool(parts))
+    weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
+    crime_type = _type(sheet, sources, stored_types)
+    named = [c for c in sheet.columns if is_flag(c, sheet.cells[c])]
+    flags = list(dict.fromkeys([*sheet.matching(FLAG_HEADINGS), *named, *filter(None, map(sheet.named, sources.flag))]))
+    return IncidentColumns(
+        dates=dates,
+        date_parts=[] if dates else parts,
+        time_of_day=sheet.first(*_TIME_OF_DAY),
+        minute=sheet.first("minute"),
+        type=crime_type,
+        weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
+        report_id=_report_id(sheet, sources),
+        districts=district_columns(sheet),
+        flags=flags,
+        descriptions=[c for c in sheet.matching(DESCRIPTIVE_HEADINGS) if c not in (crime_type, *flags)],
+        other_dates=[c for c in sheet.matching(*_OCCURRED[:2], *_REPORTED) if c not in dates[:1]],
+    )
+
+
+def _report_id(sheet: Sheet, sources: Sources) -> str | None:
+    """To count reports, a case number comes before an id that may be the offense's own."""
+    if sources.report:
+        return sheet.require(sources.report, "--report")
+    if sources.count != REPORTS:
+        return sheet.first(*_REPORT_ID)
+    if column := report_number(sheet):
+        return column
+    raise sheet.which("is the report number", "report", sheet.columns)
+
+
+def report_number(sheet: Sheet) -> str | None:
+    return sheet.first(_REPORT_ID[0], _REPORT_ID[2], _REPORT_ID[1])
+
+
+def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
+    if given:
+        return [sheet.require(given, "--date")]
+    dated = [c for c, cells in sheet.cells.items() if cells.iloc[0] != "" or (cells != "").any()]
+    occurred = _only(sheet, dated, _OCCURRED, "the date", "date")
+    reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
+    found = [column for column in (occurred, reported) if column]
+    if found or has_parts:
+        return found
+    if month := sheet.first("(year)?month"):
+        return [month]
+    # Dates under a name that is not known must not pass for a file without any.
+    looks_dated = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
+    candidates = [
+        column
+        for column in dated
+        if re.search("date|time|year", squash(column)) or sheet[column].head(50).str.match(looks_dated).any()
+    ]
+    if candidates:
+        raise sheet.which("is the date", "date", candidates)
+    return []
+
+
+def _type(sheet: Sheet, sources: Sources, stored_types: Collection[str]) -> str | None:
+    if sources.type and (sheet.named(sources.type) or not sources.type_name):
+        column: str | None = sheet.require(sources.type, "--type")
+    else:
+        opening = sheet.cells.head(500)
+        worded = [c for c in sheet.columns if re.search("[A-Za-z]{3}|[^ -~]{2}", " ".join(opening[c].tolist()))]
+        values = {c: set(opening[c].str.strip()) - {""} for c in sheet.matching(*_TYPE)}
+        # NIBRS's three classes hide burglary among thefts and rape among assaults, and a code says less than words.
+        classes = [c for c in values if sum(map(is_broad_class, values[c])) > len(values[c]) / 2]
+        tiers = ([c for c in worded if c not in classes], [c for c in values if code_names(values[c], c)], classes)
+        if any(map(is_broad_class, stored_types)):
+            tiers = (classes, *tiers[:2])
+        column = next(filter(None, (_only(sheet, tier, _TYPE, "the crime type", "type") for tier in tiers)), None)
+        if column is None and not sources.type_name:
+            otherwise = " If every row is of one type, name it with --type-name."
+            raise sheet.which("is the crime type", "type", worded or sheet.columns, otherwise)
+    types = sheet[column].unique() if column else []
+    if len(types) > MOST_TYPES or max(map(len, types), default=0) > LONGEST_TYPE:
+        raise InputError(
+            f"{column} in {sheet.name} reads like narratives, which are never stored. "
+            "Choose the column of crime types (--type), or give one crime type for every row (--type-name)."
+        )
+    return column
+
+
+def _only(sheet: Sheet, among: list[str], patterns: tuple[str, ...], what: str, option: str) -> str | None:
+    for pattern in patterns:
+        found = [column for column in sheet.matching(pattern) if column in among]
+        if len(found) > 1:
+            raise sheet.which(f"is {what}", option, found)
+        if found:
+            return found[0]
+    return None

@@ -1,0 +1,1 @@
+"""Tables by area, and commuting flows."""

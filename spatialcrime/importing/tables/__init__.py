@@ -1,0 +1,1 @@
+"""Any table, and the numbers, dates and ids in it."""

@@ -1,0 +1,1 @@
+"""Trips, stations and transit lines."""

@@ -1,1 +1,0 @@
-"""Model -> Fit, by the fast engine or by PyMC."""

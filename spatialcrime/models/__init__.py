@@ -1,1 +1,0 @@
-"""What each model is: a count likelihood and a list of latent terms."""

@@ -1,1 +1,0 @@
-"""City -> graph: which areas count as neighbors."""

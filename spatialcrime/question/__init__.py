@@ -1,0 +1,1 @@
+"""A question -> protected counts, exposure, factors and periods."""

@@ -1,0 +1,136 @@
+"""A city's records of some crimes -> protected counts. No analysis reads the records in any other way."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from spatialcrime.city.choices import crime_choices, rows_of, types_in
+from spatialcrime.city.city import COUNTED, UNPLACED, City, Span
+from spatialcrime.city.coverage import union, within
+from spatialcrime.city.districts.layers import layers_of
+from spatialcrime.city.districts.shares import area_shares, as_areas, main_districts
+from spatialcrime.memo import remembered
+from spatialcrime.privacy.counts import (
+    Counts,
+    ProtectedCounter,
+    countable_months,
+    large_districts,
+    large_places,
+    with_places_hidden,
+)
+from spatialcrime.privacy.records import is_sensitive
+from spatialcrime.question.crimes import (
+    chosen_spans,
+    has_dates,
+    last_twelve_months,
+    ready_made,
+    shared_spans,
+    table_unit,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class DatedCounts(Counts):
+    spans: tuple[Span, ...]
+    shortened: bool
+    """Whether fewer dates are counted than were asked for."""
+
+
+def is_large(city: City, layer: str | None = None) -> np.ndarray:
+    """For each area, or each district of a layer: whether its counts are always exact."""
+    return large_places(_residents(city)) if layer is None else _large_districts(city, layer)[:-1]
+
+
+@remembered
+def _residents(city: City) -> np.ndarray:
+    name = city.measure_for("population")
+    return city.values[name].to_numpy() if name else np.full(len(city.areas), np.nan)
+
+
+@remembered
+def _large_districts(city: City, layer: str) -> np.ndarray:
+    """A last entry is for the part of the city that is in none."""
+    shares = area_shares(city, layer)
+    if not layers_of(city)[layer].column:
+        # A sensitive record has no point, so unless it names a district it goes with the whole of its area.
+        shares = 1.0 * (main_districts(shares)[:, None] == np.arange(shares.shape[1]))
+    return large_districts(_residents(city), np.column_stack([shares, (1 - shares.sum(axis=1)).round(9)]))
+
+
+@remembered
+def counter_for(city: City, crimes: tuple[str, ...], layer: str | None = None) -> ProtectedCounter:
+    """By area or, for incidents, by the districts of a layer."""
+    return ProtectedCounter(_records(city, crimes, layer), is_large(city, layer))
+
+
+def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: date | None) -> DatedCounts:
+    counter, covered = counter_for(city, crimes), shared_spans(city, crimes)
+    is_dated = has_dates(city, crimes)
+    if is_dated and counter.has_only_ranges and not (start or end) and (months := countable_months(covered)):
+        start, end = last_twelve_months(months)
+    spans = chosen_spans(city, crimes, start, end)
+    if not is_dated:
+        return DatedCounts(**vars(counter.count(())), spans=spans, shortened=False)
+    clipped = len(spans) > 1 or bool((start and start < spans[0][0]) or (end and end > spans[-1][1]))
+    recorded = union(span for name in types_in(city, crimes) for span in city.crime_types[name].spans)
+    narrowed = not (start or end) and last_twelve_months(recorded) != (spans[0][0], spans[-1][1])
+    return DatedCounts(**vars(counter.count(spans)), spans=spans, shortened=clipped or narrowed)
+
+
+def fine_records(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], *columns: str) -> pd.DataFrame:
+    """For hours, days and points: time, area, weight, sensitive, and those of the `columns` that the city has.
+
+    A small area's sensitive records are all in one more area, past the last. None has coordinates.
+    """
+    records = _records(city, crimes, None, columns)
+    return with_places_hidden(records[within(records["time"].to_numpy(), spans)] if spans else records, is_large(city))
+
+
+def ordinary_by_area_and_district(
+    city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], layer: str
+) -> np.ndarray:
+    """Without any sensitive record. A last column is for those in no district."""
+    rows = fine_records(city, crimes, spans).query("~sensitive")
+    districts = as_areas(city, layer).incidents["area"][rows.index]  # type: ignore[index]
+    counts = np.zeros((len(city.areas) + 1, len(is_large(city, layer)) + 1))
+    np.add.at(counts, (rows["area"], districts), rows["weight"])
+    return counts[:-1].clip(min=0)
+
+
+@remembered
+def records_by_type(city: City, spans: tuple[Span, ...]) -> dict[str, list[int]]:
+    """How many ordinary and sensitive ones the whole city had on these dates or, given none, on any."""
+    sums = {
+        name: [city.tally[name][COUNTED] * (kind.sensitive == side) for side in (False, True)]
+        for name, kind in city.crime_types.items()
+    }
+    if (rows := city.incidents) is not None:
+        among = within(rows["time"].to_numpy(), spans) if spans else slice(None)
+        types = rows["type"].cat
+        cells = 2 * types.codes.to_numpy(int) + is_sensitive(rows, city.sensitive_types)
+        counts = np.bincount(cells[among], minlength=2 * len(types.categories)).reshape(-1, 2)
+        sums |= zip(types.categories, counts.tolist(), strict=True)
+    return sums
+
+
+def _records(city: City, crimes: tuple[str, ...], layer: str | None, columns: tuple[str, ...] = ()) -> pd.DataFrame:
+    """A table's counts are records too, at the start of their periods. A weight of NaN is unknown."""
+    if names := ready_made(city, crimes):
+        assert city.counts is not None
+        if city.count_history is not None and table_unit(city, crimes):
+            rows = city.count_history[city.count_history["name"].isin(names)]
+        else:
+            rows = city.counts[names].melt(var_name="name", ignore_index=False).reset_index(names="area")
+        time, sensitive = rows.get("start", np.datetime64("NaT", "s")), rows["name"].isin(city.sensitive_types)
+        return pd.DataFrame({"time": time, "area": rows["area"], "weight": rows["value"], "sensitive": sensitive})
+    every = (as_areas(city, layer) if layer else city).incidents
+    assert every is not None
+    chosen = np.flatnonzero(rows_of(every, map(crime_choices(city).__getitem__, crimes)))
+    rows = every.filter(["time", "area", "weight", *columns]).iloc[chosen]
+    rows = rows.assign(sensitive=is_sensitive(every, city.sensitive_types)[chosen])
+    if layer and not (large := _large_districts(city, layer))[-1]:
+        has_area = city.incidents["area"].to_numpy()[chosen] != UNPLACED  # type: ignore[index]
+        rows["area"] = rows["area"].mask(rows["sensitive"] & has_area & (rows["area"] == UNPLACED), len(large) - 1)
+    return rows

@@ -1,0 +1,1 @@
+"""A question's counts, fitted: the figures of each area."""

@@ -1,0 +1,1 @@
+"""Running requests for pages: at once or in worker processes."""

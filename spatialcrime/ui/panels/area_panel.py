@@ -1,0 +1,74 @@
+"""Beside the map: the ranked list of areas, or the figures of the one that was picked."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from spatialcrime.city.city import City
+from spatialcrime.results.result import Bar, Result
+from spatialcrime.ui.widgets import text
+from spatialcrime.ui.widgets.controls import control_key
+from spatialcrime.views import sentences, tables, ties, tiles
+
+HEADING_HEIGHT, ROW_HEIGHT = 37, 30
+
+
+def selected(city: City) -> int | None:
+    return st.session_state.get(control_key(city, "area"))
+
+
+def selected_id(city: City) -> str | None:
+    return None if (area := selected(city)) is None else city.areas["id"][area]
+
+
+def select(city: City, area: int | None) -> None:
+    st.session_state[control_key(city, "area")] = area if area in city.areas.index else None
+
+
+def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
+    if (highest := tables.highest_areas(areas)).empty:
+        text.paragraph(sentences.NONE_HIGH)
+        return
+    columns = {
+        "Area": st.column_config.TextColumn("Highest-risk areas", width=165, help="Click one to find it on the map."),
+        "Relative risk": st.column_config.NumberColumn(format="%.1f×", width=88, help="Times the city’s rate."),
+        "Observed": st.column_config.TextColumn(width=72, alignment="right", help="Incidents on record."),
+    }
+    table = highest[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
+    pick_list(city, "ranked", table, height, columns)
+
+
+def pick_list(city: City, name: str, table: pd.DataFrame, height: int, columns: dict[str, Any]) -> None:
+    """Clicking a row selects the area that is its index."""
+
+    def pick() -> None:
+        for row, _ in st.session_state[name]["selection"]["cells"]:
+            select(city, int(table.index[row]))
+
+    st.dataframe(
+        table,
+        height=min(height, HEADING_HEIGHT + ROW_HEIGHT * len(table)),
+        row_height=ROW_HEIGHT,
+        placeholder="–",
+        hide_index=True,
+        key=name,
+        on_select=pick,
+        selection_mode="single-cell",
+        column_config=columns,
+    )
+
+
+def title(city: City, label: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap=None):
+        text.paragraph(label, "title")
+        st.button("Close", icon=":material/close:", type="tertiary", on_click=select, args=(city, None))
+
+
+def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar) -> None:
+    title(city, areas["label"][area])
+    text.figures(tiles.of_area(result, areas, area))
+    text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
+    neighbors = ties.neighbor_table(result, ties.of_city(city, result.neighbors.segment), area)
+    st.dataframe(neighbors, height=165, row_height=26, hide_index=True)
+    text.download(neighbors.assign(Area=areas["label"][area]), "neighbors", sentences.full_provenance(result))

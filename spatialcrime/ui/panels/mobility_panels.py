@@ -1,0 +1,131 @@
+"""The parts of the Mobility page."""
+
+from dataclasses import asdict
+from typing import Any
+
+import streamlit as st
+
+from spatialcrime.analyses.mobility import flow_maps, forecast_wording, wording
+from spatialcrime.analyses.mobility.flows import BORDER
+from spatialcrime.analyses.mobility.forecast import forecast_task, year_pairs
+from spatialcrime.analyses.mobility.weekly import Movement, Setup, for_year, usual_year, year_of, years_on_record
+from spatialcrime.city.city import City
+from spatialcrime.question.question import Question
+from spatialcrime.ui.jobs import background
+from spatialcrime.ui.panels import area_panel
+from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets.controls import control_key
+from spatialcrime.ui.widgets.map_widget import show_map
+from spatialcrime.views.view import View
+
+
+def choose_year(city: City, question: Question) -> int:
+    """It follows the sidebar when that names a year with trips."""
+    years, asked = list(years_on_record(city, question.crimes)), year_of(question)
+    first = asked if asked in years else usual_year(years_on_record(city, question.crimes))
+    key = control_key(city, f"mobility-year-{asked}-{years}")
+    tip = "This page takes one calendar year at a time, of those with both trips and this crime."
+    return st.selectbox("Year", years, years.index(first), key=key, help=tip, width=90, persist_state="session")
+
+
+def choose_setup(city: City) -> Setup:
+    usual = Setup()
+
+    def limit(label: str, value: float) -> float:
+        tip = "Areas below it are left out of the models, and stay in the routing."
+        return st.number_input(
+            label, 0, None, int(value), 50, help=tip, key=control_key(city, label), persist_state="session"
+        )
+
+    about = "How trips are routed, and which areas are modeled"
+    with st.popover("Settings", type="tertiary", help=about), st.container(width=320):
+        routings = wording.ROUTINGS if city.transit is not None else {BORDER: wording.ROUTINGS[BORDER]}
+        tip = "The shortest route is the one through the fewest areas. Transit lines are added on the Cities page."
+        routing = controls.choose(city, "Route trips", routings, BORDER, tip)
+        return Setup(
+            routing,
+            limit("Fewest residents", usual.fewest_residents),
+            limit("Fewest trip starts and ends a year", usual.fewest_check_ins),
+        )
+
+
+def choose_layers(movement: Movement) -> dict[str, Any]:
+    kinds = flow_maps.LAYERS
+    kind = st.segmented_control(
+        "Color by",
+        list(kinds),
+        default=next(iter(kinds)),
+        required=True,
+        format_func=kinds.__getitem__,
+        key=f"flow-{len(kinds)}",
+        help=flow_maps.DEFINITIONS,
+        persist_state="session",
+    )
+    networks = [flow_maps.NO_NETWORK, flow_maps.JOURNEYS, flow_maps.PATHS]
+    tip = "Draws lines for the whole week: straight from start to end, or along the trips’ shortest routes."
+    network = st.selectbox("Network", networks, key="network", help=tip, width=215, persist_state="session")
+    return {"flow": kind, "network": network}
+
+
+def choose_hour() -> str:
+    tip = "Each hour adds up that hour of every week in the period. The arrow keys step through them."
+    return st.select_slider(
+        "Hour of the week",
+        [flow_maps.WHOLE_WEEK, *flow_maps.HOUR_NAMES],
+        key="hour",
+        help=tip,
+        persist_state="session",
+    )
+
+
+def profiles(city: City, flows: View) -> None:
+    if (area := area_panel.selected(city)) is None:
+        text.paragraph("A week in the modeled areas", "title")
+        st.caption("Click an area on the map for its own week.")
+    else:
+        area_panel.title(city, city.areas["label"][area])
+    for number, chart in enumerate(flows.charts):
+        text.chart(chart, f"week-{number}")
+
+
+def prediction(city: City, question: Question, year: int, setup: Setup) -> View | None:
+    """From the pair of years nearest to the one shown. None until the first learners are trained."""
+    training, test = min(year_pairs(city, question.crimes), key=lambda pair: abs(pair[0] - year))
+    question = for_year(question, training)
+    batch = background.batch(
+        "forecast",
+        city,
+        [forecast_task(question, test, setup, tuned) for tuned in (False, True)],
+        start=False,
+        heavy=True,
+    )
+    if batch.missing and batch.job is None:
+        st.caption("First results come within a minute, and tuned ones in a few. Other pages can be used meanwhile.")
+        tip = "Predicts the later year with trips and without, to see whether they help."
+        st.button(f"Learn from {training} and predict {test}", help=tip, on_click=batch.start, type="primary")
+    background.progress(batch, "Tuning the learners" if batch.outcomes else "Training the learners")
+    if not batch.outcomes:
+        return None
+    scores, (map_column, side_column) = st.container(), st.columns([63, 37])
+    with side_column, st.container(horizontal=True):
+        day = controls.choose(
+            city, "Day", {day: day for day in flow_maps.DAYS}, "Friday", "The day that the shift begins."
+        )
+        shifts = {shift: shift for shift in forecast_wording.SHIFTS}
+        shift = controls.choose(city, "Shift", shifts, list(shifts)[1], "Eight hours.")
+    options = {"test_year": test, "day": day, "shift": shift, "tuned": not batch.missing, **asdict(setup)}
+    view = pinning.view(city, "prediction", question, batch.outcomes, **options)
+    tables = {table.name: table for table in view.tables}
+    with scores:
+        text.paragraph(view.headline + " These learners are not tuned yet." * bool(batch.missing), "verdict")
+        for table in (tables["Prediction"], tables["Robustness"])[: 1 + (len(tables["Robustness"].frame) > 1)]:
+            text.sheet(table.frame, table.decimals)
+        st.caption(forecast_wording.ABOUT)
+    with map_column:
+        show_map(city, "predicted", view.map, 470)
+    with side_column:
+        text.sheet(tables["Most predicted"].frame, tables["Most predicted"].decimals)
+    with st.container(horizontal=True):
+        for table in view.tables[1:]:
+            text.download(table.frame, table.name.lower(), view.source)
+    return view

@@ -1,0 +1,120 @@
+"""The parts of pages that are about time."""
+
+import pandas as pd
+import streamlit as st
+
+from spatialcrime.analyses.backtest.scoring import backtest_task
+from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
+from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.recent.view import ABOUT, all_areas, city_table, comparable
+from spatialcrime.analyses.screen.fitting import screen_task
+from spatialcrime.analyses.screen.view import ABOUT as ABOUT_SCREEN
+from spatialcrime.analyses.spots import charts, wording
+from spatialcrime.analyses.spots.classes import Spots, spots_task
+from spatialcrime.city.city import City
+from spatialcrime.engine.pymc.convergence import verdict
+from spatialcrime.question.panel import periods_of
+from spatialcrime.question.question import Question
+from spatialcrime.ui.jobs import background, foreground
+from spatialcrime.ui.panels import area_panel
+from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets.map_widget import show_map
+from spatialcrime.views.sentences import panel_source
+
+
+def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> None:
+    """The ranked list, or the history of the area that was picked."""
+    if (area := area_panel.selected(city)) is None:
+        text.figures(wording.figures(spots, areas))
+        column = st.column_config.TextColumn
+        columns = {
+            "Area": column("Areas to watch", width=176, help="Click one for its history."),
+            "Class": column(width=82),
+            wording.latest_title(spots): column(width=120, help="Its incidents in each of the latest periods."),
+            wording.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
+        }
+        if (watched := wording.watch_list(spots, areas)).empty:
+            text.paragraph(wording.NONE_TO_WATCH)
+        else:
+            area_panel.pick_list(city, "spots", watched, 412, columns)
+        return
+    tiles, sentence = wording.of_area(spots, areas.loc[area], against)
+    area_panel.title(city, areas["label"][area])
+    text.figures(tiles)
+    text.paragraph(sentence, "detail")
+    text.chart(charts.area_history(spots, area), "history")
+    text.download(spots.history(area).assign(Area=areas["label"][area]), "history", panel_source(spots))
+
+
+def recent(city: City, question: Question) -> None:
+    heading = text.section("What changed lately")
+    with st.container(), text.plain_errors():
+        with st.spinner("Counting the last weeks"):
+            changes = foreground.result(city, recent_task(question))
+        text.sheet(city_table(changes))
+        names = {name: name for name in comparable(changes)}
+        with st.container(width=380):
+            comparison = controls.choose(city, "Area by area", names, "", "The two stretches of time to compare.")
+        view = pinning.view(city, "change", question, comparison=comparison)
+        text.paragraph(view.headline, "verdict")
+        text.notices(view.warnings)
+        if view.maps:
+            map_column, table_column = st.columns([52, 48])
+            with map_column:
+                show_map(city, "recent", view.map, 400)
+            with table_column:
+                st.dataframe(view.table("Change by area"), height=400, row_height=30, hide_index=True, placeholder="–")
+        text.paragraph(" ".join([*view.footnotes, ABOUT]), "detail")
+        with st.container(horizontal=True):
+            text.download(view.table("The city"), "city change", view.source)
+            text.download(all_areas(changes), "change by area", view.source)
+        with heading:
+            pinning.button(city, view)
+
+
+def backtest(city: City, question: Question) -> None:
+    heading, task = text.section("Does the map work?"), backtest_task(question)
+    with st.container(), text.plain_errors():
+        if report := background.result(city, task):
+            view = pinning.view(city, "backtest", question, {task: report})
+            text.paragraph(view.headline, "verdict")
+            text.bullets(view.findings)
+            chart_column, table_column = st.columns(2, gap="large")
+            with chart_column:
+                text.chart(view.charts[0], "hit-rates")
+            with table_column:
+                text.sheet(view.table("Back-test"), DECIMALS, TIPS)
+            text.paragraph(" ".join(report.notes()), "detail")
+            text.download(report.shown(report.rounds), "back-test", view.source)
+            with heading:
+                pinning.button(city, view)
+
+
+def screen(city: City, question: Question) -> None:
+    heading, task = text.section("Every measure in turn, over time"), screen_task(question)
+    with st.container(), text.plain_errors():
+        periods_of(city, question)  # Explains at once what a city without a trend lacks.
+        if report := background.result(city, task):
+            view = pinning.view(city, "screen", question, {task: report})
+            text.paragraph(view.headline, "verdict")
+            text.paragraph(" ".join([f"{view.provenance}.", *view.footnotes]), "detail")
+            text.chart(view.charts[0], "screen")
+            st.caption(ABOUT_SCREEN)
+            text.table_with_download(view.table("Every measure"), "screen", view.source, decimals=3)
+            with heading:
+                pinning.button(city, view)
+
+
+def details(city: City, question: Question, spots: Spots, against: str) -> None:
+    source = panel_source(spots)
+    areas_tab, model_tab, pymc_tab = st.tabs(["All areas", "Models", "Check with PyMC"])
+    with areas_tab:
+        text.table_with_download(wording.ranked(spots, spots.flagged(against)), "spots", source)
+        st.caption(f"Growth is a ratio per {spots.step}: 1.05 is a gain of 5%.")
+    with model_tab:
+        text.paragraph(source, "detail")
+        text.table_with_download(wording.model_figures(spots), "model figures", source, decimals=3)
+    with pymc_tab, text.plain_errors():
+        st.caption("PyMC fits the same two models by simulation, in the background. It takes minutes.")
+        if exact := background.result(city, spots_task(question, "pymc"), button="Check with PyMC"):
+            text.bullets([wording.agreement(spots, exact, against), *map(verdict, exact.diagnostics)])

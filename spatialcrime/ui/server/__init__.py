@@ -1,0 +1,1 @@
+"""Starting the server, and who may see it."""

@@ -1,0 +1,1 @@
+"""Text, maps, downloads and pins on any page."""

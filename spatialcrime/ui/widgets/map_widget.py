@@ -1,0 +1,91 @@
+"""The live map in a page: served from this machine, repainted without being rebuilt."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+import streamlit.components.v1 as components
+from streamlit_folium import st_folium
+from xstatic.pkg import leaflet
+
+from spatialcrime.city.city import City
+from spatialcrime.city.store import replace_file
+from spatialcrime.disk_cache import trim
+from spatialcrime.paths import ASSETS, home
+from spatialcrime.ui.server.gate import basemap
+from spatialcrime.ui.widgets import text
+from spatialcrime.views import maps
+from spatialcrime.views.view import DrawnAreas, boundaries_of
+
+GEOMETRY_BYTES = 2**27
+HEAD_START_SECONDS = 1.5
+_writing = threading.Lock()
+
+
+def show_map(
+    city: City | DrawnAreas,
+    name: str,
+    state: dict[str, Any],
+    height: int,
+    on_click: Callable[[int], None] | None = None,
+    group: str = "",
+) -> None:
+    boundaries = boundaries_of(city) if isinstance(city, City) else city
+    leaflet_url, assets_url = _serve("leaflet", leaflet.BASE_DIR), _serve("assets", ASSETS)
+    geometry = _geometry_file(boundaries)
+    geometry_url = _serve("geometry", geometry.parent) + geometry.name
+    scripts = [leaflet_url + "leaflet.js", assets_url + "map.js"]
+    styles = [leaflet_url + "leaflet.css", assets_url + "map.css"]
+    # st_folium ignores the height and parts of the script when it decides whether to rebuild.
+    key = f"{name}-{height}-{boundaries.digest}"
+
+    def report_click() -> None:
+        if on_click and (clicked := st.session_state[key].get("last_active_drawing")):
+            on_click(int(clicked["properties"]["area"]))
+
+    st_folium(
+        maps.base_map(scripts, styles, geometry_url, basemap(), group),
+        key=key,
+        height=height,
+        use_container_width=True,
+        feature_group_to_add=maps.paint(state),
+        returned_objects=["last_active_drawing"] if on_click else [],
+        on_change=report_click,
+    )
+
+
+def show_maps(
+    city: City | DrawnAreas, group: str, states: Mapping[str, dict[str, Any]] | list[dict[str, Any]], height: int
+) -> None:
+    """Side by side, under their titles if they have any. They pan and zoom together."""
+    panels = states.items() if isinstance(states, Mapping) else [("", state) for state in states]
+    for number, (column, (title, state)) in enumerate(zip(st.columns(len(states)), panels, strict=True)):
+        with column:
+            if title:
+                text.paragraph(title, "label")
+            show_map(city, f"{group}-{number}", state, height, group=group)
+
+
+def give_head_start() -> None:
+    """On a visitor's first page. The browser stalls for over a second on its first chart, so that follows the map."""
+    if not st.session_state.get("map-is-up"):
+        st.session_state["map-is-up"] = True
+        time.sleep(HEAD_START_SECONDS)
+
+
+def _serve(name: str, folder: str | Path) -> str:
+    """The folder's URL, as seen from inside the map's frame."""
+    return f"../{components.declare_component(name, path=folder).name}/"
+
+
+def _geometry_file(boundaries: DrawnAreas) -> Path:
+    path = home().absolute() / "cache" / "geometry" / f"{boundaries.digest}.json"
+    with _writing:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, boundaries.geometry.encode())
+        trim(path.parent, GEOMETRY_BYTES, path)
+    return path

@@ -1,0 +1,1 @@
+"""The View, and the layers, charts, tables and wording that analyses share."""

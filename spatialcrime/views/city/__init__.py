@@ -1,0 +1,1 @@
+"""A stored city in words and tables."""
