@@ -153,6 +153,8 @@ function createAreaMap(map, { url, basemap, group }) {
       if (newlySelected) map.panInside(city.centers[state.selected], { padding: [40, 40] });
     }
     drawLegend();
+    // For painted.js. Leaflet draws in the next frame.
+    requestAnimationFrame(() => (parent.hasPaintedMap = parent.dispatchEvent(new Event("map-painted"))));
   }
 
   legend.onAdd = () => element("div", "", null, "legend");

@@ -16,7 +16,7 @@ from spatialcrime import Question, import_city
 from spatialcrime.briefing import pins
 from spatialcrime.briefing.report import FORMATS
 from spatialcrime.briefing.standard import standard_briefing
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from tests.dashboard import MAP_FRAME, Dashboard, chromium, serve
 from tests.shared import REAL_CITIES
 
@@ -48,7 +48,7 @@ def main():
     with tempfile.TemporaryDirectory() as home, chromium() as browser:
         os.environ["SPATIALCRIME_HOME"] = home
         city = import_city("DC", REAL_CITIES["DC"])
-        for view in standard_briefing(fitting(city), Question("DC", "Assault")).views:
+        for view in standard_briefing(Runner(city), Question("DC", "Assault")).views:
             pins.add(city, view)
         for suffix in FORMATS:
             time_report(Path(home, "briefing" + suffix))

@@ -18,13 +18,13 @@ import numpy as np
 
 from benchmarks.detroit import TRACTS
 from spatialcrime import Question, import_city
-from spatialcrime.analyses.spots.classes import spots_task
+from spatialcrime.analyses.spots.classes import find_spots
 from spatialcrime.city.catalog import load_city
 from spatialcrime.city.neighbors import Neighbors
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.question.defaults import with_model
-from spatialcrime.runner import attempt, required
+from spatialcrime.runner import Runner
 from tests.shared import REAL_CITIES
 
 SPOTS, FITTED, REFUSED, FAILED = "spots", "fitted", "refused", "FAILED"
@@ -77,9 +77,9 @@ def run(city, crime, model, neighbors):
 
     try:
         if model == SPOTS:
-            required(attempt(city, spots_task(Question(city.name, crime, neighbors=neighbors)), progress=watch))
+            Runner(city, progress=watch).need(find_spots(Question(city.name, crime, neighbors=neighbors)))
         else:
-            check(required(attempt(city, Question(city.name, crime, neighbors=neighbors, model=model), progress=watch)))
+            check(Runner(city, progress=watch).fit(Question(city.name, crime, neighbors=neighbors, model=model)))
     except SpatialCrimeError as error:
         return REFUSED, str(error).replace(crime, "CRIME")
     except Exception:

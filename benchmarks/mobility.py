@@ -18,8 +18,8 @@ from pyarrow import csv
 from benchmarks.importing import seconds
 from spatialcrime import Question, Sources, import_city, update_city
 from spatialcrime.analyses.mobility.flows import flows_of
-from spatialcrime.analyses.mobility.forecast import forecast
 from spatialcrime.analyses.mobility.forecast_wording import verdict
+from spatialcrime.analyses.mobility.learning import forecast
 from spatialcrime.analyses.mobility.weekly import Setup, for_year, week_of
 from spatialcrime.city.catalog import load_city
 from spatialcrime.engine.fixed_effects import fit_fixed_effects

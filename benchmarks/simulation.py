@@ -11,8 +11,8 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question
+from spatialcrime.analyses.commuting import Commuting
 from spatialcrime.analyses.factors.local_models import really_varies
-from spatialcrime.api import sweep_city
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors, build_graph
 from spatialcrime.engine.ep.fast import fit_fast
 from spatialcrime.engine.models.catalog import MODELS
@@ -64,7 +64,7 @@ def verdicts(city, graph, x, people, random):
         means = people * np.exp(x @ SLOPES + FIELD_SD * field / field.std())
         counts = draw_counts(PER_AREA * means / means.mean(), "poisson", random)
         question = Question(city.name, "Planted", covariates=COVARIATES)
-        verdict = sweep_city(with_counts(city, counts), question, [DEFAULT_CUTOFF], "fast").details["verdict"]
+        verdict = Commuting(question, [DEFAULT_CUTOFF], city=with_counts(city, counts)).result().details["verdict"]
         yield {
             "case": name,
             "helps": verdict["verdict"] == "helps",

@@ -10,13 +10,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question
-from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.recent.counting import recent_by_area
 from spatialcrime.analyses.screen.fitting import FALSE_ALARM_CHANCE, screen
-from spatialcrime.analyses.spots.classes import COLD, HOT, spots_task
-from spatialcrime.api import perform
+from spatialcrime.analyses.spots.classes import COLD, HOT, find_spots
 from spatialcrime.importing.build import build_city
 from spatialcrime.importing.built_in.demo import SEED, simulate
 from spatialcrime.question.panel import prepare_panel
+from spatialcrime.runner import Runner
 from tests.shared import REAL_CITIES
 from tests.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
 
@@ -28,17 +28,17 @@ def without_trends(city, random, per_year):
     """It ends in August, and its incidents come in bunches."""
     counts = random.poisson(monthly_means(city, random, per_year / 1.25))[:-4]
     city = with_incidents(city, counts, random, victims=1.25)
-    changes = perform(city, recent_task(QUESTION)).comparisons
+    changes = Runner(city).need(recent_by_area(QUESTION)).comparisons
     row = {"comparisons that flag an area": np.mean([change.areas["flag"].any() for change in changes])}
     for name, family in (("shows a hot spot", "auto"), ("as Poisson", "poisson")):
-        spots = perform(city, spots_task(Question("Simulated", covariates=(), family=family)))
+        spots = Runner(city).need(find_spots(Question("Simulated", covariates=(), family=family)))
         row[name] = (spots.flagged()["flag"] == HOT).any()
     return row
 
 
 def with_spots(city, random, per_year, clustered):
     truth, means = planted_spots(city, random, per_year, clustered)
-    areas = perform(with_incidents(city, random.poisson(means), random), spots_task(QUESTION)).flagged()
+    areas = Runner(with_incidents(city, random.poisson(means), random)).need(find_spots(QUESTION)).flagged()
     found, kind = areas["flag"].map({HOT: 1, COLD: -1}).fillna(0), "clustered" if clustered else "scattered"
     return {
         f"{kind} hot found": (found[truth > 0] > 0).mean(),

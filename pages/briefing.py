@@ -6,8 +6,9 @@ from spatialcrime.briefing import pins
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.text import plural
 from spatialcrime.ui.panels import pin_list, presentation
+from spatialcrime.ui.panels.pin_list import standard
 from spatialcrime.ui.question import sidebar
-from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets import text
 from spatialcrime.views.sentences import crime_words
 
 STANDARD = "standard-briefing"
@@ -26,7 +27,7 @@ if listed:
 if is_standard:
     sidebar.current(needs_crime=True)
     with top, st.spinner("Preparing the standard briefing", show_time=True):
-        handout = pinning.standard(city, question)
+        handout = standard(city, question)
     listed = [pins.Pin(view.recipe.kind, view) for view in handout.views]
     finding = f"{crime_words(question.crimes)}: the standard briefing is ready to present or hand out."
     detail = "It follows the question in the sidebar. To build your own, choose Pin beside any view on the other pages."

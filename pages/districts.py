@@ -5,15 +5,16 @@ from functools import partial
 import streamlit as st
 
 from spatialcrime.analyses.districts import compstat_view, risk_view
-from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.compstat import count_compstat
 from spatialcrime.city.districts.layers import district_layers, name_layer
-from spatialcrime.ui.jobs import foreground
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import pymc_check
 from spatialcrime.ui.question import sidebar
 from spatialcrime.ui.widgets import controls, pinning, text
 from spatialcrime.ui.widgets.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
+run = PageRunner(city, pymc_check.chosen_engine(city, question))
 layers, top = list(district_layers(city)), st.container(key="top")
 unrated = partial(text.or_headline, top, city, question.crimes, "risk by district cannot be worked out.")
 with unrated():
@@ -25,36 +26,35 @@ with st.container(width=300):
 
 with st.container(), text.plain_errors():
     with unrated(), st.spinner("Adding up the districts"):
-        so_far = {question: pymc_check.chosen(foreground.answer(city, question))}
-        view = pinning.view(city, "districts", question, so_far, layer=layer)
+        view = run.view("districts", question, layer=layer)
     with top:
         pinning.headline(city, view)
     map_column, table_column = st.columns([52, 48])
     with map_column:
         show_map(city, "districts", view.map, 460)
     with table_column:
-        text.sheet(view.table("Highest-risk districts"))
+        text.sheet(view.tables["highest"].frame)
         text.paragraph(" ".join([risk_view.ABOUT, *view.footnotes]), "detail")
     with st.expander("Every district, with fitted counts"):
-        text.table_with_download(view.table("Risk by district"), "districts", view.source)
+        text.table_with_download(view.tables["districts"].frame, "districts", view.source)
 
 heading = text.section("CompStat sheet")
 with st.container(), text.plain_errors():
     with st.spinner("Counting the last weeks"):
-        sheet = foreground.result(city, compstat_task(question, layer))
+        sheet = run.need(count_compstat(question, layer))
     with st.container(horizontal=True, width=620):
         tip = "The chosen crime in every district, or the main crimes in one."
         place = controls.choose(city, "Sheet", compstat_view.sheet_choices(sheet), "", tip, layer)
         against = controls.choose(
             city, "Against", compstat_view.comparisons(sheet), "", "The earlier dates to compare with."
         )
-    view = pinning.view(city, "compstat", question, layer=layer, against=against, place=place)
+    view = run.view("compstat", question, layer=layer, against=against, place=place)
     text.paragraph(view.headline, "verdict")
     text.notices(view.warnings)
-    text.sheet(view.table("CompStat"))
+    text.sheet(view.tables["sheet"].frame)
     text.paragraph(" ".join([f"{view.provenance}.", *view.footnotes]), "detail")
     with st.container(horizontal=True):
-        text.download(view.table("CompStat"), "this sheet", view.source)
-        text.download(view.table("CompStat by crime"), "every sheet", view.source)
+        text.download(view.tables["sheet"].frame, "this sheet", view.source)
+        text.download(view.tables["every_sheet"].frame, "every sheet", view.source)
     with heading:
         pinning.button(city, view)

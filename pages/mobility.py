@@ -6,14 +6,15 @@ from functools import partial
 import streamlit as st
 
 from spatialcrime.analyses.mobility import wording
-from spatialcrime.analyses.mobility.weekly import for_year, movement_task
-from spatialcrime.ui.jobs import foreground
+from spatialcrime.analyses.mobility.weekly import for_year, route_year
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel, mobility_panels
 from spatialcrime.ui.question import sidebar
 from spatialcrime.ui.widgets import pinning, text
 from spatialcrime.ui.widgets.map_widget import show_map
 
 city, question = sidebar.current(needs_crime=True)
+run = PageRunner(city)
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
 untested = partial(text.or_headline, top, city, question.crimes, "its link with movement cannot be tested.")
 with toolbar, untested():
@@ -22,15 +23,15 @@ with toolbar, untested():
     setup = mobility_panels.choose_setup(city)
     with layers:
         with st.spinner("Routing the trips"):
-            movement = foreground.result(city, movement_task(question, setup))
+            movement = run.need(route_year(question, setup))
         options = mobility_panels.choose_layers(movement) | asdict(setup)
 
 map_column, side_column = st.columns([63, 37])
 with map_column:
     place, under = st.container(), st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with under:
-    flows = pinning.view(
-        city, "flows", question, hour=mobility_panels.choose_hour(), area_id=area_panel.selected_id(city), **options
+    flows = run.view(
+        "flows", question, hour=mobility_panels.choose_hour(), area_id=area_panel.selected_id(city), **options
     )
     pinning.button(city, flows)
 with place:
@@ -41,7 +42,7 @@ text.paragraph(" ".join([flows.headline, *flows.footnotes]), "detail")
 
 view = None
 with top, text.plain_errors(), untested():
-    pinning.headline(city, view := pinning.view(city, "mobility", question, **asdict(setup)))
+    pinning.headline(city, view := run.view("mobility", question, **asdict(setup)))
 if view:
     st.subheader("Does movement explain crime?", anchor=False)
     chart_column, words_column = st.columns(2, gap="large")
@@ -54,12 +55,12 @@ if view:
 
 heading = text.section("Does it predict crime?")
 with st.container(), text.plain_errors():
-    if prediction := mobility_panels.prediction(city, question, year, setup):
+    if prediction := mobility_panels.prediction(run, question, year, setup):
         with heading:
             pinning.button(city, prediction)
 
 st.subheader("The details", anchor=False)
-details = [*(view.tables if view else []), *flows.tables]
+details = [*(view.tables.values() if view else []), *flows.tables.values()]
 for tab, table in zip(st.tabs([table.name for table in details]), details, strict=True):
     with tab:
         text.table_with_download(table.frame, table.name.lower(), flows.source, 5 if "Rate ratio" in table.frame else 1)

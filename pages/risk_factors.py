@@ -4,10 +4,9 @@ import streamlit as st
 
 from spatialcrime.analyses.factors import heat, wording
 from spatialcrime.analyses.factors.local_models import plan_factors
+from spatialcrime.analyses.factors.views import varying_fits
 from spatialcrime.engine.models.catalog import MODELS
-from spatialcrime.results.answer import Answer
-from spatialcrime.runner import required
-from spatialcrime.ui.jobs import background, foreground
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import effects_panel, trend_panels
 from spatialcrime.ui.question import sidebar
 from spatialcrime.ui.widgets import controls, pinning, text
@@ -15,43 +14,43 @@ from spatialcrime.ui.widgets.map_widget import show_map, show_maps
 from spatialcrime.views import sentences
 
 city, question = sidebar.current(needs_crime=True)
-answer, plan = foreground.answer(city, question), plan_factors(question)
+run = PageRunner(city)
+answer, plan = run.fit(question), plan_factors(question)
 result, source = answer.result, sentences.full_provenance(answer.result)
-local_models = {"svc": plan.svc, "gwpr": plan.gwpr}
-fits = background.batch("local", city, [plan.gwpr, plan.svc, *plan.by_bound.values()] if result.measures else [])
-svc = found.result if isinstance(found := fits.outcomes.get(plan.svc), Answer) else None
+fits = run.in_background("local", plan.quickest_first() if result.measures else [])
+svc, _ = varying_fits(run, question)
 
-view = pinning.view(city, "factors", question, fits.outcomes, with_local=svc is not None)
+view = run.view("factors", question, with_local=svc is not None)
 with st.container(key="top"):
     pinning.headline(city, view)
 with st.container():
-    effects_panel.show(city, question, answer, view)
+    effects_panel.show(run, view)
 
 if result.measures:
     heading = text.section("Does a factor matter more in some places?")
-    background.progress(fits, "Fitting the local models")
+    fits.show_progress("Fitting the local models")
     factor_column, model_column = st.columns(2)
     with factor_column:
         factors = {name: measure.label for name, measure in result.measures.items()}
         tip = "The one whose link with crime is mapped."
         name = controls.choose(city, "Factor", factors, wording.worth_mapping(svc), tip, str(svc is None))
     with model_column:
-        names = {key: MODELS[key].name for key in local_models}
+        names = {key: MODELS[key].name for key in plan.by_model}
         model = controls.choose(city, "Local model", names, question.model, "Two ways to let a link vary.")
     with st.container(), text.plain_errors():
-        if local_models[model] in fits.outcomes:
-            local = pinning.view(city, "local", question, fits.outcomes, factor=name, model=model)
+        if run.fits([plan.by_model[model]]):
+            local = run.view("local", question, factor=name, model=model)
             text.paragraph(local.headline, "verdict")
             show_maps(city, "local", local.maps, 430)
             text.paragraph(" ".join([f"{local.provenance}.", *local.footnotes]), "detail")
-            text.table(local.table("Local summary"), blank="")
+            text.table(local.tables["summary"].frame, blank="")
             with st.container(horizontal=True):
-                for table in local.tables:
+                for table in local.tables.values():
                     text.download(table.frame, table.name.lower(), local.source)
             with heading:
                 pinning.button(city, local)
 
-trend_panels.screen(city, question)
+trend_panels.screen_section(run, question)
 
 heading = text.section("Where the incidents are")
 with st.container(), text.plain_errors():
@@ -61,7 +60,7 @@ with st.container(), text.plain_errors():
         key, tip = controls.control_key(city, "places"), "Drawn as dots over the incidents."
         layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, tip, placeholder="None")
     with st.spinner("Drawing the heat map"):
-        incidents = pinning.view(city, "heat", question, places=layers)
+        incidents = run.view("heat", question, places=layers)
     show_map(city, "heat", incidents.map, 500)
     text.paragraph(" ".join(incidents.footnotes), "detail")
     with heading:
@@ -82,9 +81,8 @@ with overlap_tab:
         text.paragraph("" if warnings else wording.NO_OVERLAP)
         text.table_with_download(wording.overlap_table(*overlap), "correlations", source)
 with prior_tab, text.plain_errors():
-    if result.measures and all(asked in fits.outcomes for asked in plan.by_bound.values()):
-        by_bound = {bound: required(fits.outcomes[asked]).result for bound, asked in plan.by_bound.items()}
-        table, finding = wording.sensitivity(by_bound)
+    if result.measures and not fits.missing:
+        table, finding = wording.sensitivity({bound: run.fit(asked).result for bound, asked in plan.by_bound.items()})
         text.paragraph(finding)
         text.table_with_download(table, "prior sensitivity", sentences.full_provenance(result, of_one_model=False))
     st.caption(wording.ABOUT_BOUNDS)

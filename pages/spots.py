@@ -3,21 +3,22 @@
 import streamlit as st
 
 from spatialcrime.analyses.spots import wording
-from spatialcrime.analyses.spots.classes import spots_task
-from spatialcrime.ui.jobs import foreground
+from spatialcrime.analyses.spots.classes import find_spots
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel, trend_panels
 from spatialcrime.ui.question import sidebar, trend_controls
 from spatialcrime.ui.widgets import pinning, text
-from spatialcrime.ui.widgets.map_widget import show_map, show_maps
+from spatialcrime.ui.widgets.map_widget import show_map, show_maps, wait_for_map
 
 city, question = sidebar.current(needs_crime=True)
+run = PageRunner(city)
 top, spots = st.container(key="top"), None
 against = trend_controls.show(city, question)
 
 with st.container(), text.plain_errors():
     with text.or_headline(top, city, question.crimes, "hot and cold spots cannot be worked out."):
-        spots = foreground.result(city, spots_task(question))
-    view = pinning.view(city, "spots", question, against=against, area_id=area_panel.selected_id(city))
+        spots = run.need(find_spots(question))
+    view = run.view("spots", question, against=against, area_id=area_panel.selected_id(city))
     with top:
         pinning.headline(city, view)
 
@@ -27,9 +28,10 @@ with st.container(), text.plain_errors():
     with side_column:
         trend_panels.beside_map(city, spots, spots.flagged(against), against)
     text.paragraph(" ".join(view.footnotes), "detail")
+    wait_for_map()
 
     heading = text.section("The two maps behind it")
-    trend = pinning.view(city, "trend", question, against=against, period=trend_controls.period_slider(city, spots))
+    trend = run.view("trend", question, against=against, period=trend_controls.period_slider(city, spots))
     show_maps(city, "trends", trend.maps, 430)
     with heading:
         pinning.button(city, trend)
@@ -38,8 +40,8 @@ with st.container(), text.plain_errors():
     text.paragraph(wording.city_trend(spots))
     text.chart(trend.charts[0], "group-trends")
 
-trend_panels.recent(city, question)
+trend_panels.recent_section(run, question)
 if spots:
-    trend_panels.backtest(city, question)
+    trend_panels.backtest_section(run, question)
     st.subheader("The details", anchor=False)
-    trend_panels.details(city, question, spots, against)
+    trend_panels.details(run, question, spots, against)

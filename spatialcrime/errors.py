@@ -2,7 +2,17 @@
 
 
 class SpatialCrimeError(Exception):
-    """Something the analyst can act on. The message gives the cause and the remedy."""
+    """Something the analyst can act on.
+
+    The message gives the cause and the remedy in no interface's terms. `options` are the fields, of Sources or of an
+    analysis, that would mend it: the command line names their flags, and a page their controls.
+    """
+
+    def __init__(self, message: str, *options: str) -> None:
+        super().__init__(message)
+        self.options = options
+        if options:
+            self.add_note(f"See the option{'s' if len(options) > 1 else ''}: {', '.join(options)}.")
 
 
 class InputError(SpatialCrimeError):
@@ -10,12 +20,11 @@ class InputError(SpatialCrimeError):
 
 
 class AmbiguityError(InputError):
-    """The files allow several readings. The analyst has to pick one, as the value of an option."""
+    """The files allow several readings. `choices` labels each value that the first option could take."""
 
-    def __init__(self, message: str, option: str = "", choices: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.option, self.choices = option, choices or {}
-        """A field of Sources, and a label for each value that it could take."""
+    def __init__(self, message: str, *options: str, choices: dict[str, str] | None = None) -> None:
+        super().__init__(message, *options)
+        self.choices = choices or {}
 
 
 class DownloadError(SpatialCrimeError):
@@ -23,7 +32,7 @@ class DownloadError(SpatialCrimeError):
 
 
 class MissingError(DownloadError):
-    """It has nothing at that address."""
+    """A service has nothing at that address."""
 
 
 class FitError(SpatialCrimeError):

@@ -1,105 +1,144 @@
-"""Runs requests."""
+"""Requests, and running them. Analyses ask a Runner for their work, so they need not know where or when it is done."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, overload
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import wraps
+from importlib import import_module
+from inspect import signature, unwrap
+from typing import Any, Concatenate, Self
 
 from spatialcrime.city.city import City
-from spatialcrime.engine.fit import Fit, Progress
+from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.parallel import parallel_map
 from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.question.defaults import declaration_of
 from spatialcrime.question.model_data import prepare_model_data
 from spatialcrime.question.question import Question
-from spatialcrime.results.answer import Answer, fit_model
+from spatialcrime.results.answer import Answer, check_engine, fit_model
+
+type Outcome[Product] = Product | SpatialCrimeError
+"""A request's product, or the reason that it has none."""
+type Fits = Mapping[Question, Outcome[Answer]]
 
 
 @dataclass(frozen=True)
-class Task[Product]:
-    """Work other than one fit. It is a cache key, and both it and its product can be pickled."""
+class Request[Product]:
+    """A computation with its question and options. It is the cache key, and it and its product can be pickled."""
 
-    name: str
-    work: Callable[[City, Question, str, Progress | None], Product]
+    title: str
+    computation: Callable[..., Any]
     question: Question
-    engine: str = "fast"
+    options: tuple[tuple[str, Any], ...]
+
+    @property
+    def engine(self) -> str:
+        return dict(self.options).get("engine", FAST)
+
+    def outcome(self, city: City, progress: Progress | None = None) -> Outcome[Product]:
+        try:
+            return unwrap(self.computation)(city, self.question, progress, **dict(self.options))
+        except SpatialCrimeError as error:
+            return error.with_traceback(None)
 
 
-type Outcome = Answer | SpatialCrimeError
-type Outcomes = Mapping[Question, Outcome]
-"""The questions that have been fitted so far. One that cannot be answered has its reason."""
-type Request = Question | Task[Any]
+type Computing[**Options, Product] = Callable[Concatenate[City, Question, Progress | None, Options], Product]
+type Asking[**Options, Product] = Callable[Concatenate[Question, Options], Request[Product]]
 
 
-def engine_for(request: Request, engine: str) -> str:
-    """Among many fits, those that PyMC cannot make keep their own method."""
-    is_bayesian = isinstance(request, Question) and request.model in MODELS and MODELS[request.model].is_bayesian
-    return engine if is_bayesian else "fast"
+def computation[**Options, Product](
+    title: str, narrow: Callable[[Question], Question] | None = None
+) -> Callable[[Computing[Options, Product]], Asking[Options, Product]]:
+    """Turns `function(city, question, progress, *options)` into `function(question, *options)`, which makes a Request.
+
+    `title` is shown beside its progress. `narrow` resets the fields that it ignores, so that they share one result.
+    """
+
+    def declare(compute: Computing[Options, Product]) -> Asking[Options, Product]:
+        @wraps(compute)
+        def ask(question: Question, /, *options: Options.args, **named: Options.kwargs) -> Request[Product]:
+            bound = signature(compute).bind(None, question, None, *options, **named)
+            bound.apply_defaults()
+            return Request(title, ask, narrow(question) if narrow else question, tuple(bound.arguments.items())[3:])
+
+        return ask
+
+    return declare
 
 
-def attempt(city: City, request: Request, engine: str = "fast", progress: Progress | None = None) -> Any:
-    """A question's Answer or a task's product, or else the error. A task has its own engine."""
-    try:
-        if isinstance(request, Task):
-            return request.work(city, request.question, request.engine, progress)
-        data = prepare_model_data(city, request)
-        return Answer(data, fit_model(data, engine, progress))
-    except SpatialCrimeError as error:
-        return error.with_traceback(None)
+@computation("")
+def _fit(city: City, question: Question, progress: Progress | None, engine: str) -> Answer:
+    data = prepare_model_data(city, question)
+    return Answer(data, fit_model(data, engine, progress))
 
 
-def required[Product](outcome: Product | SpatialCrimeError) -> Product:
+def fit_request(question: Question, engine: str = FAST) -> Request[Answer]:
+    return replace(_fit(question, engine), title=declaration_of(question.model).name)
+
+
+class Runner:
+    """Does each request once, in this process, and waits for it. A page has its own kind, which need not wait."""
+
+    def __init__(self, city: City, engine: str = FAST, progress: Progress | None = None) -> None:
+        check_engine(engine)
+        self.city, self.engine, self.progress = city, engine, progress
+        self.outcomes: dict[Request[Any], Any] = {}
+        self.unfinished = False
+        """Whether `gather` has had to go without something."""
+
+    def using(self, engine: str) -> Self:
+        """Another runner that shares this one's outcomes."""
+        other = copy(self)
+        other.engine, other.unfinished = engine, False
+        return other
+
+    def need[Product](self, request: Request[Product]) -> Product:
+        """Waits for the product, or raises the reason that there is none."""
+        if request not in self.outcomes:
+            self.outcomes[request] = self._work_out(request)
+        return required(self.outcomes[request])
+
+    def gather[Product](self, requests: Iterable[Request[Product]]) -> dict[Request[Product], Outcome[Product]]:
+        """The outcomes of work that a page can be drawn without. On a page, some may be missing."""
+        wanted = list(dict.fromkeys(requests))
+        self._work_out_all([request for request in wanted if request not in self.outcomes])
+        self.unfinished |= not all(map(self._is_final, wanted))
+        return {request: self.outcomes[request] for request in wanted if request in self.outcomes}
+
+    def fit(self, question: Question) -> Answer:
+        return self.need(self.request_for(question))
+
+    def fits(self, questions: Iterable[Question]) -> dict[Question, Outcome[Answer]]:
+        """`gather`, by question."""
+        return {request.question: found for request, found in self.gather(map(self.request_for, questions)).items()}
+
+    def request_for(self, question: Question) -> Request[Answer]:
+        """A model that PyMC cannot fit keeps its own method."""
+        return fit_request(question, self.engine if declaration_of(question.model).is_bayesian else FAST)
+
+    def _work_out[Product](self, request: Request[Product]) -> Outcome[Product]:
+        return request.outcome(self.city, self.progress)
+
+    def _work_out_all(self, requests: list[Request[Any]]) -> None:
+        if len(requests) > 1 and not all(MODELS[request.question.model].is_bayesian for request in requests):
+            # Those load overlapping parts of SciPy, and threads that do so at once can be handed half-loaded ones.
+            import_module("scipy.stats")
+        done = parallel_map(
+            lambda request, show: request.outcome(self.city, show), requests, self.progress, self.engine
+        )
+        self.outcomes.update(zip(requests, done, strict=True))
+
+    def _is_final(self, request: Request[Any]) -> bool:
+        return request in self.outcomes
+
+
+def required[Product](outcome: Outcome[Product]) -> Product:
     if isinstance(outcome, SpatialCrimeError):
-        raise type(outcome)(*outcome.args)
+        # The cache's own would keep the traceback, and all that it refers to.
+        raise copy(outcome)
     return outcome
 
 
-def answered(outcomes: Outcomes, questions: Iterable[Question]) -> dict[Question, Answer]:
-    return {question: found for question in questions if isinstance(found := outcomes.get(question), Answer)}
-
-
-def required_fits(outcomes: Outcomes, questions: Iterable[Question]) -> dict[Question, Fit]:
-    """Of those that have been tried so far."""
-    return {question: required(outcomes[question]).fit for question in questions if question in outcomes}
-
-
-@dataclass(frozen=True)
-class WithOptions:
-    """A Task's work: `function(city, question, *options, progress)`. Unlike a partial, it can be a cache key."""
-
-    function: Callable[..., Any]
-    options: tuple[Any, ...]
-
-    def __call__(self, city: City, question: Question, engine: str, progress: Progress | None) -> Any:
-        return self.function(city, question, *self.options, progress)
-
-
-class Work:
-    """`do` returns a request's product or its error. A page, which fits in the background, gives what it has so far."""
-
-    def __init__(self, city: City, do: Callable[[Request], Any], so_far: Mapping[Any, Any] | None = None) -> None:
-        self.city, self._do, self._waits, self.known = city, do, so_far is None, so_far or {}
-        self.unfinished = False
-
-    @overload
-    def need(self, request: Question) -> Answer: ...
-    @overload
-    def need[Product](self, request: Task[Product]) -> Product: ...
-    def need(self, request: Request) -> Any:
-        return required(self.known[request] if request in self.known else self._do(request))
-
-    def gather(self, requests: Iterable[Request]) -> dict[Any, Any]:
-        """The outcomes of fits that a page can be drawn without. On a page, some may be missing."""
-        if self._waits:
-            return {request: self._do(request) for request in requests}
-        wanted = set(requests)
-        self.unfinished |= not wanted <= self.known.keys()
-        return {request: outcome for request, outcome in self.known.items() if request in wanted}
-
-    def area(self, area_id: str | None) -> int | None:
-        """Its row, if the city still has it."""
-        return next(iter(self.city.areas.index[self.city.areas["id"] == area_id].tolist()), None)
-
-
-def fitting(city: City, engine: str = "fast", progress: Progress | None = None) -> Work:
-    """Fits each request once, in this process. Tasks have their own engine."""
-    return Work(city, cache(lambda request: attempt(city, request, engine_for(request, engine), progress)))
+def answered(fits: Fits) -> dict[Question, Answer]:
+    return {question: outcome for question, outcome in fits.items() if isinstance(outcome, Answer)}

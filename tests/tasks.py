@@ -1,16 +1,19 @@
-"""Work for a worker process, which has to import it. The question's crime names a file."""
+"""Work for a worker process, which has to import it."""
 
 import os
 import time
-from pathlib import Path
+
+from spatialcrime.runner import computation
 
 
-def wait_for_file(city, question, engine, progress):
+@computation("Training")
+def wait_for_file(city, question, progress, file, engine="fast"):
     progress(0.5, "Waiting")
-    while not Path(question.crimes[0]).exists():
+    while not file.exists():
         time.sleep(0.01)
     return os.getpid()
 
 
-def crash(*_):
+@computation("Crashing")
+def crash(city, question, progress, file, engine):
     os._exit(3)

@@ -16,7 +16,7 @@ from spatialcrime.city.city import Group
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import find_borders
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.city.summary import tally_sentence
 from spatialcrime.views.view import Recipe
 from tests.town import center, mixed, offenses
@@ -47,7 +47,7 @@ def test_every_answer_that_a_copy_for_sharing_changes_says_what_it_lacks(town, t
     copy, rows = import_city("Copy", Sources(archive=path)), load_city("Town").incidents
     copy = groups.with_group(copy, "Later", Group(kinds=("Assault",)))
     lacking = ((rows["type"] == "Battery") & (rows["concerns"] > 0)).sum() + (rows["type"] == "Domestic assault").sum()
-    work = fitting(copy)
+    work = Runner(copy)
     for kind, options in VIEWS:
         if kind not in ("models", "prediction"):
             view = make_view(work, Recipe(kind, Question("Copy", "Assault", by="quarter"), options))
@@ -83,7 +83,7 @@ def test_a_copy_of_a_grid_has_no_hexagon_that_only_a_sensitive_record_made(town,
 def test_a_full_backup_has_the_pins_and_gives_the_same_answers(town, tmp_path, monkeypatch, capsys):
     city = import_city("Town", town.sources(mixed()))
     for title in "BA":
-        pins.add(city, replace(make_view(fitting(city), Recipe("risk", Question("Town", "all"))), title=title))
+        pins.add(city, replace(make_view(Runner(city), Recipe("risk", Question("Town", "all"))), title=title))
     pins.move(city, pins.read(city)[1].key, -1)
     before = fit(Question("Town", "all")).areas
     monkeypatch.chdir(tmp_path)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from spatialcrime import Question, load_city, options
+from spatialcrime import Question, load_city
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
 from spatialcrime.cli import main
 from spatialcrime.engine.models.catalog import MODELS
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.view import Recipe
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -63,8 +63,10 @@ def test_every_model_prints_as_text_and_json(run, imported, key):
     assert all(area["fitted"] > 0 for area in report["areas"].values())
 
 
-def test_help_lists_the_models():
-    assert options._MODEL_KEYS.split(", ") == list(MODELS)
+def test_help_lists_the_models(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["fit", "--help"])
+    assert ", ".join(MODELS) in " ".join(capsys.readouterr().out.replace("-\n", "-").split()).replace("- ", "-")
 
 
 def test_sweep_and_compare_print_what_fit_does(run):
@@ -90,7 +92,6 @@ def test_sweep_and_compare_print_what_fit_does(run):
         ("sweep Town --crime all", "no commuting data"),
         ("sweep Town --crime all --cutoffs 9-2", "whole numbers or ranges"),
         ("sweep 'Demo City' --crime all --cutoffs 1-999999", "from 1 to 100 cutoffs"),
-        ("sweep 'Demo City' --crime all --model gwpr", "no DIC"),
         ("compare Town --crime all --models leroux,car", 'no model "car"'),
         ("compare Town --crime arson", 'no crime type "arson"'),
         ("fit Town --crime all --model gwpr --engine pymc", "not Bayesian"),
@@ -117,7 +118,7 @@ def test_bad_input_gets_a_message_and_loses_nothing(imported, capsys, arguments,
 
 def test_the_documented_examples_run(run, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    pins.add(city := load_city("Demo City"), make_view(fitting(city), Recipe("risk", Question(city.name))))
+    pins.add(city := load_city("Demo City"), make_view(Runner(city), Recipe("risk", Question(city.name))))
     text = "".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     commands = re.findall(
         r'^spatialcrime ([a-z]+ "(?:Demo City|St\. Louis region)".*)$',

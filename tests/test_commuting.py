@@ -7,14 +7,13 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, sweep
-from spatialcrime.analyses.commuting import network
+from spatialcrime.analyses.commuting import Commuting, network
 from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
-from spatialcrime.api import sweep_city
 from spatialcrime.city.neighbors import Neighbors, build_graph
 from spatialcrime.engine.comparison import ScoreGain
 from spatialcrime.engine.graph import Graph
 from spatialcrime.errors import InputError
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from spatialcrime.views import sentences
 from tests.shared import needs_shared
 from tests.town import IDS
@@ -63,7 +62,7 @@ def test_answers_that_rest_on_jobs_say_whose_are_missing(town, other_homes, lack
     city = town.build(
         commuting=[pd.DataFrame({"h_geocode": homes, "w_geocode": [*IDS[::-1], IDS[0]][: len(homes)], "S000": 9})]
     )
-    usual, by_residents = (attempt(city, Question("Town", exposure=key)).result for key in (None, "population"))
+    usual, by_residents = (Runner(city).fit(Question("Town", exposure=key)).result for key in (None, "population"))
     notes = [note.partition(",")[0] for note in sentences.fit_footnotes(usual)]
     assert notes == ([f"The commuting files have no workers from {lacking}"] if lacking else [])
     assert sentences.fit_footnotes(by_residents) == []
@@ -122,22 +121,26 @@ def test_planted_ties_are_found_and_beat_their_placebos(weight, verdict, demo):
     ties = build_graph(city, Neighbors("commuting", 3)).without(borders)
     field = leroux_field((borders.adjacency + weight * ties.adjacency).toarray(), random, 0.95, 2)
     planted = with_counts(city, draw_counts(40 * np.exp(field), "poisson", random))
-    found = sweep_city(planted, Question("", "Planted", covariates=(), exposure="none"), [3], "fast").details["verdict"]
+    found = (
+        Commuting(Question("", "Planted", covariates=(), exposure="none"), [3], city=planted)
+        .result()
+        .details["verdict"]
+    )
     assert found["verdict"] == verdict
     assert (found["weight"]["median"] > 0.3) == bool(weight)
     assert len(found["placebo"]["gains"] or []) == PLACEBOS * weight
 
 
 def test_no_choice_of_model_or_cutoff_moves_the_verdict(demo):
-    usual = sweep_city(demo[0], Question("", "Assault"), [50], "fast")
-    other = sweep_city(demo[0], Question("", "Assault", model="besag", neighbors="commuting:9:only"), [20], "fast")
+    usual = Commuting(Question("", "Assault"), [50], city=demo[0]).result()
+    other = Commuting(Question("", "Assault", model="besag", neighbors="commuting:9:only"), [20], city=demo[0]).result()
     assert usual.details["verdict"] == other.details["verdict"]
     assert usual.details["verdict"]["verdict"] == "helps"
 
 
 def test_a_city_without_a_strong_tie_gets_no_evidence(commuters):
     weak = replace(commuters, commuting=commuters.commuting.assign(commuters=2))
-    report = sweep_city(weak, Question("Town"), [1, 5], "fast")
+    report = Commuting(Question("Town"), [1, 5], city=weak).result()
     assert "no tie to test" in report.text
     assert report.table["gain"].tolist()[1] == 0
 

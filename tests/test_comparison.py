@@ -10,13 +10,13 @@ from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 from spatialcrime import Question, compare, fit
+from spatialcrime.analyses.compare import Compare
 from spatialcrime.analyses.compare.ranking import plan_comparison, rank
 from spatialcrime.analyses.factors import wording
-from spatialcrime.api import compare_city
 from spatialcrime.engine.goodness import in_sample, moran_test, saturated_dic
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.engine.models.priors import parse_priors
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from spatialcrime.views import estimates
 from tests.town import grid_graph
 from tests.truth import draw_counts, with_counts
@@ -83,9 +83,11 @@ def test_spatial_confounding_is_pointed_out(demo):
 
     def text(field):
         planted = with_counts(city, draw_counts(40 * np.exp(field), "poisson", random))
-        return compare_city(
-            planted, Question("", covariates="income", exposure="none"), ["leroux", "sparse"], True, "fast"
-        ).text
+        return (
+            Compare(Question("", covariates="income", exposure="none"), ["leroux", "sparse"], True, city=planted)
+            .result()
+            .text
+        )
 
     assert "disagree on Median household income" in text(0.6 * shadow)
     assert "No sign of spatial confounding" in text(0.3 * stats.zscore(city.values["income"].to_numpy()))
@@ -110,7 +112,7 @@ def test_morans_test_is_calibrated():
 
 def test_overlapping_factors_are_named(town):
     table = town.table.assign(rent=town.table["income"] * 0.01 + 90 * town.table["bars"] ** 4)
-    result = attempt(town.build(table=[table]), Question("Town", covariates=["income", "rent", "population"])).result
+    result = Runner(town.build(table=[table])).fit(Question("Town", covariates=["income", "rent", "population"])).result
     correlation, inflation = wording.overlap(result)
     design = sm.add_constant(table[["income", "rent", "population"]].to_numpy(float))
     np.testing.assert_allclose(inflation, [variance_inflation_factor(design, column) for column in (1, 2, 3)])

@@ -10,12 +10,12 @@ import shapely
 
 from spatialcrime import Question, Sources, districts, import_city, report, update_city
 from spatialcrime.analyses.districts import compstat_view, risk_view
-from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.compstat import count_compstat
 from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.city.districts.layers import district_layers, name_layer
 from spatialcrime.city.districts.shares import area_shares, as_areas
 from spatialcrime.question.counts import counter_for
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from spatialcrime.views import maps
 from tests.test_districts import strips
 from tests.town import IDS, SIDE, SOUTH, STEP, WEST, center, offenses
@@ -56,7 +56,7 @@ def test_each_district_has_what_the_column_gives_it_wherever_the_points_are(town
 def test_a_district_that_holds_most_of_no_area_has_a_risk_an_outline_and_a_handout(town, tmp_path):
     city = import_city("Town", town.sources(scattered()))
     assert "Beat 2" not in set(city.areas["district"])
-    found = roll_up(attempt(city, Question("Town", covariates=())), "Beats")
+    found = roll_up(Runner(city).fit(Question("Town", covariates=())), "Beats")
     np.testing.assert_allclose(found.districts["fitted"], found.districts["observed"], rtol=0.06)
     assert [fill["name"] for fill in risk_view.district_map(found)["districtFills"]] == names(city)["Beats"]
     (layer,) = json.loads(maps.geometry_json(city))["layers"]
@@ -73,7 +73,7 @@ def test_a_district_does_not_borrow_the_crimes_of_the_areas_that_it_shares(town)
     is_middle = ((burglaries["Longitude"] - WEST) / STEP).between(2, 3)
     burglaries = burglaries[(burglaries["Beat"] != 2) & (is_middle | (burglaries.index % 4 == 0))]
     city = town.build(pd.concat([scattered(kind="Theft", count=9000), burglaries]))
-    answer = attempt(city, Question("Town", "Burglary", covariates=(), exposure="none"))
+    answer = Runner(city).fit(Question("Town", "Burglary", covariates=(), exposure="none"))
     park = roll_up(answer, "Beats").districts.iloc[1]
     assert (answer.result.areas["risk"][2::SIDE] > 1.5).all()
     assert (park["observed"], park["flag"]) == (0, "Below")
@@ -158,7 +158,7 @@ def test_a_redrawn_area_divides_as_it_did_in_the_period(town):
 def test_homicide_is_on_the_sheet_however_rare(town, monkeypatch):
     monkeypatch.setattr(compstat_view, "MOST_CRIMES", 1)
     city = town.build(pd.concat([scattered(), scattered(1, 300, "Arson"), scattered(2, 20, "Homicide")]))
-    sheet = attempt(city, compstat_task(Question("Town"), "Beats"))
+    sheet = Runner(city).need(count_compstat(Question("Town"), "Beats"))
     assert compstat_view.by_crime(sheet, "a year earlier", "Whole city")["Crime"].tolist() == ["Burglary", "Homicide"]
 
 

@@ -14,14 +14,14 @@ import shapely
 
 from spatialcrime import Question, Sources, districts, import_city, update_city
 from spatialcrime.analyses.districts import compstat_view
-from spatialcrime.analyses.districts.compstat import ELSEWHERE, compstat_task
+from spatialcrime.analyses.districts.compstat import ELSEWHERE, count_compstat
 from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.city.districts.shares import area_shares
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.runner import attempt, fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views import maps
 from spatialcrime.views.view import Recipe
 from tests.town import SIDE, SOUTH, STEP, WEST, offenses
@@ -65,7 +65,7 @@ def test_a_layer_must_overlap_the_areas_if_only_a_little(town):
 
 def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_sum(town):
     city = town.build(two_years(town), districts=strips(town, "wards.geojson", ["West", "East"], [0, 3, 6]))
-    answer = attempt(city, Question("Town", covariates=()))
+    answer = Runner(city).fit(Question("Town", covariates=()))
     found = roll_up(answer, "Wards").districts.set_index("name")
     sums = answer.result.areas.groupby("district")[["observed", "fitted", "fitted_lower", "fitted_upper"]].sum()
     np.testing.assert_allclose(found[["observed", "fitted"]], sums[["observed", "fitted"]])
@@ -74,7 +74,7 @@ def test_a_district_has_its_areas_fitted_counts_and_a_narrower_range_than_their_
     assert (width < (sums["fitted_upper"] - sums["fitted_lower"]) / 3).all()
     assert found["flag"].to_dict() == {"East": "Above", "West": "Below"}
     with pytest.raises(FitError, match="Bayesian"):
-        roll_up(attempt(city, Question("Town", model="gwpr")), "Wards")
+        roll_up(Runner(city).fit(Question("Town", model="gwpr")), "Wards")
 
 
 def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
@@ -82,7 +82,7 @@ def test_the_compstat_sheet_counts_each_incident_where_its_point_is(town):
     rows["Longitude"] += np.random.default_rng(0).uniform(-0.45, 0.45, len(rows)) * STEP
     rows.loc[len(rows) - 3, ["Longitude", "Latitude"]] = np.nan
     city = town.build(rows, districts=strips(town, "beats.geojson", ["A", "B"], [0, 2.3, 6]))
-    sheet = attempt(city, compstat_task(Question("Town"), "Beats"))
+    sheet = Runner(city).need(count_compstat(Question("Town"), "Beats"))
     table = compstat_view.by_district(sheet, "a year earlier").set_index("District")
     beat = pd.Series(np.where(rows["Longitude"] < WEST + 2.3 * STEP, "A", "B")).mask(
         rows["Longitude"].isna(), ELSEWHERE
@@ -105,8 +105,8 @@ def test_the_sheet_names_the_crimes_that_it_leaves_out(town, monkeypatch):
     ended = town.write(offenses(np.tile(range(36), 20), "Robbery", "2023-01-01", "2024-06-30", "r"), "robbery.csv")
     current = town.write(pd.concat([two_years(town), two_years(town, "Arson", 2)]), "current.csv")
     city = import_city("Town", replace(town.sources(districts=beats), incidents=[ended, current]))
-    view = make_view(fitting(city), Recipe("compstat", Question("Town", "Burglary"), {"place": "A"}))
-    assert view.table("CompStat")["Crime"].tolist() == ["Burglary"]
+    view = make_view(Runner(city), Recipe("compstat", Question("Town", "Burglary"), {"place": "A"}))
+    assert view.tables["sheet"].frame["Crime"].tolist() == ["Burglary"]
     assert view.footnotes[1].endswith("2 largest: Arson.")
     assert view.footnotes[2].endswith("lacks these dates: Robbery.")
 
@@ -116,14 +116,14 @@ def test_a_planted_rise_is_marked_in_its_district_alone(town):
     city = town.build(
         pd.concat([two_years(town), spree]), districts=strips(town, "beats.geojson", list("ABC"), [0, 2, 4, 6])
     )
-    sheet = attempt(city, compstat_task(Question("Town"), "Beats"))
+    sheet = Runner(city).need(count_compstat(Question("Town"), "Beats"))
     assert ". A rose beyond chance." in compstat_view.headline(sheet, "a year earlier")
 
 
 def test_a_pinned_sheet_is_withheld_once_any_of_its_types_is_marked_sensitive(town):
     rows = pd.concat([two_years(town), two_years(town, "Arson", 2)])
     city = import_city("Town", town.sources(rows, districts=strips(town, "beats.geojson", list("AB"), [0, 3, 6])))
-    pins.add(city, make_view(fitting(city), Recipe("compstat", Question("Town", "Burglary"))))
+    pins.add(city, make_view(Runner(city), Recipe("compstat", Question("Town", "Burglary"))))
     assert not pins.read(city)[0].obstacle
     assert "sensitive" in pins.read(update_city("Town", Sources(sensitive=["Arson"])))[0].obstacle
 
@@ -131,7 +131,7 @@ def test_a_pinned_sheet_is_withheld_once_any_of_its_types_is_marked_sensitive(to
 def test_a_city_that_was_worked_on_is_freed(town):
     city = town.build(two_years(town), districts=strips(town, "beats.geojson", list("AB"), [0, 3, 6]))
     for kind in ("risk", "districts", "compstat", "heat"):
-        make_view(fitting(city), Recipe(kind, Question("Town")))
+        make_view(Runner(city), Recipe(kind, Question("Town")))
     alive, city = weakref.ref(city), None
     gc.collect()
     assert alive() is None
@@ -141,7 +141,7 @@ def test_a_layer_may_cover_a_part_of_the_city_but_no_place_twice(town):
     rows = two_years(town)
     rows["Longitude"] += np.random.default_rng(0).choice([-0.4, -0.2, 0.4], len(rows)) * STEP
     city = town.build(rows, districts=strips(town, "St. Louis zones.geojson", ["Mall"], [0, 1.2]))
-    answer = attempt(city, Question("Town", covariates=()))
+    answer = Runner(city).fit(Question("Town", covariates=()))
     mall = roll_up(answer, "St. Louis zones").districts.iloc[0]
     assert mall["observed"] == ((rows["Longitude"] < WEST + 1.2 * STEP) & (rows["Date Occurred"] >= "2024")).sum()
     assert mall["expected"] == pytest.approx(answer.result.areas["expected"] @ np.tile([1, 0.2, 0, 0, 0, 0], 6))

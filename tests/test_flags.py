@@ -9,13 +9,12 @@ from scipy.stats import poisson
 from spatialcrime import Question
 from spatialcrime.analyses.districts import risk_view
 from spatialcrime.analyses.districts.roll_up import roll_up
-from spatialcrime.analyses.spots.classes import COOLING, HIGH, HOT, spots_task
-from spatialcrime.api import perform
+from spatialcrime.analyses.spots.classes import COOLING, HIGH, HOT, find_spots
 from spatialcrime.engine.graph import Graph
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.results.corroboration import CrudeRisks
 from spatialcrime.results.result import ABOVE, BELOW
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from spatialcrime.views import sentences, tables
 from tests.shared import needs_shared
 from tests.trends import people, with_incidents
@@ -45,7 +44,7 @@ def with_a_false_lead(city, per_area):
 def test_every_flag_and_high_rank_has_counts_behind_it(demo, model, per_area):
     city, means = with_a_false_lead(demo[0], per_area)
     counts = np.random.default_rng(1).poisson(means).astype(float)
-    areas = attempt(with_counts(city, counts), Question("", "Planted", covariates="vacancy", model=model)).flagged()
+    areas = Runner(with_counts(city, counts)).fit(Question("", "Planted", covariates="vacancy", model=model)).flagged()
     crude, top = areas["observed"] / areas["expected"], tables.top_areas(areas).index
     assert (crude[areas["flag"] == ABOVE] > 1.5).all()
     assert (crude[areas["flag"] == BELOW] < 1 / 1.5).all()
@@ -58,7 +57,7 @@ def test_every_flag_and_high_rank_has_counts_behind_it(demo, model, per_area):
 
 def test_an_area_that_only_the_model_rates_high_is_counted_in_a_footnote(demo):
     city, means = with_a_false_lead(demo[0], 4)
-    answer = attempt(with_counts(city, means.round()), Question("", "Planted", covariates="vacancy", model="glm"))
+    answer = Runner(with_counts(city, means.round())).fit(Question("", "Planted", covariates="vacancy", model="glm"))
     areas = answer.flagged()
     assert (areas["risk"].idxmax(), areas["flag"][ODD_ONE]) == (ODD_ONE, "")
     assert "the model rates as high and the counts do not" in " ".join(sentences.footnotes(answer.result, areas))
@@ -67,7 +66,7 @@ def test_an_area_that_only_the_model_rates_high_is_counted_in_a_footnote(demo):
 def test_no_area_is_high_over_time_on_its_factors(demo):
     (city, means), random = with_a_false_lead(demo[0], 1), np.random.default_rng(1)
     city = with_incidents(city, random.poisson(np.tile(means / 36, (36, 1))), random)
-    areas = perform(city, spots_task(Question("", covariates="vacancy"))).flagged()
+    areas = Runner(city).need(find_spots(Question("", covariates="vacancy"))).flagged()
     high = areas["flag"].isin([HOT, HIGH, COOLING])
     assert areas["chance_high"][ODD_ONE] > 0.95
     assert high.sum() > 10
@@ -77,7 +76,7 @@ def test_no_area_is_high_over_time_on_its_factors(demo):
 def test_no_district_is_flagged_or_put_first_on_its_factors(demo):
     city, means = with_a_false_lead(demo[0], 4)
     city = replace(city, areas=city.areas.assign(district=city.areas["district"].mask(means == 0, "Odd")))
-    answer = attempt(with_counts(city, means.round()), Question("", "Planted", covariates="vacancy", model="glm"))
+    answer = Runner(with_counts(city, means.round())).fit(Question("", "Planted", covariates="vacancy", model="glm"))
     table = risk_view.table(roll_up(answer, "Districts")).set_index("District")
     assert (table["Relative risk"].idxmax(), table["Class"]["Odd"]) == ("Odd", "")
     assert table.index[0] != "Odd"
@@ -85,7 +84,7 @@ def test_no_district_is_flagged_or_put_first_on_its_factors(demo):
 
 @needs_shared
 def test_four_weeks_of_dc_assaults_flag_a_few_areas_that_each_had_several(real_city):
-    areas = attempt(real_city("DC"), Question("DC", "Assault", "2025-07-27", "2025-08-23")).flagged()
+    areas = Runner(real_city("DC")).fit(Question("DC", "Assault", "2025-07-27", "2025-08-23")).flagged()
     above = areas[areas["flag"] == ABOVE]
     assert 1 <= len(above) <= 5
     assert above["observed"].min() >= 2

@@ -26,7 +26,7 @@ from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.briefing.writers import picture
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.layers import CONTRASTS
 from spatialcrime.views.view import Recipe
 from tests.town import IDS, STEP, Town, offenses
@@ -72,7 +72,7 @@ def briefing(tmp_path_factory):
     ]
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": 6})
     city = import_city("Briefed", town.sources(pd.concat(years), commuting=[flows]))
-    handout = standard_briefing(fitting(city), Question("Briefed", "burglary"))
+    handout = standard_briefing(Runner(city), Question("Briefed", "burglary"))
     return handout, {suffix: report.render(handout, suffix) for suffix in PAGES + SHEETS}
 
 
@@ -175,13 +175,13 @@ def test_names_stay_text(town, monkeypatch, empty_home):
     name, areas = " ".join(AWKWARD[2:6] + AWKWARD[:2]), np.repeat(range(36), COUNTS)
     rows = offenses(areas).assign(Offense=name, Neighborhood=np.array(AWKWARD)[areas % len(AWKWARD)])
     city = import_city(name, town.sources(rows, table=[town.table.rename(columns={"bars": name})]))
-    work, question = fitting(city), Question(name, name, covariates=name)
+    work, question = Runner(city), Question(name, name, covariates=name)
     risk, factors = (make_view(work, Recipe(kind, question)) for kind in ("risk", "factors"))
     handout = Handout(city, [replace(risk, title=AWKWARD[2], note=AWKWARD[-1]), factors])
     files = {suffix: report.render(handout, suffix) for suffix in PAGES + SHEETS}
     for suffix, content in files.items():
         said = words(content, suffix)
-        for line in (risk.headline, factors.findings[0], AWKWARD[-1], *risk.table("Highest-risk areas")["Area"]):
+        for line in (risk.headline, factors.findings[0], AWKWARD[-1], *risk.tables["highest"].frame["Area"]):
             assert squeezed(line) in said, suffix
     book = openpyxl.load_workbook(io.BytesIO(files[".xlsx"]))
     assert {cell.data_type for sheet in book for row in sheet for cell in row} == {"s", "n"}
@@ -197,9 +197,9 @@ def test_names_stay_text(town, monkeypatch, empty_home):
 
 def test_a_map_of_few_incidents_lists_only_areas_that_had_some(town):
     view = make_view(
-        fitting(town.build(offenses([0, 0, 0, 14, 14, 14, 21, 21, 35, 35]))), Recipe("risk", Question("Town"))
+        Runner(town.build(offenses([0, 0, 0, 14, 14, 14, 21, 21, 35, 35]))), Recipe("risk", Question("Town"))
     )
-    assert {0, 14} <= set(view.table("Highest-risk areas").index) <= {0, 14, 21, 35}
+    assert {0, 14} <= set(view.tables["highest"].frame.index) <= {0, 14, 21, 35}
 
 
 def test_the_report_command(briefing, tmp_path, capsys):

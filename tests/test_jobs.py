@@ -6,7 +6,6 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from spatialcrime import Question, import_city
-from spatialcrime.runner import Task
 from spatialcrime.ui.jobs.job import CANCELED, Job, running_for
 from spatialcrime.ui.jobs.queue import JobQueue, Ticket
 from spatialcrime.ui.jobs.workers import CRASHED
@@ -28,7 +27,7 @@ def start(town, monkeypatch):
     city, started = import_city("Queue town", town.sources()), []
 
     def start(*files, work=tasks.wait_for_file, engine="fast"):
-        requests = [Task("Test", work, Question(city.name, (str(town.folder / f),)), engine) for f in files]
+        requests = [work(Question(city.name), town.folder / file, engine) for file in files]
         started.append(job := Job(f"visitor {len(started)}", city, requests))
         return job
 
@@ -75,15 +74,15 @@ def test_quick_jobs_take_turns_in_one_process_and_give_each_outcome_at_once(star
     assert (crashed.failure, after.failure) == (CRASHED, None)
 
 
-def test_a_page_shows_its_place_in_line_and_finds_its_long_run_after_a_reload(start, monkeypatch):
-    def page(city, task):
-        from spatialcrime.ui.jobs import background
+def test_a_page_shows_its_place_in_line_and_finds_its_long_run_after_a_reload(start, town, monkeypatch):
+    def page(city, request):
+        from spatialcrime.ui.jobs.page_runner import PageRunner
 
-        background.result(city, task, button="Train")
+        PageRunner(city).when_ready(request, button="Train")
 
     monkeypatch.setattr(visitor, "identity", lambda: "one browser")
     ahead = start("never", engine="pymc")
-    arguments = ahead.city, Task("Training", tasks.wait_for_file, ahead.requests[0].question)
+    arguments = ahead.city, tasks.wait_for_file(ahead.requests[0].question, town.folder / "never")
     AppTest.from_function(page, args=arguments, default_timeout=60).run().button[0].click().run()
     reloaded = AppTest.from_function(page, args=arguments, default_timeout=60).run()
     assert "number 1 in line" in reloaded.get("progress")[0].proto.text

@@ -10,14 +10,14 @@ import statsmodels.api as sm
 from sklearn.ensemble import RandomForestRegressor
 
 from spatialcrime import Question, mobility
-from spatialcrime.analyses.mobility import flow_maps, forecast, forecast_wording
+from spatialcrime.analyses.mobility import flow_maps, forecast_wording, learning
 from spatialcrime.analyses.mobility.flows import flows_of
-from spatialcrime.analyses.mobility.weekly import Setup, movement_task, week_of
+from spatialcrime.analyses.mobility.weekly import Setup, route_year, week_of
 from spatialcrime.cli import main
 from spatialcrime.engine import learners
 from spatialcrime.engine.fixed_effects import fit_fixed_effects
 from spatialcrime.errors import FitError, InputError
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from tests.shared import needs_shared
 from tests.weeks import simulate_week
 
@@ -97,7 +97,7 @@ def test_the_demo_city_shows_its_planted_effect_and_no_other():
 
 def test_sensitive_records_are_in_no_hour(demo):
     alone, together, others = (
-        attempt(demo[0], movement_task(Question("Demo City", crimes), Setup()))
+        Runner(demo[0]).need(route_year(Question("Demo City", crimes), Setup()))
         for crimes in ("Domestic violence", ["Domestic violence", "Robbery"], "Robbery")
     )
     assert "is sensitive" in str(alone)
@@ -127,7 +127,7 @@ def test_nothing_of_the_test_year_reaches_training_or_tuning(demo, monkeypatch):
         city, incidents=city.incidents.assign(area=city.incidents["area"].mask(late, city.incidents["area"] // 2))
     )
     other_trips = replace(city, trips=city.trips.assign(trips=city.trips["trips"].mask(late_trips, 9)))
-    found = [forecast.forecast(c, THEFT_2024, 2025, FEW_AREAS, True) for c in (city, other_crime, other_trips)]
+    found = [learning.forecast(c, THEFT_2024, 2025, FEW_AREAS, True) for c in (city, other_crime, other_trips)]
     runs = np.array_split(np.concatenate([rows.ravel() for rows in seen]), 3)
     assert np.array_equal(runs[0], runs[1])
     assert np.array_equal(runs[0], runs[2])
@@ -136,7 +136,7 @@ def test_nothing_of_the_test_year_reaches_training_or_tuning(demo, monkeypatch):
 
 
 def test_the_scores_are_those_of_the_predictions(demo):
-    found = forecast.forecast(demo[0], THEFT_2024, 2025, FEW_AREAS, False)
+    found = learning.forecast(demo[0], THEFT_2024, 2025, FEW_AREAS, False)
     week, areas = week_of(demo[0], ("Theft",), 2025, FEW_AREAS), ~np.isnan(found.predicted[:, 0])
     errors = found.scores["mse"]["standard"]
     assert errors["forest", "2b"] == pytest.approx(((found.predicted - week.counts)[areas] ** 2).mean())
@@ -171,7 +171,7 @@ def test_trips_help_to_predict_only_a_crime_that_follows_them(demo):
             type="Theft", weight=1, flagged=False, concerns=0, longitude=np.nan
         )
         rows = rows.astype({"type": "category"})
-        found = forecast.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
+        found = learning.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
         verdicts.append(forecast_wording.helps(found))
     assert verdicts == [True, False]
 

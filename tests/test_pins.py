@@ -10,12 +10,14 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, import_city, load_city, remove_city, update_city
-from spatialcrime.analyses.kinds import make_view, what_if
+from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pin_format, pins, report
 from spatialcrime.briefing.handout import Handout
+from spatialcrime.briefing.what_if import what_if
 from spatialcrime.errors import InputError
 from spatialcrime.importing.sources import Sources
-from spatialcrime.runner import Work, attempt, fitting
+from spatialcrime.runner import Runner
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.views.view import Recipe
 from tests.town import IDS, offenses
 
@@ -24,7 +26,7 @@ QUESTION = Question("Town", "Burglary")
 
 
 def view_of(city, kind="risk", **options):
-    return make_view(fitting(city), Recipe(kind, QUESTION, options))
+    return make_view(Runner(city), Recipe(kind, QUESTION, options))
 
 
 def titles(city):
@@ -44,7 +46,7 @@ def test_a_pin_opens_as_it_was_made(city):
         pin = pins.read(load_city("Town"))[-1]
         assert (pin.obstacle, pin.news, pin.view.recipe, pin.view.note) == ("", "", view.recipe, "Świerczów")
         assert (pin.view.headline, pin.view.tiles, pin.view.maps) == (view.headline, list(view.tiles), view.maps)
-        assert [table.cells for table in pin.view.tables] == [table.cells for table in view.tables]
+        assert [table.cells for table in pin.view.tables.values()] == [table.cells for table in view.tables.values()]
         assert list(map(pin_format.plain_chart, pin.view.charts)) == list(map(pin_format.plain_chart, view.charts))
 
 
@@ -55,11 +57,11 @@ def test_a_pin_keeps_its_numbers_through_an_update_until_it_is_refreshed(city, t
     (pin,) = pins.read(city)
     assert (pin.view.provenance, pin.news) == (before.provenance, "There is newer data, up to Mar 31, 2025.")
 
-    pins.refresh(city, pin.key, make_view(fitting(city), pin.view.recipe))
+    pins.refresh(city, pin.key, make_view(Runner(city), pin.view.recipe))
     (pin,) = pins.read(city)
     assert (pin.view.title, pin.view.note, pin.news) == ("Mine", "Kept", "")
     assert "Apr 2024 to Mar 2025" in pin.view.provenance
-    assert pin.view.table("Highest-risk areas").index[0] == 7
+    assert pin.view.tables["highest"].frame.index[0] == 7
 
 
 def test_a_pin_keeps_its_areas_when_the_city_gets_others(city, town):
@@ -69,7 +71,7 @@ def test_a_pin_keeps_its_areas_when_the_city_gets_others(city, town):
     assert "changed since" in pin.news
     assert (len(json.loads(pin.view.boundaries.geometry)["features"]), pin.view.map["selected"]) == (36, 35)
     assert report.render(report.pinned(city), ".gpkg").count(IDS[35].encode())
-    fresh = make_view(fitting(city), pin.view.recipe)
+    fresh = make_view(Runner(city), pin.view.recipe)
     assert (len(fresh.map["classes"]), fresh.map["selected"]) == (24, None)
 
 
@@ -81,8 +83,8 @@ def test_a_pin_is_withheld_once_its_crime_is_sensitive(town, tmp_path):
     with pytest.raises(InputError, match=r"Pin 1 .* sensitive records"):
         report.write_report(city, None, tmp_path / "out.xlsx")
     (pin,) = pins.read(city)
-    pins.refresh(city, pin.key, make_view(fitting(city), pin.view.recipe))
-    assert report.pinned(city).views[0].table("All areas")["Observed"][0] == "1 to 4"
+    pins.refresh(city, pin.key, make_view(Runner(city), pin.view.recipe))
+    assert report.pinned(city).views[0].tables["areas"].frame["Observed"][0] == "1 to 4"
 
 
 def test_a_pin_is_withheld_when_some_of_its_records_turn_sensitive_and_not_when_more_come_in(town):
@@ -100,7 +102,7 @@ def test_a_pin_is_withheld_when_its_large_areas_turn_small(town):
     rows = town.incidents.assign(DV=town.incidents.index % 9 == 0)
     city = import_city("Town", town.sources(rows, table=[town.table.assign(population=30_000)]))
     pins.add(city, view := view_of(city))
-    assert (view.table("All areas")["Observed"].sum(), pins.read(city)[0].obstacle) == (len(rows), "")
+    assert (view.tables["areas"].frame["Observed"].sum(), pins.read(city)[0].obstacle) == (len(rows), "")
     assert "sensitive" in pins.read(import_city("Town", town.sources(rows)))[0].obstacle
 
 
@@ -157,7 +159,7 @@ def test_an_unreadable_pin_spares_the_others(city, empty_home):
 
 
 def test_a_view_with_fits_still_running_is_not_pinned(city):
-    page = Work(city, lambda request: attempt(city, request), so_far={})
+    page = PageRunner(city)
     with pytest.raises(InputError, match="still being fitted"):
         pins.add(city, make_view(page, Recipe("models", QUESTION)))
 
@@ -166,7 +168,7 @@ def test_a_what_if_refits_at_that_cutoff_and_keeps_the_hot_spots(town):
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": range(2, 11)})
     city = import_city("Town", town.sources(commuting=[flows]))
     view = view_of(city, overlay="spots")
-    other = what_if(fitting(city), view, 6)
+    other = what_if(Runner(city), view, 6)
     assert other.tiles[0][2] == "+4 vs. border only"
     assert other.map["overlays"] == view.map["overlays"] != []
 
@@ -189,5 +191,6 @@ def test_a_pin_of_format_1_still_opens_and_refreshes(city):
     pins.add(city, view)
     assert report.render(report.pinned(city), ".pdf").startswith(b"%PDF")
     assert (
-        make_view(fitting(city), view.recipe).table("All areas")["Observed"].sum() == city.tally["Burglary"]["counted"]
+        make_view(Runner(city), view.recipe).tables["areas"].frame["Observed"].sum()
+        == city.tally["Burglary"]["counted"]
     )

@@ -12,16 +12,17 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, districts, fit, import_city, recent
-from spatialcrime.analyses.kinds import KINDS, make_view
-from spatialcrime.analyses.spots.classes import spots_task
+from spatialcrime.analyses.kinds import make_view
+from spatialcrime.analyses.registry import ANALYSES
+from spatialcrime.analyses.spots.classes import find_spots
 from spatialcrime.briefing import pin_format, report
 from spatialcrime.briefing.handout import Handout
-from spatialcrime.cli import _COMMANDS, main
+from spatialcrime.cli import commands, main
 from spatialcrime.engine.comparison import agreement
 from spatialcrime.errors import FitError, SpatialCrimeError
 from spatialcrime.question.model_data import prepare_model_data
 from spatialcrime.results.answer import fit_model
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.view import Recipe
 from tests.shared import DATA, needs_shared
 from tests.test_handouts import sheets
@@ -39,7 +40,7 @@ QUESTIONS = {
     "districts": ["--layer", "Beats"],
     "mobility": [],
 }
-OTHER_COMMANDS = {"serve", "import", "update", "export", "group", "describe", "remove", "cities", "report"}
+OTHER_COMMANDS = {"import", "update", "export", "group", "describe", "remove", "cities", "report"}
 
 
 @pytest.fixture(scope="module")
@@ -65,14 +66,14 @@ def unzipped(content):
 def test_the_twins_differ_and_every_view_and_command_is_tried(twins):
     assert (twins.areas[0] != twins.areas[1]).sum() > 100
     assert (np.bincount(twins.areas[0]) != np.bincount(twins.areas[1])).sum() > 20
-    assert {kind for kind, _ in VIEWS} == set(KINDS)
-    assert set(QUESTIONS) | OTHER_COMMANDS == set(_COMMANDS)
+    assert {kind for kind, _ in VIEWS} == {key for entry in ANALYSES.values() for key in entry.load().kinds}
+    assert set(QUESTIONS) | OTHER_COMMANDS == set(commands())
 
 
 @pytest.mark.filterwarnings("ignore:File /vsimem.*non conformant file extension")
 def test_swap_changes_no_view_or_handout(twins):
     def outputs(city):
-        work, views = fitting(city), []
+        work, views = Runner(city), []
         for kind, options in VIEWS:
             period = {"start": "2023-01-01", "end": "2023-12-31"} if kind == "prediction" else {}
             question = Question("Twin", "all", by="quarter" if kind == "backtest" else None, **period)
@@ -242,7 +243,7 @@ def test_one_number_on_every_page(twins, city, crime):
 
 
 def test_a_period_of_a_trend_has_the_range_of_its_own_map(city):
-    history = fitting(city).need(spots_task(Question("Twin", "Assault", by="quarter"))).limits
+    history = Runner(city).need(find_spots(Question("Twin", "Assault", by="quarter"))).limits
     np.testing.assert_array_equal(history[:, 5], limits("Assault", "2023-04-01", "2023-06-30"))
 
 
@@ -252,7 +253,7 @@ def test_a_short_period_leaves_sensitive_records_out_and_says_how_many(twins, ci
     question, left_out = Question("Twin", "all", "2024-11-01"), f"{len(rows) - len(ordinary)} sensitive records"
     assert fit(question).areas["observed"].tolist() == np.bincount(ordinary["area"], minlength=36).tolist()
     for kind in ("risk", "heat", "districts"):
-        view = make_view(fitting(city), Recipe(kind, question))
+        view = make_view(Runner(city), Recipe(kind, question))
         assert " ".join([*view.warnings, *view.footnotes]).count(left_out) == 1, kind
     with pytest.raises(SpatialCrimeError, match="by quarter or by year"):
-        make_view(fitting(city), Recipe("spots", Question("Twin", "Rape", by="month")))
+        make_view(Runner(city), Recipe("spots", Question("Twin", "Rape", by="month")))

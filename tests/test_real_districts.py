@@ -9,11 +9,11 @@ import pytest
 
 from spatialcrime import Question
 from spatialcrime.analyses.districts import compstat_view
-from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.compstat import count_compstat
 from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.question.counts import counter_for
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from tests.shared import DATA, needs_shared
 
 pytestmark = needs_shared
@@ -41,7 +41,7 @@ def test_st_louis_burglary_is_as_the_file_has_it(real_city, column, size):
     rows = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")
     rows = rows[rows["Description"].str.startswith("BURGLARY") & rows["DateOccur"].str.contains("/2018")]
     city = real_city("St. Louis")
-    found = roll_up(attempt(city, Question("St. Louis", "Burglary")), f"{column}s").districts
+    found = roll_up(Runner(city).fit(Question("St. Louis", "Burglary")), f"{column}s").districts
     assert len(found) == size
     assert found.query("observed > 0").set_index("name")["observed"].to_dict() == by_column(
         rows, column, column, "Count"
@@ -68,7 +68,7 @@ def test_chicago_assault_is_as_the_file_has_it(real_city, word):
 def test_dcs_last_28_days_are_as_the_files_have_them(real_city):
     city = real_city("DC")
     assert [layer for layer in district_layers(city) if "istrict" in layer] == ["Police districts"]
-    sheet = attempt(city, compstat_task(Question("DC", "Homicide"), "Police districts"))
+    sheet = Runner(city).need(count_compstat(Question("DC", "Homicide"), "Police districts"))
     assert sheet.chosen.today == date(2025, 8, 23)
     assert city.crime_types["ROBBERY"].spans[-1][1] == date(2024, 3, 17)
     table = compstat_view.in_full(sheet, "a year earlier")

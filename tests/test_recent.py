@@ -8,19 +8,19 @@ from scipy import stats
 
 from spatialcrime import Question, import_city, recent
 from spatialcrime.analyses.recent import view
-from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.recent.counting import recent_by_area
 from spatialcrime.analyses.recent.swings import NO_NOISE, clear_changes
-from spatialcrime.api import perform
 from spatialcrime.errors import FitError
+from spatialcrime.runner import Runner
 from tests.town import offenses
 from tests.trends import monthly_means, with_incidents
 
-TASK = recent_task(Question("Simulated"))
+TASK = recent_by_area(Question("Simulated"))
 
 
 def test_the_counts_are_those_of_the_dates(demo):
     rows = demo[0].incidents.query("type == 'Theft'")
-    report = perform(demo[0], recent_task(Question("Demo City", "Theft", end="2024-03-05")))
+    report = Runner(demo[0]).need(recent_by_area(Question("Demo City", "Theft", end="2024-03-05")))
     assert report.today == date(2024, 3, 5)
     dates = [("2024-02-28", "2024-02-21", "2023-02-27"), ("2024-02-07", "2024-01-10", "2023-02-06")]
     dates.append(("2024-01-01", "2023-10-28", "2023-01-01"))
@@ -47,7 +47,7 @@ def test_noise_bunches_and_city_wide_shocks_flag_hardly_any_area(demo):
     for seed in range(6):
         random = np.random.default_rng(seed)
         city = with_incidents(demo[0], random.poisson(monthly_means(demo[0], random, 80, 3)), random, victims=1.4)
-        flagged += [change.flags.any() for change in perform(city, TASK).comparisons]
+        flagged += [change.flags.any() for change in Runner(city).need(TASK).comparisons]
     assert np.mean(flagged) <= 0.1
 
 
@@ -55,7 +55,7 @@ def test_a_spike_and_a_city_wide_rise_are_flagged(demo):
     random, means = np.random.default_rng(0), np.full((24, 600), 4.0)
     means[-1] *= 1.5
     means[-1, 17] = 45
-    changes = perform(with_incidents(demo[0], random.poisson(means), random), TASK)
+    changes = Runner(with_incidents(demo[0], random.poisson(means), random)).need(TASK)
     usual = next(iter(view.comparable(changes).values()))
     assert np.flatnonzero(usual.flags).tolist() == [17]
     assert "a rise beyond chance. 1 area rose beyond chance" in view.finding(changes, usual)

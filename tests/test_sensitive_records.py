@@ -13,7 +13,7 @@ from spatialcrime.city.choices import crime_choices
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
 from spatialcrime.privacy.records import find_sensitive, is_sensitive_type
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.city import data_check, sensitive
 from spatialcrime.views.view import Recipe
 from tests.town import offenses
@@ -71,7 +71,7 @@ def test_a_description_makes_its_record_sensitive_and_puts_it_in_its_group(town)
     assert sensitive.table(city).to_numpy().tolist() == [
         ["Some Aggravated Assault", 240, "By other columns: sexual offenses (120) and domestic and family (120)"]
     ]
-    heat = make_view(fitting(city), Recipe("heat", Question("Town", "Assault")))
+    heat = make_view(Runner(city), Recipe("heat", Question("Town", "Assault")))
     assert "from 120 incidents" in heat.footnotes[0]
     assert "240 sensitive records" in heat.footnotes[0]
     assert sum(len(layer["points"]) for layer in data_check.preview(city)["places"]) == 120

@@ -12,24 +12,23 @@ from scipy.stats import linregress, t
 
 from spatialcrime import Question
 from spatialcrime.analyses.commuting import wording as commuting_wording
-from spatialcrime.analyses.commuting.sweep import SweepReport, plan_sweep
+from spatialcrime.analyses.commuting.sweep import Sweep, plan_sweep
 from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
 from spatialcrime.analyses.commuting.wording import advice
 from spatialcrime.analyses.districts import compstat_view
-from spatialcrime.analyses.districts.compstat import compstat_task
+from spatialcrime.analyses.districts.compstat import count_compstat
 from spatialcrime.analyses.factors import wording as factor_wording
 from spatialcrime.analyses.factors.wording import local_finding, meanings
 from spatialcrime.analyses.recent import view
-from spatialcrime.analyses.recent.counting import recent_task
+from spatialcrime.analyses.recent.counting import recent_by_area
 from spatialcrime.analyses.spots import wording
-from spatialcrime.analyses.spots.classes import COLD, HOT, spots_task
-from spatialcrime.api import perform
+from spatialcrime.analyses.spots.classes import COLD, HOT, find_spots
 from spatialcrime.city.city import Measure
 from spatialcrime.engine.comparison import ScoreGain
 from spatialcrime.errors import FitError
-from spatialcrime.present import trend_reports
-from spatialcrime.runner import attempt
+from spatialcrime.runner import Runner
 from spatialcrime.views import sentences
+from spatialcrime.views.estimates import chosen_factors
 from tests.shared import needs_shared
 from tests.trends import planted_spots, with_incidents
 
@@ -37,14 +36,14 @@ PLAIN = Question("Simulated", covariates=(), exposure="none")
 
 
 def spots_in(city, counts, **options):
-    return perform(with_incidents(city, counts, np.random.default_rng(0), **options), spots_task(PLAIN))
+    return Runner(with_incidents(city, counts, np.random.default_rng(0), **options)).need(find_spots(PLAIN))
 
 
 def test_recent_change_leads_with_what_is_beyond_chance(town):
     """The last four weeks equal those of a year earlier, and are half the four before."""
     random, means = np.random.default_rng(0), np.full((48, 36), 20.0)
     means[[-1, -13]] /= 2
-    changes = perform(with_incidents(town.build(), random.poisson(means), random), recent_task(PLAIN))
+    changes = Runner(with_incidents(town.build(), random.poisson(means), random)).need(recent_by_area(PLAIN))
     headline = trend_reports.of_recent(changes).headline
     assert headline.startswith("28 days to Dec 31, 2022: ")
     assert "in the period before (−" in headline
@@ -57,7 +56,7 @@ def test_the_compstat_sheet_leads_with_what_is_beyond_chance(demo):
     """The last four weeks equal those of a year earlier, and the year to date is a third lower."""
     random, means = np.random.default_rng(0), np.full((48, 600), 1.5)
     means[-12:-1] = 1
-    sheet = perform(with_incidents(demo[0], random.poisson(means), random), compstat_task(PLAIN, "Districts"))
+    sheet = Runner(with_incidents(demo[0], random.poisson(means), random)).need(count_compstat(PLAIN, "Districts"))
     assert re.fullmatch(
         r"Planted\. Year to Dec 31, 2022: .* a year earlier, a fall beyond chance\. .* years old\.",
         compstat_view.headline(sheet, "a year earlier"),
@@ -113,7 +112,7 @@ def test_the_areas_to_watch_have_ranges_of_a_sensitive_crime(town):
 @needs_shared
 def test_dc_keeps_its_hot_spots_under_commuting_ties(real_city):
     border, tied = (
-        perform(real_city("DC"), spots_task(Question("DC", "Assault", neighbors=rule))).flagged()["flag"] == HOT
+        Runner(real_city("DC")).need(find_spots(Question("DC", "Assault", neighbors=rule))).flagged()["flag"] == HOT
         for rule in ("border", "commuting:3")
     )
     assert (border & tied).sum() >= 0.9 * border.sum() > 5
@@ -122,13 +121,13 @@ def test_dc_keeps_its_hot_spots_under_commuting_ties(real_city):
 def test_a_half_finished_sweep_says_so(demo):
     plan = plan_sweep(demo[0], Question("", "Burglary"), [20, 30, 40])
     first, *others = plan.by_cutoff.values()
-    outcomes = {question: attempt(demo[0], question) for question in (plan.border, first)}
-    begun, failed = (SweepReport(plan, outcomes | more) for more in ({}, dict.fromkeys(others, FitError("No."))))
+    outcomes = {question: Runner(demo[0]).fit(question) for question in (plan.border, first)}
+    begun, failed = (Sweep(plan, outcomes | more) for more in ({}, dict.fromkeys(others, FitError("No."))))
     assert "1 cutoff fitted so far (of 3)" in begun.stability_sentence()
     assert "1 cutoff fitted so far (of 3)" in begun.score_sentence()
     assert "1 cutoff fitted (of 3)" in failed.stability_sentence()
     assert "Always" not in set(begun.stability["Well above"])
-    assert SweepReport(plan, {plan.border: outcomes[plan.border]}).score_sentence().startswith("No cutoff has been")
+    assert Sweep(plan, {plan.border: outcomes[plan.border]}).score_sentence().startswith("No cutoff has been")
 
 
 @pytest.mark.parametrize(
@@ -145,10 +144,12 @@ def test_a_factor_that_mirrors_another_says_so_in_its_own_sentence(demo):
     noise = np.random.default_rng(0).normal(0, 0.2 * demo[0].values["vacancy"].std(), 600)
     values = demo[0].values.assign(occupancy=100 - demo[0].values["vacancy"] + noise)
     city = replace(demo[0], values=values, measures=demo[0].measures | {"occupancy": Measure("Occupancy")})
-    answer = attempt(city, Question("", "Burglary", covariates=["vacancy", "occupancy", "median_age"]))
-    assert answer.factors["Meaning"]["vacancy"].endswith("It is hard to tell from “Occupancy” (correlation −0.98).")
-    assert "hard to tell" not in answer.factors["Meaning"]["median_age"]
-    headline = factor_wording.headline(answer.result, answer.factors, None, {})
+    answer = Runner(city).fit(Question("", "Burglary", covariates=["vacancy", "occupancy", "median_age"]))
+    assert chosen_factors(answer.result)["Meaning"]["vacancy"].endswith(
+        "It is hard to tell from “Occupancy” (correlation −0.98)."
+    )
+    assert "hard to tell" not in chosen_factors(answer.result)["Meaning"]["median_age"]
+    headline = factor_wording.headline(answer.result, chosen_factors(answer.result), None, {})
     assert "correlation −0.98" in headline or "overlap too much" in headline
 
 

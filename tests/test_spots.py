@@ -10,16 +10,16 @@ from scipy import stats
 
 from spatialcrime import Question, backtest, import_city, spots
 from spatialcrime.analyses.backtest import scoring
-from spatialcrime.analyses.backtest.scoring import backtest_task
+from spatialcrime.analyses.backtest.scoring import backtest
 from spatialcrime.analyses.screen.fitting import screen
-from spatialcrime.analyses.spots.classes import COLD, COOLING, HOT, NO_CHANGE, WARMING, spots_task
-from spatialcrime.api import perform
+from spatialcrime.analyses.spots.classes import COLD, COOLING, HOT, NO_CHANGE, WARMING, find_spots
 from spatialcrime.city.city import Measure
 from spatialcrime.engine.models.over_time import RISK
 from spatialcrime.engine.panel import fit_panel
 from spatialcrime.errors import FitError, SpatialCrimeError
 from spatialcrime.question.covariates import is_about_race
 from spatialcrime.question.panel import prepare_panel
+from spatialcrime.runner import Runner
 from tests.shared import needs_shared
 from tests.town import IDS, offenses
 from tests.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
@@ -28,7 +28,7 @@ PLAIN = Question("Simulated", covariates=())
 
 
 def found_in(city, counts, random, sensitive=False, **options):
-    return perform(with_incidents(city, counts, random, sensitive), spots_task(replace(PLAIN, **options)))
+    return Runner(with_incidents(city, counts, random, sensitive)).need(find_spots(replace(PLAIN, **options)))
 
 
 @pytest.mark.parametrize(
@@ -57,7 +57,7 @@ def test_planted_spots_are_found(demo, clustered, options):
 @pytest.mark.parametrize("neighbors", ["soi", "commuting:1", "commuting:3:learned", "commuting:8:only"])
 def test_the_demo_citys_planted_spots_survive_every_neighbor_rule(demo, neighbors):
     def hot(rule):
-        areas = perform(demo[0], spots_task(Question("", "Assault", neighbors=rule))).flagged()
+        areas = Runner(demo[0]).need(find_spots(Question("", "Assault", neighbors=rule))).flagged()
         return set(areas["label"][(areas["flag"] == HOT) & (areas["district"] == "Docklands")])
 
     on_borders = hot("border")
@@ -231,7 +231,7 @@ def test_the_backtest_scores_past_counts_as_by_hand_and_never_sees_the_future(de
     city, random = demo[0], np.random.default_rng(0)
     city = replace(city, values=city.values.assign(land_km2=1.0))
     counts = random.poisson(monthly_means(city, random, 2000, 4) / 20)
-    report = perform(with_incidents(city, counts, random), backtest_task(PLAIN))
+    report = Runner(with_incidents(city, counts, random)).need(scoring.backtest(PLAIN))
     yearly = counts.reshape(4, 12, -1).sum(axis=1)
     top = np.argsort(-yearly[:3].sum(axis=0))[:60]
     row = report.table.set_index(["land", "method"]).loc[0.1, scoring.ALL_COUNTS]
@@ -240,7 +240,7 @@ def test_the_backtest_scores_past_counts_as_by_hand_and_never_sees_the_future(de
     assert row["pei"] == pytest.approx(yearly[3, top].sum() / np.sort(yearly[3])[-60:].sum(), abs=0.01)
 
     counts[36:] = 50 * (yearly[:3].sum(axis=0) < np.median(yearly[:3].sum(axis=0)))
-    assert perform(with_incidents(city, counts, random), backtest_task(PLAIN)).table["hit_rate"].max() == 0
+    assert Runner(with_incidents(city, counts, random)).need(scoring.backtest(PLAIN)).table["hit_rate"].max() == 0
 
 
 def test_the_backtest_says_when_past_counts_win(demo):
@@ -248,7 +248,7 @@ def test_the_backtest_says_when_past_counts_win(demo):
     random = np.random.default_rng(0)
     levels = random.normal(0, 0.5, (8, 600)).cumsum(axis=0)
     counts = random.poisson(3 * np.exp(levels - np.log(np.exp(levels).mean(axis=1, keepdims=True))).repeat(12, axis=0))
-    report = perform(with_incidents(demo[0], counts, random), backtest_task(PLAIN))
+    report = Runner(with_incidents(demo[0], counts, random)).need(scoring.backtest(PLAIN))
     assert "past counts win. Ranking by last year’s counts" in report.headline()
 
 

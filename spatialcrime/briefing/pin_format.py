@@ -10,6 +10,7 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.utils import PlotlyJSONEncoder
 
+from spatialcrime.engine.fit import FAST, PYMC
 from spatialcrime.errors import InputError
 from spatialcrime.question.question import Question
 from spatialcrime.views.disclosure import Disclosure
@@ -25,7 +26,7 @@ def to_json(view: View) -> bytes:
         "boundaries": _fields(view.boundaries),
         "disclosure": view.disclosure and _fields(view.disclosure),
         "charts": [plain_chart(chart) for chart in view.charts],
-        "tables": [_fields(table) | {"frame": _plain_frame(table.frame)} for table in view.tables],
+        "tables": [_fields(table) | {"frame": _plain_frame(table.frame)} for table in view.tables.values()],
     }
     return json.dumps({"format_version": FORMAT_VERSION, **plain}, cls=PlotlyJSONEncoder).encode()
 
@@ -36,7 +37,7 @@ def from_json(content: bytes) -> View:
         raise InputError("It was pinned by a newer spatialcrime. Upgrade to open it.")
     if version == 1:
         # Only its source line names its engine.
-        plain["recipe"]["engine"] = "pymc" if " · by PyMC · " in plain["source"] else "fast"
+        plain["recipe"]["engine"] = PYMC if " · by PyMC · " in plain["source"] else FAST
     if version < 3:
         del plain["unmasked_types"]
         plain["disclosure"] = None
@@ -45,7 +46,9 @@ def from_json(content: bytes) -> View:
         "boundaries": lambda boundaries: DrawnAreas(**boundaries),
         "disclosure": lambda disclosure: disclosure and Disclosure(**disclosure),
         "charts": lambda charts: [go.Figure(chart, skip_invalid=True) for chart in charts],
-        "tables": lambda tables: [Table(**table | {"frame": _frame(table["frame"])}) for table in tables],
+        "tables": lambda tables: {
+            str(n): Table(**own | {"frame": _frame(own["frame"])}) for n, own in enumerate(tables)
+        },
         "tiles": lambda tiles: [tuple(tile) for tile in tiles],
         "made": date.fromisoformat,
         "last_day": lambda day: day and date.fromisoformat(day),

@@ -11,10 +11,10 @@ from spatialcrime.briefing import pins
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.city.city import City
-from spatialcrime.engine.fit import Progress
+from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.errors import InputError
 from spatialcrime.question.question import Question
-from spatialcrime.runner import fitting
+from spatialcrime.runner import Runner
 from spatialcrime.views.view import View
 
 
@@ -35,14 +35,14 @@ FORMATS = {
 
 
 def write_report(
-    city: City, question: Question | None, out: Path, engine: str = "fast", progress: Progress | None = None
+    city: City, question: Question | None, out: Path, engine: str = FAST, progress: Progress | None = None
 ) -> dict[str, Any]:
     """The standard briefing on the question or, given none, the city's pins."""
     if (suffix := out.suffix.lower()) not in FORMATS:
         raise InputError(f"The name {out.name} must end in one of: {', '.join(FORMATS)}.")
     if not out.parent.is_dir():
         raise InputError(f"There is no folder {out.parent} to write {out.name} in.")
-    handout = pinned(city) if question is None else standard_briefing(fitting(city, engine, progress), question)
+    handout = pinned(city) if question is None else standard_briefing(Runner(city, engine, progress), question)
     content = render(handout, suffix)
     try:
         with audit.logged(

@@ -1,39 +1,44 @@
 """The briefing that needs no pins."""
 
-from spatialcrime.analyses.kinds import KINDS, make_view
+from typing import cast
+
+from spatialcrime.analyses.declaration import Kind
+from spatialcrime.analyses.kinds import kind_named, make_view
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.city.city import City
 from spatialcrime.city.districts.layers import district_layers
+from spatialcrime.engine.fit import FAST
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Work
+from spatialcrime.runner import Runner
 from spatialcrime.views.view import Recipe
 
 _FURTHER = ("districts", "spots", "change", "compstat", "factors", "commuting")
 MOST_DISTRICTS = 26
 
 
-def standard_briefing(work: Work, question: Question) -> Handout:
+def standard_briefing(run: Runner, question: Question) -> Handout:
     """It needs the risk map. Any other part that the data cannot support is left out, with the reason."""
-    views, omissions = [make_view(work, Recipe("risk", question))], []
+    views, omissions = [make_view(run, Recipe("risk", question, engine=run.engine))], []
     question = views[0].recipe.question
     for kind in _FURTHER:
         try:
-            if reason := _obstacle(work, question, kind):
+            if reason := _obstacle(run, question, kind):
                 raise SpatialCrimeError(reason)
-            options = {"layer": _short_layers(work.city)[0]} if kind == "compstat" else {}
-            views.append(make_view(work, Recipe(kind, question, options)))
+            options = {"layer": _short_layers(run.city)[0]} if kind == "compstat" else {}
+            # PyMC would take many minutes over the spots.
+            views.append(make_view(run, Recipe(kind, question, options, FAST if kind == "spots" else run.engine)))
         except SpatialCrimeError as error:
-            omissions.append(f"“{KINDS[kind].title}” is left out. {error}")
-    return Handout(work.city, views, omissions)
+            omissions.append(f"“{cast(Kind, kind_named(kind)).title}” is left out. {error}")
+    return Handout(run.city, views, omissions)
 
 
 def _short_layers(city: City) -> list[str]:
     return [name for name, districts in district_layers(city).items() if len(districts) <= MOST_DISTRICTS]
 
 
-def _obstacle(work: Work, question: Question, kind: str) -> str:
-    city, result = work.city, work.need(question).result
+def _obstacle(run: Runner, question: Question, kind: str) -> str:
+    city, result = run.city, run.fit(question).result
     if kind in ("districts", "compstat") and not district_layers(city):
         return "The city has no districts."
     if kind == "compstat" and not _short_layers(city):

@@ -22,6 +22,7 @@ def city_names() -> list[str]:
 
 
 def load_city(name: str) -> City:
+    """Opens the city of that name, in any letter case. It holds the true, unprotected records."""
     return store.read(_locate(name))
 
 
@@ -56,7 +57,7 @@ def earlier_choices(name: str) -> tuple[store.Choices, list[str]]:
 
 
 def contents(name: str) -> list[str]:
-    """What removing it deletes."""
+    """What removing the city deletes."""
     folder = _locate(name)
     choices, pins = store.read_choices(folder) or store.Choices(), len(list((folder / store.PINS).glob("*.json")))
     counts = {"pinned view": pins, "crime group": len(choices.groups), "sensitive mark": len(choices.sensitive_types)}
@@ -65,6 +66,7 @@ def contents(name: str) -> list[str]:
 
 
 def remove_city(name: str) -> None:
+    """Deletes the stored city of that name, with its pins, groups and sensitive marks."""
     if _built_in(name):
         raise InputError(f"{name} is built in and cannot be removed.")
     folder = _locate(name)

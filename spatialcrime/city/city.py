@@ -147,6 +147,10 @@ class City:
         known = {name: self.values[name].count() for name, measure in self.measures.items() if measure.role == role}
         return next((name for name, count in known.items() if count >= 0.9 * max(known.values())), None)
 
+    def row_of(self, area_id: str | None) -> int | None:
+        """None if the city has no such area, or no longer has it."""
+        return next(iter(self.areas.index[self.areas["id"] == area_id].tolist()), None)
+
     @property
     def sensitive_types(self) -> list[str]:
         return [name for name, kind in self.crime_types.items() if kind.sensitive]

@@ -37,8 +37,9 @@ def flows(city: City, segment: str = "") -> tuple[np.ndarray, np.ndarray]:
     """Pairs of home and workplace, and how many people make each trip."""
     if city.commuting is None:
         raise InputError(
-            f"{city.name} has no commuting data. Use border or soi neighbors, or import it again with "
-            "--commuting and a LODES origin-destination file."
+            f"{city.name} has no commuting data. Use border or soi neighbors, or import it again with a "
+            "LODES origin-destination file.",
+            "commuting",
         )
     if segment and segment not in segments_of(city):
         raise InputError(

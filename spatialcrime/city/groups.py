@@ -38,16 +38,16 @@ def members_of(city: City, group: Group) -> frozenset[str]:
     return frozenset(city.crime_types.keys() & set(group.types)).union(*(kinds.get(kind, ()) for kind in group.kinds))
 
 
-def named_types(city: City, names: Iterable[str], flag: str = "") -> set[str]:
-    """Of these types and groups, in any letter case. With a `flag` to blame, a name that is neither is an error."""
+def named_types(city: City, names: Iterable[str], option: str = "") -> set[str]:
+    """Of these types and groups, in any letter case. With an `option` to blame, a name that is neither is an error."""
     found = set()
     for wanted in names:
         key = wanted.strip().casefold()
         matches = {n for n, kind in city.crime_types.items() if key in map(str.casefold, (n, *kind.groups))}
         matches = matches.union(*(members_of(city, g) for name, g in city.groups.items() if name.casefold() == key))
-        if flag and not matches:
+        if option and not matches:
             raise InputError(
-                f'There is no crime type "{wanted}" ({flag}). The types are: {listed(city.crime_types, 30)}.'
+                f'There is no crime type "{wanted}". The types are: {listed(city.crime_types, 30)}.', option
             )
         found |= matches
     return found
@@ -64,7 +64,7 @@ def group_of(city: City, names: Iterable[str], flagged: str = "") -> Group:
     """From names of suggested groups and of types. A name that is both means the group."""
     kinds = {kind.casefold(): kind for kind in suggested_groups(city)}
     wanted = [name.strip() for name in names]
-    types = named_types(city, [name for name in wanted if name.casefold() not in kinds], "--include")
+    types = named_types(city, [name for name in wanted if name.casefold() not in kinds], "include")
     return Group(tuple(sorted(types)), tuple(kinds[n.casefold()] for n in wanted if n.casefold() in kinds), flagged)
 
 
@@ -85,7 +85,8 @@ def with_group(city: City, name: str, group: Group | None) -> City:
     if group.flagged and (city.incidents is None or not city.incidents["flagged"].any()):
         raise InputError(
             f"No incident of {city.name} is flagged. Import it with a column such as Domestic among the "
-            "sensitive flags (--flag)."
+            "sensitive flags.",
+            "flag",
         )
     members = members_of(city, group)
     if not (members or group.kinds) and group.flagged != ALSO and name not in suggested_groups(city):

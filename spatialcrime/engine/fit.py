@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from spatialcrime.engine.models.model import Model
 
+ENGINES = FAST, PYMC = "fast", "pymc"
 INTERVAL = (0.025, 0.975)
 # Each area's posterior is kept as its quantiles at these standard normal scores.
 SCORES = np.unique(np.concatenate([np.linspace(-3.6, 3.6, 25), ndtri(INTERVAL)]))

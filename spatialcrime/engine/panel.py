@@ -11,7 +11,7 @@ from spatialcrime.engine.ep.hyperparameters import Hyperparameters
 from spatialcrime.engine.ep.lattice import Mode
 from spatialcrime.engine.ep.marginals import RiskGrid
 from spatialcrime.engine.ep.propagation import Propagation
-from spatialcrime.engine.fit import Progress, Risks, drawn_coefficients, quantile_table
+from spatialcrime.engine.fit import FAST, PYMC, Progress, Risks, drawn_coefficients, quantile_table
 from spatialcrime.engine.models.model import SIZE, Model
 from spatialcrime.engine.running import UNSETTLED, numerical_guard
 from spatialcrime.errors import FitError
@@ -34,10 +34,10 @@ class PanelFit:
 
 
 def fit_panel(
-    model: Model, engine: str = "fast", progress: Progress | None = None, near: PanelFit | None = None
+    model: Model, engine: str = FAST, progress: Progress | None = None, near: PanelFit | None = None
 ) -> PanelFit:
     """`near`, a similar model's fit of the same rows, shortens the fast engine's search."""
-    if engine == "pymc":
+    if engine == PYMC:
         return _by_pymc(model, progress)
     with numerical_guard():
         propagation = Propagation(Hyperparameters(model), progress, USUAL_SWEEPS)

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from threading import Event
 from time import monotonic
 
-from spatialcrime.engine.fit import Progress
+from spatialcrime.engine.fit import FAST, PYMC, Progress
 from spatialcrime.engine.running import FITS_AT_ONCE, numerical_guard, stage_at
 
 SECONDS_BETWEEN_REPORTS = 0.1
@@ -17,11 +17,11 @@ def parallel_map[Item, Product](
     work: Callable[[Item, Progress | None], Product],
     items: Sequence[Item],
     progress: Progress | None,
-    engine: str = "fast",
+    engine: str = FAST,
 ) -> list[Product]:
     """The products, in order. `progress` is called in this thread only, and stops all of the work if it raises."""
     # PyMC's chains fill the cores by themselves.
-    if engine == "pymc" or len(items) < 2 or _is_pooled.get():
+    if engine == PYMC or len(items) < 2 or _is_pooled.get():
         return [work(item, part_of(progress, done, len(items))) for done, item in enumerate(items)]
     shares, stopped, started = [0.0] * len(items), Event(), monotonic()
 

@@ -101,7 +101,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     tables = read_area_tables(sources, boundaries, in_series) if is_new or sources.table else AreaTables()
     for name in given.counts:
         if squash(name) not in map(squash, tables.columns):
-            raise missing_column(name, "--counts", tables.columns)
+            raise missing_column(name, "counts", tables.columns)
     if sources.commuting:
         commuting = read_commuting([Path(path) for path in sources.commuting], boundaries.ids)
         tables.add("jobs", commuting.jobs, replace(JOBS, note=commuting.jobs_note), "commuting")
@@ -119,9 +119,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     if sources.incidents or city.incidents is not None:
         draft = add_incidents(city, sources, placer, given)
     elif sources.complete_through or sources.restore:
-        raise InputError(
-            f"{city.name} has no incident records to date (--complete-through) or to put back (--restore)."
-        )
+        raise InputError(f"{city.name} has no incident records to date or to put back.", "complete_through", "restore")
     city = draft.city
     for path in sources.districts:
         city = _with_districts(city, Path(path), sources)
@@ -131,7 +129,7 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     _check_cleared(draft, given)
     marked = named_types(city, sources.sensitive) - cleared_types(city, sources.not_sensitive)
     marked = marked.union(city.sensitive_types) - cleared_types(city, given.not_sensitive)
-    marked |= named_types(city, given.sensitive, "--sensitive")
+    marked |= named_types(city, given.sensitive, "sensitive")
     found: dict[str, Any] = {"crs": placer.found_systems[0]} if len(placer.found_systems) == 1 else {}
     found |= {CHECKED: True} if given.sensitive or given.not_sensitive else {}
     mapping = {
@@ -148,8 +146,9 @@ def _check_cleared(draft: Draft, given: Sources) -> None:
     for name in given.not_sensitive:
         if name.strip().casefold() not in known and not named_types(draft.city, [name]):
             raise InputError(
-                f'"{name}" is no crime type, and marks no row of these files (--not-sensitive). '
-                f"Choose from: {listed([*draft.city.sensitive_types, *draft.reasons], 30) or 'nothing'}."
+                f'"{name}" is no crime type, and marks no row of these files. '
+                f"Choose from: {listed([*draft.city.sensitive_types, *draft.reasons], 30) or 'nothing'}.",
+                "not_sensitive",
             )
 
 

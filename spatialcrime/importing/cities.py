@@ -32,17 +32,35 @@ DAYS_REFETCHED = 90
 
 
 def import_city(name: str, sources: Sources, report: StatusCallback = lambda _: None) -> City:
-    """Build a city and store it. It replaces any of that name, keeping that one's groups and sensitive marks."""
+    """Builds a city and stores it. It replaces any of that name, keeping that one's groups and sensitive marks.
+
+    Args:
+        name: what the city is called, in any list
+        sources: its files, and any answers about them
+        report: called with a line on each step
+    """
     return catalog.save_city(draft_import(name, sources, report).city)
 
 
 def update_city(name: str, sources: Sources | None = None, report: StatusCallback = lambda _: None) -> City:
-    """Add newer files to a stored city. Given none, it fetches from the city's feed."""
+    """Adds newer files to a stored city.
+
+    Args:
+        name: the city's, in any letter case
+        sources: the files; given none, it fetches from the city's feed
+        report: called with a line on each step
+    """
     return catalog.save_city(draft_changes(catalog.load_city(name), sources or Sources(), report).city)
 
 
 def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
-    """Write a copy for sharing or, `with_sensitive`, a full backup."""
+    """Writes a city as one file.
+
+    Args:
+        name: the city's, in any letter case
+        path: the file, which is replaced
+        with_sensitive: a full backup, in place of a copy for sharing
+    """
     city, partial = catalog.load_city(name), Path(f"{path}.partial")
     try:
         with audit.logged("export", city.name, file=Path(path).absolute(), with_sensitive=with_sensitive):
@@ -69,13 +87,19 @@ def draft_import(name: str, sources: Sources, report: StatusCallback) -> Draft:
     feed = portals.Feed(sources.feed, sources.date) if sources.feed else feed
     if not (sources.areas or sources.census or sources.hexagons is not None):
         raise InputError(
-            "A city needs areas: a file of boundaries (--areas), a US place (--census) or a hexagon grid (--hexagons). "
-            "To add files to a stored city, use update."
+            "A city needs areas: a file of boundaries, a US place or a hexagon grid. "
+            "To add files to a stored city, update it.",
+            "areas",
+            "census",
+            "hexagons",
         )
     if not (sources.incidents or sources.counts or feed or sources.census):
         raise InputError(
-            "A city needs crime data: incident files (--incidents), a feed address (--feed), or an area table with "
-            "columns of crime counts (--table and --counts)."
+            "A city needs crime data: incident files, a feed address, or an area table with columns of crime counts.",
+            "incidents",
+            "feed",
+            "table",
+            "counts",
         )
     order, notes = CensusOrder.of(sources) if sources.census else None, [recipe.note] if recipe else []
     with TemporaryDirectory() as temporary:
@@ -105,7 +129,7 @@ def draft_changes(city: City, sources: Sources, report: StatusCallback) -> Draft
     about_the_feed = {"since", "keep_missing", "complete_through"} if sources.since else {"keep_missing"}
     if sources.given().keys() <= about_the_feed:
         if "portal" not in city.mapping:
-            raise InputError(f"{city.name} has no feed to fetch from. Give its newer incident files (--incidents).")
+            raise InputError(f"{city.name} has no feed to fetch from. Give its newer incident files.", "incidents")
         feed = portals.Feed(**city.mapping["portal"])
     ends = [kind.spans[-1][1] for kind in city.crime_types.values() if kind.spans]
     since = max(ends) - timedelta(DAYS_REFETCHED) if ends else date(date.today().year - YEARS_FETCHED, 1, 1)
@@ -135,7 +159,7 @@ def _with_choices(city: City, sources: Sources, earlier: store.Choices, warnings
     marked = set(map(str.casefold, earlier.sensitive_types))
     kept = {name for name in city.crime_types if name.casefold() in marked}.union(city.sensitive_types)
     cleared = cleared_types(city, sources.not_sensitive)
-    return with_sensitive(city, kept - cleared | named_types(city, sources.sensitive, "--sensitive"))
+    return with_sensitive(city, kept - cleared | named_types(city, sources.sensitive, "sensitive"))
 
 
 def _with_feed(

@@ -4,12 +4,14 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from spatialcrime.errors import InputError
+from spatialcrime.options import Option
 from spatialcrime.text import parse_date
 
 File = str | Path
+MONTH_FIRST, DAY_FIRST = "month-first", "day-first"
 OFFENSES, REPORTS = "offenses", "reports"
 _SEVERAL_FILES = ("incidents", "table", "commuting", "districts", "points", "trips", "stations")
 _FOR_ONE_IMPORT = (
@@ -29,59 +31,69 @@ _FOR_ONE_IMPORT = (
 )
 
 
+ONLY_FOR_IMPORT, ONLY_FOR_UPDATE = ("areas", "hexagons", "recipe", "archive"), ("keep_missing", "restore")
+
+
+def _files(about: str) -> Option:
+    return Option(about, "FILE", many="spaced")
+
+
 @dataclass(frozen=True)
 class Sources:
-    """Each field is the `spatialcrime import` option of the same name."""
+    """What a city is built from. Each field is the `spatialcrime import` option of the same name."""
 
-    areas: File | None = None
-    id: Sequence[str] = ()
-    incidents: Sequence[File] = ()
-    table: Sequence[File] = ()
-    counts: Sequence[str] = ()
-    commuting: Sequence[File] = ()
-    districts: Sequence[File] = ()
-    points: Sequence[File] = ()
-    date: str | None = None
-    date_order: str | None = None
-    type: str | None = None
-    type_name: str | None = None
-    weight: str | None = None
-    sensitive: Sequence[str] = ()
-    crs: str | None = None
-    timezone: str | None = None
-    place: str | None = None
-    period: str | None = None
-    x: str | None = None
-    y: str | None = None
-    report: str | None = None
-    count: str | None = None
-    flag: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    hexagons: float | None = None
-    """Their width in meters. Zero picks one."""
-    census: str | None = None
-    year: int | None = None
-    level: str | None = None
-    feed: str | None = None
-    since: str | None = None
-    recipe: str | None = None
-    archive: File | None = None
-    trips: Sequence[File] = ()
-    stations: Sequence[File] = ()
-    transit: File | None = None
-    trip_sample: int | None = None
-    """The files hold one trip in this many."""
-    activity: str | None = None
-    trip_date: str | None = None
-    trip_count: str | None = None
-    complete_through: str | datetime.date | None = None
-    """The last day that the incident files cover. By default, it is inferred from them."""
-    keep_missing: bool = False
-    """An update takes out no stored record, even if it resends that record's dates in full."""
-    restore: bool = False
-    """An update first puts back the records that earlier ones took out."""
-    not_sensitive: Sequence[str] = ()
-    """Types, groups, columns, or reasons such as "Description: stalking", that are not to be taken as sensitive."""
+    areas: Annotated[File | None, Option("GeoJSON, zipped shapefile, GeoPackage or KML", "FILE")] = None
+    id: Annotated[Sequence[str], Option("the area id, in any of the files", "COLUMN", many="repeated")] = ()
+    incidents: Annotated[Sequence[File], _files("a row per offense")] = ()
+    table: Annotated[Sequence[File], _files("a row per area; raw Census downloads work")] = ()
+    counts: Annotated[Sequence[str], Option("a table column of ready-made counts", "COLUMN", many="repeated")] = ()
+    commuting: Annotated[Sequence[File], _files("LODES origin-destination flows")] = ()
+    districts: Annotated[Sequence[File], _files("a layer each; the first names the areas")] = ()
+    points: Annotated[Sequence[File], _files("places to count per area, such as liquor licenses")] = ()
+    date: Annotated[str | None, Option("default: date occurred, else date reported", "COLUMN")] = None
+    date_order: Annotated[str | None, Option("if the dates do not show it", choices=(MONTH_FIRST, DAY_FIRST))] = None
+    type: Annotated[str | None, Option("the crime type", "COLUMN")] = None
+    type_name: Annotated[str | None, Option("the crime type of a file or count column that has none", "TEXT")] = None
+    weight: Annotated[str | None, Option("a signed count to sum", "COLUMN")] = None
+    sensitive: Annotated[Sequence[str], Option("another type or group to protect", "TYPE", many="repeated")] = ()
+    crs: Annotated[str | None, Option("the system of projected coordinates, such as ESRI:102696")] = None
+    timezone: Annotated[str | None, Option("default: the zone that the city lies in", "ZONE")] = None
+    place: Annotated[str | None, Option("ignore the incidents' own area column", choices=["coordinates"])] = None
+    period: Annotated[str | None, Option("a table's year, quarter or month, if it has several", "COLUMN")] = None
+    x: Annotated[str | None, Option("longitude or easting", "COLUMN")] = None
+    y: Annotated[str | None, Option("latitude or northing", "COLUMN")] = None
+    report: Annotated[str | None, Option("the report number", "COLUMN")] = None
+    count: Annotated[str | None, Option("default: offenses, a row each", choices=(OFFENSES, REPORTS))] = None
+    flag: Annotated[Sequence[str], Option("a yes-or-no column of sensitive rows", "COLUMN", many="repeated")] = ()
+    exclude: Annotated[Sequence[str], Option("a point whose incidents are left out", "LAT,LON", many="repeated")] = ()
+    hexagons: Annotated[
+        float | None,
+        Option("a grid in place of areas; 0 picks a width", "METERS", parse=float, argparse={"nargs": "?", "const": 0}),
+    ] = None
+    census: Annotated[str | None, Option("download its measures, commuting and, if need be, areas", '"PLACE, ST"')] = (
+        None
+    )
+    year: Annotated[int | None, Option("of the census data; default: 2023", parse=int)] = None
+    level: Annotated[
+        str | None, Option("of the census areas; default: block-group", choices=("block-group", "tract"))
+    ] = None
+    feed: Annotated[str | None, Option("a Socrata dataset or ArcGIS layer of incidents", "URL")] = None
+    since: Annotated[str | None, Option("how far back to fetch from a feed", "DATE")] = None
+    recipe: Annotated[str | None, Option("a city that needs no files, such as chicago", "NAME")] = None
+    archive: Annotated[File | None, Option("a file made by export", "FILE")] = None
+    trips: Annotated[Sequence[File], _files("bike, taxi, scooter or transit trips, or check-ins")] = ()
+    stations: Annotated[Sequence[File], _files("where the trips' stations are")] = ()
+    transit: Annotated[File | None, Option("transit lines, as another way to route trips", "FILE")] = None
+    trip_sample: Annotated[int | None, Option("the files hold one trip in N", "N", parse=int)] = None
+    activity: Annotated[str | None, Option("a trip's purpose or a venue's category", "COLUMN")] = None
+    trip_date: Annotated[str | None, Option("when a trip began", "COLUMN")] = None
+    trip_count: Annotated[str | None, Option("how many trips a row stands for", "COLUMN")] = None
+    complete_through: Annotated[
+        str | datetime.date | None, Option("the last day that the incidents cover; default: inferred", "DATE")
+    ] = None
+    keep_missing: Annotated[bool, Option("keep the stored records that a full export no longer has")] = False
+    restore: Annotated[bool, Option("put back the records that earlier updates took out")] = False
+    not_sensitive: Annotated[Sequence[str], Option("a type, group, column or reason", "NAME", many="repeated")] = ()
 
     def __post_init__(self) -> None:
         # A notebook will pass one file where several may go.

@@ -6,7 +6,7 @@ from spatialcrime.city.choices import name_crimes
 from spatialcrime.city.city import City
 from spatialcrime.city.neighbors import LEARNED, Neighbors
 from spatialcrime.engine.kernels import Kernel
-from spatialcrime.engine.models.catalog import MODELS, Declaration
+from spatialcrime.engine.models.catalog import GWPR, MODELS, Declaration
 from spatialcrime.engine.models.over_time import GROWTH_MODELS
 from spatialcrime.engine.models.priors import parse_priors, spell_priors
 from spatialcrime.errors import InputError
@@ -61,7 +61,7 @@ def with_model(question: Question, model: str, neighbors: Neighbors, family: str
     plain, declaration = Question(question.city), declaration_of(model)
     if neighbors.weight == LEARNED and not declaration.learns_tie_weight:
         neighbors = replace(neighbors, weight=Neighbors().weight)
-    window = question if model == "gwpr" else plain
+    window = question if declaration.has_kernel else plain
     return replace(
         question,
         model=model,
@@ -74,8 +74,11 @@ def with_model(question: Question, model: str, neighbors: Neighbors, family: str
 
 def _check_window(question: Question) -> None:
     kernel, plain = Kernel.parse(question.kernel), Question(question.city)
-    if question.model != "gwpr" and (question.kernel, question.bandwidth) != (plain.kernel, plain.bandwidth):
-        raise InputError("Only the gwpr model has a kernel and a bandwidth.")
+    if not MODELS[question.model].has_kernel and (question.kernel, question.bandwidth) != (
+        plain.kernel,
+        plain.bandwidth,
+    ):
+        raise InputError(f"Only the {GWPR} model has a kernel and a bandwidth.")
     if (bandwidth := question.bandwidth) is not None:
         if not 1 <= bandwidth <= WIDEST_BANDWIDTH:
             raise InputError(f"The bandwidth must be from 1 to {WIDEST_BANDWIDTH:,.0f}.")

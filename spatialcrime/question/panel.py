@@ -10,8 +10,9 @@ from spatialcrime.city.city import UNPLACED, City, Span
 from spatialcrime.city.coverage import union
 from spatialcrime.city.neighbors import Neighbors, build_graph
 from spatialcrime.engine.graph import Graph
+from spatialcrime.engine.models.catalog import BYM
 from spatialcrime.engine.models.model import Model
-from spatialcrime.engine.models.over_time import RISK_MODEL, declare_panel
+from spatialcrime.engine.models.over_time import declare_panel
 from spatialcrime.engine.models.priors import parse_priors
 from spatialcrime.errors import FitError
 from spatialcrime.privacy.counts import FEWEST_MONTHS, Counts
@@ -93,9 +94,7 @@ class Panel:
 def over_time(question: Question) -> Question:
     """Without the choices that these models ignore. Their automatic family has noise by area and period."""
     family = "poisson" if question.family == "poisson" else "negbin"
-    return replace(
-        with_model(question, RISK_MODEL, Neighbors.parse(question.neighbors)), family=family, complete_cases=False
-    )
+    return replace(with_model(question, BYM, Neighbors.parse(question.neighbors)), family=family, complete_cases=False)
 
 
 def periods_of(city: City, question: Question) -> Periods:

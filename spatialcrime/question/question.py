@@ -1,83 +1,17 @@
-"""The question: one frozen value that is the URL, the provenance line and the cache key."""
+"""The question: one frozen value that is the address, the provenance line and part of the cache key."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated, Any
 
+from spatialcrime.engine.models.catalog import GWPR, LEROUX, MODELS
+from spatialcrime.engine.models.over_time import GROWTH_MODELS
 from spatialcrime.errors import InputError
+from spatialcrime.options import Option, options_of
 from spatialcrime.text import parse_date
 
 NONE, YES = "none", "yes"
-_TEXT_FIELDS = ("neighbors", "exposure", "model", "family", "kernel", "by", "growth")
-
-
-@dataclass(frozen=True)
-class Question:
-    """Empty fields take the city's defaults."""
-
-    city: str
-    crimes: tuple[str, ...] = ()
-    """Crime types, groups of them, or "all"."""
-    start: date | None = None
-    end: date | None = None
-    neighbors: str = "border"
-    covariates: tuple[str, ...] | None = None
-    exposure: str | None = None
-    model: str = "leroux"
-    family: str = "auto"
-    complete_cases: bool = False
-    """Leave out areas that lack a covariate, instead of filling it in."""
-    priors: tuple[str, ...] = ()
-    """Changes to the default priors, such as "field=pc:0.5,0.01"."""
-    kernel: str = "adaptive-bisquare"
-    bandwidth: float | None = None
-    """For gwpr, as is the kernel: a number of areas, or meters. None means the one with the lowest AICc."""
-    by: str | None = None
-    """For trends: "year", "quarter" or "month". None means the longest that gives three periods."""
-    growth: str = "both"
-    """For trends: whether each area's is "independent", "smooth" between neighbors, or "both"."""
-
-    def __post_init__(self) -> None:
-        # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.
-        for name in ("crimes", "covariates", "priors"):
-            value = getattr(self, name)
-            if value is not None:
-                object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
-        for name in ("start", "end"):
-            if isinstance(value := getattr(self, name), str):
-                object.__setattr__(self, name, parse_date(value))
-
-    def to_parameters(self) -> dict[str, list[str]]:
-        """Under the command line's names, without the defaults."""
-        plain = Question(self.city)
-        parameters = {
-            "city": [self.city],
-            "crime": list(self.crimes),
-            "from": [str(self.start)] if self.start else [],
-            "to": [str(self.end)] if self.end else [],
-            "covariates": [] if self.covariates is None else list(self.covariates or [NONE]),
-            "complete_cases": [YES] if self.complete_cases else [],
-            "prior": list(self.priors),
-            "bandwidth": [] if self.bandwidth is None else [f"{self.bandwidth:.10g}"],
-            **{name: [getattr(self, name)] for name in _TEXT_FIELDS if getattr(self, name) != getattr(plain, name)},
-        }
-        return {name: values for name, values in parameters.items() if values}
-
-    @classmethod
-    def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> Question:
-        last = {name: values[-1] for name, values in parameters.items() if values}
-        covariates = tuple(parameters.get("covariates", ()))
-        return cls(
-            city=last.get("city", ""),
-            crimes=tuple(parameters.get("crime", ())),
-            start=parse_date(last["from"]) if "from" in last else None,
-            end=parse_date(last["to"]) if "to" in last else None,
-            covariates=() if [name.lower() for name in covariates] == [NONE] else covariates or None,
-            complete_cases=last.get("complete_cases", "").lower() in (YES, "true", "1"),
-            priors=tuple(parameters.get("prior", ())),
-            bandwidth=_parse_bandwidth(last["bandwidth"]) if "bandwidth" in last else None,
-            **{name: last[name] for name in _TEXT_FIELDS if name in last},  # type: ignore[arg-type]
-        )
 
 
 def _parse_bandwidth(text: str) -> float:
@@ -87,3 +21,80 @@ def _parse_bandwidth(text: str) -> float:
         raise InputError(
             f'"{text}" is not a bandwidth. Give a number of areas, or of meters for a fixed kernel.'
         ) from error
+
+
+def _parse_yes(text: str) -> bool:
+    return text.lower() in (YES, "true", "1")
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to count and how to model it. Empty fields take the city's defaults."""
+
+    city: Annotated[str, Option("the city's name")]
+    crimes: Annotated[tuple[str, ...], Option("types, groups or all", "TYPE", "crime", many="repeated")] = ()
+    start: Annotated[date | None, Option("the first day", "DATE", "from", parse_date)] = None
+    end: Annotated[date | None, Option("the last day", "DATE", "to", parse_date)] = None
+    neighbors: Annotated[str, Option("commuting takes :learned, :only or :SEGMENT", "border|soi|commuting:N")] = (
+        "border"
+    )
+    covariates: Annotated[tuple[str, ...] | None, Option("measures", f"a,b|{NONE}", many="commas")] = None
+    exposure: Annotated[str | None, Option("default: residents+jobs, else residents, else land", "COLUMN|none")] = None
+    model: Annotated[str, Option(f"{', '.join(MODELS)}; default: {LEROUX}", "KEY")] = LEROUX
+    family: Annotated[str, Option("the counts' distribution", "auto|poisson|negbin")] = "auto"
+    complete_cases: Annotated[bool, Option("leave out the areas that lack a covariate", parse=_parse_yes)] = False
+    priors: Annotated[
+        tuple[str, ...], Option("changes such as field=pc:0.5,0.01", "ROLE=FORM:a,b", "prior", many="repeated")
+    ] = ()
+    kernel: Annotated[str, Option(f"for {GWPR}", "adaptive|fixed-bisquare|gaussian")] = "adaptive-bisquare"
+    bandwidth: Annotated[
+        float | None, Option(f"for {GWPR}, in areas or meters; default: the lowest AICc", "N", parse=_parse_bandwidth)
+    ] = None
+    by: Annotated[
+        str | None,
+        Option("for trends; default: the longest that gives three periods", choices=("year", "quarter", "month")),
+    ] = None
+    growth: Annotated[str, Option("how area trends relate; default: both", choices=GROWTH_MODELS)] = "both"
+
+    def __post_init__(self) -> None:
+        # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.
+        for field, option in FIELDS.items():
+            value = getattr(self, field)
+            if option.many and value is not None:
+                object.__setattr__(self, field, (value,) if isinstance(value, str) else tuple(value))
+            elif isinstance(value, str):
+                object.__setattr__(self, field, option.parse(value))
+        if [name.lower() for name in self.covariates or ()] == [NONE]:
+            object.__setattr__(self, "covariates", ())
+
+    def to_parameters(self) -> dict[str, list[str]]:
+        """The fields that differ from their defaults, under the command line's names."""
+        values = {field: value for field in FIELDS if (value := getattr(self, field)) != getattr(Question, field, None)}
+        return {FIELDS[field].name: _spelled(value) for field, value in values.items()}
+
+    @classmethod
+    def from_parameters(cls, parameters: Mapping[str, Sequence[str]]) -> Question:
+        """The inverse of `to_parameters`. Other names are ignored."""
+        given: dict[str, Any] = {"city": ""}
+        for field, option in FIELDS.items():
+            if texts := parameters.get(option.name):
+                given[field] = texts if option.many else texts[-1]
+        return cls(**given)
+
+    def of_counts(self) -> Question:
+        """Only what is counted, without the choices of model."""
+        return Question(self.city, self.crimes, self.start, self.end)
+
+
+FIELDS = options_of(Question)
+
+
+def _spelled(value: object) -> list[str]:
+    match value:
+        case tuple():
+            return list(value or [NONE])
+        case True:
+            return [YES]
+        case float():
+            return [f"{value:.10g}"]
+    return [str(value)]

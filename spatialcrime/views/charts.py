@@ -69,7 +69,7 @@ def across_models(ratios: Mapping[str, pd.DataFrame], name: str) -> go.Figure:
 
 
 def standings(table: pd.DataFrame) -> go.Figure:
-    """From `ComparisonReport.leaders`: how far each model is behind the best, give or take two standard errors."""
+    """From `Standings.leaders`: how far each model is behind the best, give or take two standard errors."""
     rows = list(table.itertuples())
     traces, down = interval_rows(
         np.array([[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se] for row in rows]),
@@ -121,7 +121,7 @@ def against_cutoff(
 
 
 def score_curve(table: pd.DataFrame, measure: str, border: float, marked: int) -> go.Figure:
-    """From `SweepReport.table`. The band is two standard errors of the difference from border-only."""
+    """From `Sweep.table`. The band is two standard errors of the difference from border-only."""
     error, title = {
         "elpd": ("se", "Predictive score (higher is better)"),
         "dic": ("dic_se", "DIC (lower is better)"),

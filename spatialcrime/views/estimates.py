@@ -7,6 +7,7 @@ from spatialcrime.engine.models.catalog import MODELS, field_variance_name
 from spatialcrime.engine.models.model import INTERCEPT
 from spatialcrime.engine.models.priors import ROLES, parse_priors
 from spatialcrime.engine.spillover import DIRECT, INDIRECT, TOTAL
+from spatialcrime.memo import remembered
 from spatialcrime.question.covariates import HIGH_CORRELATION, HIGH_VIF, variance_inflation
 from spatialcrime.results.result import Result
 from spatialcrime.text import DASH, joined
@@ -45,6 +46,7 @@ WITH_INTERVAL = "Rate ratio (95% interval)"
 RATIO_COLUMNS = ["Rate ratio", "95% low", "95% high"]
 
 
+@remembered
 def rate_ratios(result: Result) -> pd.DataFrame:
     """A row per coefficient but the intercept, indexed by its name. Under a spatial lag, its direct effect."""
     rows = {}
@@ -76,9 +78,9 @@ def overlap_caveats(result: Result, name: str) -> list[str]:
     return [f"It is hard to tell from the other factors (VIF {inflation:.1f})."] if inflation > HIGH_VIF else []
 
 
-def chosen_factors(result: Result, ratios: pd.DataFrame) -> pd.DataFrame:
-    """Without the was-missing terms, which belong in the table and not in the summary."""
-    return ratios.loc[list(result.measures)]
+def chosen_factors(result: Result) -> pd.DataFrame:
+    """`rate_ratios` without the was-missing terms, which belong in the table and not in the summary."""
+    return rate_ratios(result).loc[list(result.measures)]
 
 
 def with_interval(ratios: pd.DataFrame) -> pd.Series:
@@ -97,7 +99,7 @@ def spillovers(result: Result) -> pd.DataFrame:
     if result.effects is None or not result.measures:
         return pd.DataFrame()
     ratios = np.exp(result.effects).set_axis(RATIO_COLUMNS, axis=1)
-    table = chosen_factors(result, rate_ratios(result))[["Factor", "Step"]]
+    table = chosen_factors(result)[["Factor", "Step"]]
     return table.assign(**{title: with_interval(ratios.xs(kind, level=1)) for kind, title in _EFFECTS.items()})
 
 

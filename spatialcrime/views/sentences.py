@@ -9,8 +9,9 @@ from spatialcrime import __version__
 from spatialcrime.city.city import Measure
 from spatialcrime.city.neighbors import LEARNED, ONLY, Neighbors
 from spatialcrime.engine.comparison import Agreement, ScoreGain
+from spatialcrime.engine.fit import PYMC
 from spatialcrime.engine.kernels import Kernel
-from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.catalog import GLM, MODELS
 from spatialcrime.engine.models.model import FAMILIES
 from spatialcrime.engine.models.over_time import GROWTH_MODELS
 from spatialcrime.privacy.counts import BAND_WIDTH, FEWEST_MONTHS
@@ -110,7 +111,7 @@ def provenance(result: Result) -> str:
 def _settings(result: Result) -> list[str]:
     model = MODELS[result.question.model]
     return [
-        *(["by PyMC"] if result.engine == "pymc" else []),
+        *(["by PyMC"] if result.engine == PYMC else []),
         *([neighbor_words(result.neighbors)] if model.uses_neighbors else []),
         *([window(result)] if "bandwidth" in result.hyperparameters.index else []),
         *(["own priors"] if result.question.priors and model.is_bayesian else []),
@@ -160,7 +161,7 @@ def with_version(*parts: str) -> str:
 def warnings(result: Result) -> list[str]:
     """What a reader must know before trusting the map."""
     found, model = data_warnings(result), result.question.model
-    if model == "glm":
+    if model == GLM:
         found.append("This model ignores neighbors, and its map shows only what the factors predict.")
     if result.question.family == "poisson" and MODELS[model].families[0] != "poisson":
         found.append("As Poisson, this model’s intervals are usually far too narrow.")

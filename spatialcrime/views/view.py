@@ -1,17 +1,6 @@
-"""A view: one finding with its words, maps, charts and tables. Pages, pins, slides and files all draw from it.
+"""A view: one finding with its words, maps, charts and tables. Pages, the terminal, pins and files all draw it."""
 
-To make part of a page pinnable:
-
-1. Write `def mobility(work: Work, question: Question, **options) -> Content`. It asks `work.need` for fits and tasks,
-   and fills the Content from their results. Options must be JSON values, and are stored: give new ones defaults.
-2. List it in `kinds.KINDS`, under a key that will never change.
-3. In the page, `view = pinning.view(city, "mobility", question, **options)`. Draw from the view, and call
-   `pinning.headline(city, view)` for the top of the page, or `pinning.button(city, view)` for a section.
-
-It can then be pinned, refreshed, presented and written in every format.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -22,6 +11,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from spatialcrime.city.city import City
+from spatialcrime.engine.fit import FAST
 from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
 from spatialcrime.text import day
@@ -29,6 +19,9 @@ from spatialcrime.views.disclosure import Disclosure
 from spatialcrime.views.maps import geometry_json
 from spatialcrime.views.tables import is_numeric, written
 from spatialcrime.views.tiles import Tile
+
+type Maps = Mapping[str, dict[str, Any]]
+"""Up to three of `maps.paint_state`, by title. A lone map's title may be empty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +57,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Content:
+class Words:
     """All its text is plain. Whoever shows it escapes it."""
 
     headline: str
@@ -75,25 +68,26 @@ class Content:
     warnings: Sequence[str] = ()
     findings: Sequence[str] = ()
     tiles: Sequence[Tile] = ()
-    maps: Mapping[str, dict[str, Any]] = field(default_factory=dict)
-    """Up to three of `maps.paint_state`, by title. A lone map's title may be empty."""
-    charts: Sequence[go.Figure] = ()
-    """Of lines, markers and upright bars, as `charts.figure` makes them."""
-    tables: Sequence[Table] = ()
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """Pages find them by these keys, which are not shown or stored."""
     footnotes: Sequence[str] = ()
     methods: Sequence[str] = ()
     """For the last page of a handout."""
 
     @property
-    def map(self) -> dict[str, Any]:
-        return next(iter(self.maps.values()))
-
-    def table(self, name: str) -> pd.DataFrame:
-        return next(table.frame for table in self.tables if table.name == name)
-
-    @property
     def printed_tables(self) -> list[Table]:
-        return [table for table in self.tables if table.printed and len(table.frame)]
+        return [table for table in self.tables.values() if table.printed and len(table.frame)]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Content(Words):
+    """What an analysis makes of a view. Its pictures are drawn on demand, since the terminal has no use for them."""
+
+    maps: Callable[[], Maps] = dict
+    charts: Callable[[], Sequence[go.Figure]] = list
+    """Of lines, markers and upright bars, as `charts.figure` makes them."""
+    captions: Sequence[str] = ()
+    """The footnotes that are about the pictures."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +115,13 @@ class Recipe:
     kind: str
     question: Question
     options: Mapping[str, Any] = field(default_factory=dict)
-    engine: str = "fast"
+    engine: str = FAST
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class View(Content):
+class View(Words):
+    maps: Maps
+    charts: Sequence[go.Figure]
     recipe: Recipe
     title: str
     note: str = ""
@@ -139,6 +135,10 @@ class View(Content):
     disclosure: Disclosure | None
     unfinished: bool = False
     """Whether some of its fits were still running. Such a view is not pinned or handed out."""
+
+    @property
+    def map(self) -> dict[str, Any]:
+        return next(iter(self.maps.values()))
 
     @property
     def dated_source(self) -> str:

@@ -1,11 +1,10 @@
-"""Would the map have worked? Flag land from the past alone, and count the next period's crime on it."""
+"""Flag land from the past alone, and count the next period's crime on it."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.backtest.view import BacktestReport
 from spatialcrime.analyses.spots.fitting import fit_spots, iterative_proportional_fit, risks_at
 from spatialcrime.city.city import City
 from spatialcrime.engine.comparison import ScoreGain
@@ -16,19 +15,38 @@ from spatialcrime.question.panel import Panel, over_time, prepare_panel
 from spatialcrime.question.periods import FEWEST_PERIODS
 from spatialcrime.question.question import Question
 from spatialcrime.results.area_figures import scope_of_panel
-from spatialcrime.runner import Task
+from spatialcrime.results.result import Scope
+from spatialcrime.runner import computation
 
 LAND_SHARES = (0.05, 0.1, 0.2)
 MODEL, LAST_COUNTS, ALL_COUNTS = "model", "last period’s counts", "all past counts"
+MODEL_WINS, COUNTS_WIN, TIE = "model", "past counts", "tie"
 MOST_ORIGINS, FEWEST_INCIDENTS = 8, 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Backtest:
+    scope: Scope
+    table: pd.DataFrame
+    """By share of land and method, over all the tests: hit_rate, pai and pei."""
     rounds: pd.DataFrame
-    """period, land, method, and the incidents: captured, the most that could have been, and all."""
+    """The same for each period that was tested."""
     gains: dict[str, ScoreGain]
-    """The model's, over each kind of past counts: in incidents captured, averaged over the shares of land."""
+    """The model's over each kind of past counts, in points of hit rate, averaged over the shares of land."""
+
+    @property
+    def tested(self) -> list[str]:
+        return list(self.rounds["period"].unique())
+
+    @property
+    def rival(self) -> str:
+        """The kind of past counts that did best."""
+        return min(self.gains, key=lambda name: self.gains[name].gain)
+
+    @property
+    def winner(self) -> str:
+        gain = self.gains[self.rival]
+        return TIE if abs(gain.gain) <= 2 * gain.standard_error else MODEL_WINS if gain.gain > 0 else COUNTS_WIN
 
 
 def flagged_land(counts: np.ndarray, land: np.ndarray, share: float) -> np.ndarray:
@@ -41,8 +59,10 @@ def flagged_land(counts: np.ndarray, land: np.ndarray, share: float) -> np.ndarr
     return ((share * land.sum() - np.cumsum(sizes) + sizes) / sizes).clip(0, 1)[level]
 
 
-def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
-    periods, city = panel.periods, panel.city
+@computation("Back-test", over_time)
+def backtest(city: City, question: Question, progress: Progress | None) -> Backtest:
+    panel = prepare_panel(city, question)
+    periods = panel.periods
     origins = range(max(FEWEST_PERIODS, len(periods) - MOST_ORIGINS), len(periods))
     if not origins:
         raise FitError(f"A back-test takes at least {FEWEST_PERIODS + 1} {periods.by}s: some to fit, and one to test.")
@@ -82,13 +102,23 @@ def backtest(panel: Panel, progress: Progress | None = None) -> Backtest:
                 swaps[method] += (flags[MODEL] - flags[method]) / len(LAND_SHARES)
         for method, swapped in swaps.items():
             unknown[method] += swapped**2 @ ((widths[origin, known] + 1) ** 2 - 1) / 12
+    rounds = pd.DataFrame(rows, columns=["period", "land", "method", "captured", "best", "incidents"])
+    point = rounds.drop_duplicates("period")["incidents"].sum() / 100
     return Backtest(
-        pd.DataFrame(rows, columns=["period", "land", "method", "captured", "best", "incidents"]),
+        scope_of_panel(panel),
+        _scores(rounds.groupby(["land", "method"], sort=False, as_index=False).sum(numeric_only=True)),
+        _scores(rounds),
         {
-            method: ScoreGain(float(gain.sum()), float(np.sqrt(gain @ gain + unknown[method])))
+            method: ScoreGain(float(gain.sum() / point), float(np.sqrt(gain @ gain + unknown[method]) / point))
             for method, gain in gains.items()
         },
     )
+
+
+def _scores(rows: pd.DataFrame) -> pd.DataFrame:
+    hit_rate = rows["captured"] / rows["incidents"]
+    scores = rows.assign(hit_rate=hit_rate, pai=hit_rate / rows["land"], pei=rows["captured"] / rows["best"])
+    return scores.drop(columns=["captured", "best", "incidents"])
 
 
 def _forecasts(past: Panel, time: float, progress: Progress | None) -> dict[str, np.ndarray]:
@@ -109,12 +139,3 @@ def _swap_gains(swapped: np.ndarray, outcome: np.ndarray, land: np.ndarray) -> n
     """Each area's part of the gain. As much land is swapped in as out, so its usual crime can be taken off both."""
     usual = np.abs(swapped) @ outcome / max(np.abs(swapped) @ land, 1e-300)
     return swapped * (outcome - usual * land)
-
-
-def backtest_task(question: Question) -> Task[BacktestReport]:
-    return Task("Back-test", _backtest, over_time(question))
-
-
-def _backtest(city: City, question: Question, engine: str, progress: Progress | None) -> BacktestReport:
-    panel = prepare_panel(city, question)
-    return BacktestReport.of(scope_of_panel(panel), backtest(panel, progress))

@@ -10,14 +10,16 @@ from spatialcrime.city.city import City
 from spatialcrime.city.commuting import flows
 from spatialcrime.city.neighbors import Neighbors
 from spatialcrime.engine.comparison import dic_change, score_gain
+from spatialcrime.engine.models.catalog import LEROUX
 from spatialcrime.errors import InputError, SpatialCrimeError
-from spatialcrime.question.defaults import declaration_of
+from spatialcrime.question.defaults import declaration_of, with_model
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import Answer
 from spatialcrime.results.result import ABOVE
-from spatialcrime.runner import Outcomes, required
+from spatialcrime.runner import Fits, Runner
 from spatialcrime.text import plural
 from spatialcrime.views import sentences
+from spatialcrime.views.estimates import chosen_factors
 
 ABOUT_BANDS = (
     "Bands reach two standard errors each way. Where one covers the dotted line, the two cannot be told apart."
@@ -37,15 +39,12 @@ MOST_CUTOFFS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class SweepReport:
+class Sweep:
     """Of the cutoffs that have been fitted so far."""
 
     plan: SweepPlan
-    outcomes: Outcomes
-
-    @property
-    def border(self) -> Answer:
-        return required(self.outcomes[self.plan.border])
+    border: Answer
+    outcomes: Fits
 
     @cached_property
     def answers(self) -> dict[int, Answer]:
@@ -69,20 +68,19 @@ class SweepReport:
 
     @property
     def ratios(self) -> dict[int, pd.DataFrame]:
-        return {cutoff: answer.factors for cutoff, answer in self.answers.items()}
+        return {cutoff: chosen_factors(answer.result) for cutoff, answer in self.answers.items()}
 
     @cached_property
     def stability(self) -> pd.DataFrame:
         """Every area that is well above under border-only or at any cutoff, the steadiest first."""
         border = self.border.flagged()
         fits = [border, *(answer.flagged() for answer in self.answers.values())]
-        times = sum(areas["flag"] == ABOVE for areas in fits)
-        complete = 1 + len(self.plan.by_cutoff)
+        times, complete = self._times_above, 1 + len(self.plan.by_cutoff)
         risks = pd.concat([areas["risk"] for areas in fits], axis=1)
         table = pd.DataFrame(
             {
                 "Area": border["label"],
-                "Well above": pd.Series(times).map(lambda n: "Always" if n == complete else f"{n} of {len(fits)}"),
+                "Well above": times.map(lambda n: "Always" if n == complete else f"{n} of {len(fits)}"),
                 "Risk, border only": border["risk"],
                 "Lowest": risks.min(axis=1),
                 "Highest": risks.max(axis=1),
@@ -94,8 +92,11 @@ class SweepReport:
     @property
     def steady(self) -> pd.Index:
         """The areas that are well above in every fit so far."""
-        flags = [answer.flagged()["flag"] == ABOVE for answer in (self.border, *self.answers.values())]
-        return self.stability.index[pd.concat(flags, axis=1).all(axis=1)[self.stability.index]]
+        return self.stability.index[self._times_above[self.stability.index] == 1 + len(self.answers)]
+
+    @cached_property
+    def _times_above(self) -> pd.Series:
+        return sum(answer.flagged()["flag"] == ABOVE for answer in (self.border, *self.answers.values()))
 
     def stability_sentence(self) -> str:
         if not self.answers:
@@ -133,22 +134,22 @@ class SweepReport:
 class SweepPlan:
     border: Question
     by_cutoff: dict[int, Question]
-
-
-def can_sweep(model: str) -> bool:
-    declaration = declaration_of(model)
-    return declaration.uses_neighbors and declaration.is_bayesian
+    warnings: tuple[str, ...]
 
 
 def plan_sweep(city: City, question: Question, cutoffs: Sequence[int]) -> SweepPlan:
-    """The question's own kind of ties, at each cutoff."""
-    ties = replace(Neighbors.parse(question.neighbors), rule="commuting")
+    """The question's own kind of ties at each cutoff, under Leroux if its model has no score that depends on them."""
+    ties, declaration = replace(Neighbors.parse(question.neighbors), rule="commuting"), declaration_of(question.model)
     flows(city, ties.segment)  # Refuses a city without them.
-    if not can_sweep(question.model):
-        raise InputError(
-            f"The {question.model} model has no DIC that depends on neighbors. Sweep another, such as leroux."
-        )
     if not 0 < len(cutoffs) <= MOST_CUTOFFS or not all(cutoff == int(cutoff) and cutoff >= 0 for cutoff in cutoffs):
         raise InputError(f"Give from 1 to {MOST_CUTOFFS} cutoffs, each a whole number of commuters.")
+    warnings: tuple[str, ...] = ()
+    if not (declaration.uses_neighbors and declaration.is_bayesian):
+        question = with_model(question, LEROUX, Neighbors())
+        warnings = ("The chosen model cannot be compared across cutoffs, so the usual one is shown.",)
     by_cutoff = {c: replace(question, neighbors=str(replace(ties, cutoff=c))) for c in sorted(set(map(int, cutoffs)))}
-    return SweepPlan(replace(question, neighbors=str(Neighbors())), by_cutoff)
+    return SweepPlan(replace(question, neighbors=str(Neighbors())), by_cutoff, warnings)
+
+
+def sweep_cutoffs(run: Runner, plan: SweepPlan) -> Sweep:
+    return Sweep(plan, run.fit(plan.border), run.fits(plan.by_cutoff.values()))

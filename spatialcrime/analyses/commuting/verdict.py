@@ -1,4 +1,4 @@
-"""Do commuting ties help, and does the cutoff matter? Which fits that takes, and the verdict."""
+"""The fixed test of whether commuting ties help: which fits it takes, and its verdict."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,15 +9,19 @@ from spatialcrime.city.city import City
 from spatialcrime.city.commuting import segments_of
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, LEARNED, Neighbors, build_graph
 from spatialcrime.engine.comparison import ScoreGain, score_gain
-from spatialcrime.engine.fit import Fit
+from spatialcrime.engine.fit import Fit, Progress
+from spatialcrime.engine.models.catalog import (
+    LEROUX,
+)
 from spatialcrime.engine.models.fields import TIE_WEIGHT
 from spatialcrime.question.defaults import with_model
 from spatialcrime.question.question import Question
+from spatialcrime.runner import Runner, computation, required
 
 PLACEBOS = 19
 MOST_RETAINED = 0.5
 # Fixed beforehand, so that no choice on the page can shop for a verdict.
-VERDICT_MODEL, VERDICT_TIES = "leroux", Neighbors("commuting", DEFAULT_CUTOFF, LEARNED)
+VERDICT_MODEL, VERDICT_TIES = LEROUX, Neighbors("commuting", DEFAULT_CUTOFF, LEARNED)
 
 
 @dataclass(frozen=True)
@@ -80,7 +84,19 @@ def plan_verdict(city: City, question: Question) -> VerdictPlan:
     )
 
 
-def retained_by_placebo(city: City) -> float:
+def reach_verdict(run: Runner, question: Question) -> Verdict:
+    """The placebos are fitted only if they could overturn it, and count whenever they have been."""
+    plan = plan_verdict(run.city, question)
+    fits = {asked: run.fit(asked).fit for asked in plan.needed}
+    retained = run.need(retained_by_placebo(question))
+    placebos = plan.placebos
+    if not judge(plan, fits, retained).awaits_placebos:
+        placebos = tuple(asked for asked in placebos if run.request_for(asked) in run.outcomes)
+    return judge(plan, fits | {asked: required(own).fit for asked, own in run.fits(placebos).items()}, retained)
+
+
+@computation("Placebo ties", lambda question: Question(question.city))
+def retained_by_placebo(city: City, question: Question, progress: Progress | None) -> float:
     real, placebo = (build_graph(city, replace(VERDICT_TIES, placebo=seed)).learned for seed in (0, 1))
     return float(np.isin(placebo.keys, real.keys).mean()) if real and placebo else 1.0
 

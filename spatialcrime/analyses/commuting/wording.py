@@ -9,7 +9,7 @@ from spatialcrime.city.commuting import SEGMENTS
 from spatialcrime.engine.comparison import CLEAR_SCORE_GAIN, score_gain
 from spatialcrime.engine.models.fields import TIE_WEIGHT
 from spatialcrime.results.result import Result
-from spatialcrime.runner import Outcomes, answered, required
+from spatialcrime.runner import Runner, answered
 from spatialcrime.text import signed
 from spatialcrime.views import sentences
 from spatialcrime.views.tiles import Tile
@@ -88,10 +88,10 @@ def placebo_table(verdict: Verdict) -> pd.DataFrame:
     return pd.DataFrame({"Ties": list(gains), "Gain over border": list(gains.values())}).round(1)
 
 
-def segment_table(plan: VerdictPlan, outcomes: Outcomes) -> pd.DataFrame:
-    border, rows = required(outcomes[plan.border]), []
+def segment_table(run: Runner, plan: VerdictPlan) -> pd.DataFrame:
+    border, rows = run.fit(plan.border), []
     labels = {plan.learned: "Everyone"} | {question: SEGMENTS[key].label for key, question in plan.by_segment.items()}
-    for question, answer in answered(outcomes, labels).items():
+    for question, answer in answered(run.fits(labels)).items():
         gain, ties = score_gain(answer.fit, border.fit), answer.result.graph.learned
         weight = _weight(answer.result.hyperparameters["median"][TIE_WEIGHT.name]) if ties else None
         count = len(ties.pairs) if ties else 0

@@ -1,4 +1,4 @@
-"""Which model should I trust? The fits to compare, and their order."""
+"""The fits to compare, and their order."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +11,15 @@ from spatialcrime.city.city import City
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, EQUAL, LEARNED, Neighbors, build_graph
 from spatialcrime.engine.comparison import CLEAR_SCORE_GAIN, ScoreGain, score_gain
 from spatialcrime.engine.fit import Fit
-from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.catalog import BYM, GLM, LEROUX, MODELS, SPARSE, SPATIAL_ERROR, SPATIAL_LAG
 from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS
 from spatialcrime.errors import InputError
 from spatialcrime.question.defaults import AUTO, declaration_of, with_model
 from spatialcrime.question.question import Question
 
 # The commuting study's models. All are Poisson, under border and commuting neighbors.
-STUDY_MODELS = ("leroux", "bym", "error", "lag", "sparse", "glm")
+STUDY_MODELS = (LEROUX, BYM, SPATIAL_ERROR, SPATIAL_LAG, SPARSE, GLM)
 HOPELESS_CHANCE = 0.001
-_SLOW_MODELS = ("svc", "linear-lag", "linear-error")
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class ComparisonPlan:
     """The Poisson regression whose residuals show the clustering that a model has to explain."""
 
     def quickest_first(self) -> list[Question]:
-        return sorted(self.questions, key=lambda question: question.model in _SLOW_MODELS)
+        return sorted(self.questions, key=lambda question: MODELS[question.model].is_slow)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def plan_comparison(
     usual = [
         with_model(question, key, neighbors, question.family)
         for key in chosen
-        for neighbors in [*of_study, Neighbors("soi"), *(learned if key == "leroux" else [])]
+        for neighbors in [*of_study, Neighbors("soi"), *(learned if key == LEROUX else [])]
     ]
     study = [with_model(question, key, n, "poisson") for key in chosen if key in STUDY_MODELS for n in of_study]
     questions = study if study_only else usual + study if question.family == AUTO else usual
@@ -77,7 +76,7 @@ def plan_comparison(
         raise InputError(
             f"There is nothing to compare. Choose among: {', '.join(STUDY_MODELS if study_only else MODELS)}."
         )
-    return ComparisonPlan(tuple(dict.fromkeys(questions)), with_model(question, "glm", Neighbors(), "poisson"))
+    return ComparisonPlan(tuple(dict.fromkeys(questions)), with_model(question, GLM, Neighbors(), "poisson"))
 
 
 def rank(fits: Mapping[Question, Fit]) -> Ranking | None:

@@ -10,7 +10,12 @@ from spatialcrime.analyses.compare.ranking import ComparisonPlan, Ranking, confo
 from spatialcrime.city.neighbors import Neighbors, build_graph
 from spatialcrime.engine.goodness import Moran, moran_test, morans_i
 from spatialcrime.engine.graph import Graph
-from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.engine.models.catalog import (
+    GLM,
+    LEROUX,
+    MODELS,
+    SPARSE,
+)
 from spatialcrime.engine.models.model import FAMILIES
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.memo import remembered
@@ -18,9 +23,10 @@ from spatialcrime.question.defaults import family_of
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import Answer
 from spatialcrime.results.result import Result
-from spatialcrime.runner import Outcomes, answered, required, required_fits
+from spatialcrime.runner import Fits, Runner, answered, required
 from spatialcrime.text import joined, plural
 from spatialcrime.views import sentences
+from spatialcrime.views.estimates import chosen_factors, rate_ratios
 
 RECOMMENDED, BEST, TIED, WORSE, UNRANKED = "Recommended", "Best score", "Tied", "Worse", "Not comparable"
 RUNNERS_UP = 4
@@ -76,19 +82,19 @@ _KEYS = ["model", "neighbors", "family", *HEADINGS, "aic"]
 
 
 @dataclass(frozen=True, eq=False)
-class ComparisonReport:
+class Standings:
     """Of the models that have been fitted so far."""
 
     plan: ComparisonPlan
-    outcomes: Outcomes
+    outcomes: Fits
 
     @cached_property
     def answers(self) -> dict[Question, Answer]:
-        return answered(self.outcomes, self.plan.questions)
+        return answered({asked: self.outcomes[asked] for asked in self.plan.questions if asked in self.outcomes})
 
     @cached_property
     def ranking(self) -> Ranking | None:
-        return rank(required_fits(self.outcomes, self.answers))
+        return rank({question: answer.fit for question, answer in self.answers.items()})
 
     @property
     def baseline(self) -> Answer:
@@ -152,24 +158,26 @@ class ComparisonReport:
         found: dict[str, pd.DataFrame] = {}
         for question, answer in self.answers.items():
             if question.neighbors == neighbors or not MODELS[question.model].uses_neighbors:
-                found.setdefault(MODELS[question.model].name, answer.factors)
+                found.setdefault(MODELS[question.model].name, chosen_factors(answer.result))
         return found
 
     def ratio_table(self) -> pd.DataFrame:
-        return pd.concat({label(q): a.ratios for q, a in self.answers.items()}, names=["Model"]).reset_index(level=0)
+        return pd.concat(
+            {label(q): rate_ratios(a.result) for q, a in self.answers.items()}, names=["Model"]
+        ).reset_index(level=0)
 
     def neighbor_choices(self) -> dict[str, str]:
         """Those under which Leroux and the sparse model were both asked for."""
-        keys = [question.neighbors for question in self.plan.questions if question.model == "sparse"]
+        keys = [question.neighbors for question in self.plan.questions if question.model == SPARSE]
         return {key: short_neighbors(Neighbors.parse(key)) for key in keys}
 
     def worth_mapping(self) -> list[Question]:
         """Three that differ: the recommended one, and the best sparse and plain models."""
         first = self.ranking.recommended if self.ranking else self.order[0]
-        return [first, *(next((q for q in self.order if q.model == key), first) for key in ("sparse", "glm"))]
+        return [first, *(next((q for q in self.order if q.model == key), first) for key in (SPARSE, GLM))]
 
     def confounding(self, neighbors: str) -> str:
-        ratios, names = self.ratios(neighbors), [MODELS[key].name for key in ("leroux", "sparse")]
+        ratios, names = self.ratios(neighbors), [MODELS[key].name for key in (LEROUX, SPARSE)]
         if not all(name in ratios for name in names):
             return ""
         spatial, restricted = (ratios[name] for name in names)
@@ -206,6 +214,11 @@ class ComparisonReport:
         return row
 
 
+def compare_models(run: Runner, plan: ComparisonPlan) -> Standings:
+    baseline = run.fit(plan.baseline)
+    return Standings(plan, {**run.fits(plan.questions), plan.baseline: baseline})
+
+
 def short_neighbors(neighbors: Neighbors) -> str:
     if neighbors.cutoff is None:
         return "Sphere of influence" if neighbors.rule == "soi" else "Border"
@@ -222,7 +235,7 @@ def label(question: Question) -> str:
 def description(question: Question) -> str:
     ties = f" with {sentences.neighbor_words(Neighbors.parse(question.neighbors))}"
     model = sentences.model_words(question.model, family_of(question))
-    return f"the {model}{ties * MODELS[question.model].uses_neighbors}"
+    return f"the {model}{ties if MODELS[question.model].uses_neighbors else ''}"
 
 
 @remembered

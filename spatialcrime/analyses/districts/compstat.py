@@ -18,7 +18,7 @@ from spatialcrime.question.counts import is_large
 from spatialcrime.question.crimes import cautions
 from spatialcrime.question.question import Question
 from spatialcrime.results.area_figures import count_columns
-from spatialcrime.runner import Task, WithOptions
+from spatialcrime.runner import computation
 
 WHOLE_CITY, ELSEWHERE, UNSHOWN = "Whole city", "No district or location", "Sensitive, in small places"
 MOST_CRIMES = 8
@@ -42,12 +42,8 @@ class CompStat:
         return self.places[:-3]
 
 
-def compstat_task(question: Question, layer: str) -> Task[CompStat]:
-    plain = Question(question.city, question.crimes, question.start, question.end)
-    return Task("CompStat sheet", WithOptions(_compstat, (layer,)), plain)
-
-
-def _compstat(city: City, question: Question, layer: str, progress: Progress | None) -> CompStat:
+@computation("CompStat sheet", Question.of_counts)
+def count_compstat(city: City, question: Question, progress: Progress | None, layer: str) -> CompStat:
     chosen, kinds = recent_change(city, question, layer), main_choices(city)
     found = {"": chosen}
     for place, label in enumerate(kinds):

@@ -11,14 +11,14 @@ from spatialcrime.analyses.districts.compstat import (
     UNSHOWN,
     WHOLE_CITY,
     CompStat,
-    compstat_task,
+    count_compstat,
 )
 from spatialcrime.analyses.recent.counting import BEFORE, FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE
 from spatialcrime.analyses.recent.view import VERDICTS, has_areas, lead_order, totals
 from spatialcrime.city.districts.layers import name_layer
 from spatialcrime.privacy.counts import BAND_WIDTH
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Work
+from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, joined, listed, signed
 from spatialcrime.views import sentences
 from spatialcrime.views.tables import count_column
@@ -160,10 +160,10 @@ def footnotes(sheet: CompStat, against: str) -> list[str]:
 
 
 def compstat_sheet(
-    work: Work, question: Question, layer: str | None = None, against: str = "", place: str = ""
+    run: Runner, question: Question, layer: str | None = None, against: str = "", place: str = ""
 ) -> Content:
     """A row per district or, for one `place`, per crime."""
-    sheet = work.need(compstat_task(question, name_layer(work.city, layer)))
+    sheet = run.need(count_compstat(question, name_layer(run.city, layer)))
     against = against if against in comparisons(sheet) else next(iter(comparisons(sheet)))
     is_place = place in sheet.places
     shown = by_crime(sheet, against, place) if is_place else by_district(sheet, against)
@@ -172,6 +172,9 @@ def compstat_sheet(
         provenance=provenance(sheet, against),
         source=source(sheet, against),
         warnings=warnings(sheet, against, place if is_place else ""),
-        tables=[Table("CompStat", shown), Table("CompStat by crime", in_full(sheet, against), printed=False)],
+        tables={
+            "sheet": Table("CompStat", shown),
+            "every_sheet": Table("CompStat by crime", in_full(sheet, against), printed=False),
+        },
         footnotes=footnotes(sheet, against),
     )

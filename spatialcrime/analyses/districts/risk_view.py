@@ -11,7 +11,7 @@ from spatialcrime.city.districts.layers import name_layer
 from spatialcrime.city.districts.shares import main_districts
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import USUAL_BAR
-from spatialcrime.runner import Work
+from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, plural, times
 from spatialcrime.views import maps, sentences
 from spatialcrime.views.layers import risk_layer
@@ -104,20 +104,20 @@ def footnotes(found: RollUp) -> list[str]:
     return notes + sentences.ranges(int(is_range.sum()), "district")
 
 
-def districts(work: Work, question: Question, layer: str | None = None) -> Content:
-    found = roll_up(work.need(question), name_layer(work.city, layer))
-    most, count = MOST_PRINTED, len(found.districts)
+def risk_by_district(run: Runner, question: Question, layer: str | None = None, most: int = MOST_PRINTED) -> Content:
+    found = roll_up(run.fit(question), name_layer(run.city, layer))
+    count = len(found.districts)
     cut = [f"The table has the {most} highest of {count} districts."] if count > most else []
     return Content(
         headline=headline(found),
         provenance=sentences.provenance(found.result),
         source=f"{found.layer} · {sentences.full_provenance(found.result)}",
         warnings=sentences.warnings(found.result),
-        maps={"": district_map(found)},
-        tables=[
-            Table("Highest-risk districts", short_table(found).head(most)),
-            Table("Risk by district", table(found), DECIMALS, printed=False),
-        ],
+        maps=lambda: {"": district_map(found)},
+        tables={
+            "highest": Table("Highest-risk districts", short_table(found).head(most)),
+            "districts": Table("Risk by district", table(found), DECIMALS, printed=False),
+        },
         footnotes=[*cut, *footnotes(found)],
         methods=[ABOUT],
     )

@@ -185,7 +185,7 @@ def sensitivity(by_bound: ByBound) -> tuple[pd.DataFrame, str]:
     """The svc model under several bounds on how much an effect may vary, and what changes."""
     columns = {}
     for bound, result in by_bound.items():
-        factors = estimates.chosen_factors(result, estimates.rate_ratios(result))
+        factors = estimates.chosen_factors(result)
         cells = estimates.with_interval(factors) + _conclusions(result)["varies"].map({True: ", varies", False: ""})
         columns[f"Bound {bound:g}"] = [*cells, f"{result.criteria['elpd']:,.0f}", f"{result.criteria['dic']:,.0f}"]
     table = pd.DataFrame({"Rate ratio": [*factors["Factor"], "Predictive score", "DIC"], **columns})

@@ -1,4 +1,4 @@
-"""Does movement through an area explain its crime? The five fixed-effects models, and their variations."""
+"""The five fixed-effects models of crime on movement, and their variations."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from spatialcrime.engine.fixed_effects import FALSE_ALARM_CHANCE, FEWEST_ROWS, F
 from spatialcrime.engine.running import reporter
 from spatialcrime.errors import FitError
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Task, WithOptions
+from spatialcrime.runner import computation
 
 BASELINE, PAST, MAIN = "baseline", "past", "1b"
 FORMS = {
@@ -46,7 +46,8 @@ class Explanation:
     """Of passing through, by routing and form."""
 
 
-def explain(city: City, question: Question, setup: Setup, progress: Progress | None = None) -> Explanation:
+@computation("Mobility models", Question.of_counts)
+def explain(city: City, question: Question, progress: Progress | None, setup: Setup) -> Explanation:
     names, year = resolve_year(city, question)
     week, step = week_of(city, names, year, setup), reporter(progress, 10)
 
@@ -101,7 +102,3 @@ def _compared(fits: dict[str, FixedEffects]) -> pd.DataFrame:
             ratio = max(2 * (fit.log_likelihood - fits[SIMPLER[form]].log_likelihood), 0)
             rows[form] |= {"likelihood_ratio": ratio, "p": chdtrc(added, ratio)}
     return pd.DataFrame(rows.values(), list(rows), ["aic", "log_likelihood", "dispersion", "likelihood_ratio", "p"])
-
-
-def explanation_task(question: Question, setup: Setup) -> Task[Explanation]:
-    return Task("Mobility models", WithOptions(explain, (setup,)), question)

@@ -8,7 +8,7 @@ import pandas as pd
 from spatialcrime.analyses.mobility.explanation import BASELINE, FORMS
 from spatialcrime.analyses.mobility.flow_maps import DAYS, clock
 from spatialcrime.analyses.mobility.flows import BORDER, TRANSIT
-from spatialcrime.analyses.mobility.forecast import FOREST, FULL, HISTORICAL, NET, REROUTED, SOCIAL, STANDARD, Forecast
+from spatialcrime.analyses.mobility.learning import FOREST, FULL, HISTORICAL, NET, REROUTED, SOCIAL, STANDARD, Forecast
 from spatialcrime.analyses.mobility.weekly import Setup
 from spatialcrime.analyses.mobility.wording import ROUTINGS, form_words
 from spatialcrime.city.times import HOURS

@@ -2,22 +2,24 @@
 
 from dataclasses import dataclass
 from datetime import date
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.mobility.flows import BORDER, CHECK_INS, Flows, flows_of
+from spatialcrime.analyses.mobility.flows import BORDER, CHECK_INS, TRANSIT, Flows, flows_of
 from spatialcrime.city.choices import name_crimes
 from spatialcrime.city.city import BY_TIME, UNPLACED, City, Span
 from spatialcrime.city.coverage import days_in, intersection
 from spatialcrime.city.times import HOURS, has_clock_times, hour_of_week
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.options import Option
 from spatialcrime.question import crimes
 from spatialcrime.question.counts import counter_for, fine_records
 from spatialcrime.question.exposure import FEWEST_PEOPLE
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Task, WithOptions
+from spatialcrime.runner import computation
 from spatialcrime.text import listed
 
 FEWEST_DAYS, FEWEST_CHECK_INS = 28, 100
@@ -27,14 +29,13 @@ NO_TRIPS = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Setup:
     """How trips are routed, and which areas are modeled. The others stay in the routing."""
 
-    routing: str = BORDER
-    fewest_residents: float = FEWEST_PEOPLE
-    fewest_check_ins: float = FEWEST_CHECK_INS
-    """In a year."""
+    routing: Annotated[str, Option(f"default: {BORDER}", choices=(BORDER, TRANSIT))] = BORDER
+    fewest_residents: Annotated[float, Option("in a modeled area; default: 100", "N", parse=float)] = FEWEST_PEOPLE
+    fewest_check_ins: Annotated[float, Option("a year, likewise; default: 100", "N", parse=float)] = FEWEST_CHECK_INS
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,11 +166,8 @@ class Movement:
     cautions: tuple[str, ...]
 
 
-def movement_task(question: Question, setup: Setup) -> Task[Movement]:
-    return Task("Routing the trips", WithOptions(_movement, (setup,)), question)
-
-
-def _movement(city: City, question: Question, setup: Setup, progress: Progress | None) -> Movement:
+@computation("Routing the trips", Question.of_counts)
+def route_year(city: City, question: Question, progress: Progress | None, setup: Setup) -> Movement:
     names, year = resolve_year(city, question)
     assert city.trip_record
     week = week_of(city, names, year, setup)

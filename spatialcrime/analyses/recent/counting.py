@@ -1,4 +1,4 @@
-"""What changed lately? The last week, four weeks and year to date, against earlier ones."""
+"""The last week, four weeks and year to date, against earlier ones."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -16,7 +16,7 @@ from spatialcrime.privacy.counts import Counts
 from spatialcrime.question import crimes
 from spatialcrime.question.counts import counter_for
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Task
+from spatialcrime.runner import computation
 from spatialcrime.text import listed
 
 WEEK, FOUR_WEEKS, YEAR_TO_DATE = "Last 7 days", "Last 28 days", "Year to date"
@@ -140,9 +140,6 @@ def _earlier(dates: Span, against: str) -> Span:
     return (first, last) if length.days > 28 else _last(length.days, last)
 
 
-def recent_task(question: Question) -> Task[Recent]:
-    return Task("Recent change", _recent, Question(question.city, question.crimes, question.start, question.end))
-
-
-def _recent(city: City, question: Question, engine: str, progress: Progress | None) -> Recent:
+@computation("Recent change", Question.of_counts)
+def recent_by_area(city: City, question: Question, progress: Progress | None) -> Recent:
     return recent_change(city, question)

@@ -12,11 +12,12 @@ from spatialcrime.analyses.recent.counting import (
     YEAR_TO_DATE,
     Comparison,
     Recent,
-    recent_task,
+    recent_by_area,
 )
+from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
 from spatialcrime.results.area_figures import count_columns
-from spatialcrime.runner import Work
+from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, joined, period, plural, signed
 from spatialcrime.views import sentences
 from spatialcrime.views.layers import CONTRASTS, Layer, classed
@@ -167,6 +168,7 @@ def largest(by_area: pd.DataFrame) -> pd.DataFrame:
     return top.assign(Change=changes).replace({"Beyond chance": {"": "No"}})
 
 
+@remembered
 def all_areas(recent: Recent) -> pd.DataFrame:
     tables = {
         title: area_table(recent, change).join(recent.areas["id"].rename("ID"))
@@ -204,22 +206,23 @@ def _percent(change: Comparison) -> str:
     return f"{signed(100 * (change.now.whole_city / earlier - 1))}%" if earlier else DASH
 
 
-def change(work: Work, question: Question, comparison: str = "") -> Content:
-    changes = work.need(recent_task(question))
+def change(run: Runner, question: Question, comparison: str = "") -> Content:
+    changes = run.need(recent_by_area(question))
     known = comparable(changes)
     chosen = known.get(comparison) or next(iter(known.values()))
-    by_area = area_table(changes, chosen)
+    by_area, every = area_table(changes, chosen), all_areas(changes)
     return Content(
         headline=f"{sentences.crime_words(changes.crimes)}. {finding(changes, chosen)}",
         provenance=provenance(changes, chosen),
         source=source(changes),
         warnings=warnings(changes, chosen),
-        maps={"": paint_state(layer(chosen), overlays(chosen))} if len(by_area) else {},
-        tables=[
-            Table("Largest changes", largest(by_area)),
-            Table("The city", city_table(changes)),
-            Table("Change by area", by_area, printed=False, by_area=True),
-        ],
+        maps=lambda: {"": paint_state(layer(chosen), overlays(chosen))} if len(by_area) else {},
+        tables={
+            "largest": Table("Largest changes", largest(by_area)),
+            "city": Table("The city", city_table(changes)),
+            "areas": Table("Change by area", by_area, printed=False, by_area=True),
+            "flagged": Table("Beyond chance", every[every["Beyond chance"] != ""], printed=False),
+        },
         footnotes=footnotes(changes, chosen),
         methods=[ABOUT],
     )

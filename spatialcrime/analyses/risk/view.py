@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from spatialcrime.analyses.spots import wording
-from spatialcrime.analyses.spots.classes import Spots, spots_task
+from spatialcrime.analyses.spots.classes import Spots, find_spots
+from spatialcrime.engine.fit import FAST
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import USUAL_BAR, Bar
-from spatialcrime.runner import Work
-from spatialcrime.views import layers, methods, sentences, tables, ties, tiles
+from spatialcrime.runner import Runner
+from spatialcrime.views import estimates, layers, methods, sentences, tables, ties, tiles
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.view import Content, Table
 
@@ -15,7 +16,7 @@ SPOTS, WELL = "spots", "well"
 
 
 def risk(
-    work: Work,
+    run: Runner,
     question: Question,
     layer: str = "risk",
     overlay: str = WELL,
@@ -24,24 +25,25 @@ def risk(
     certainty: float = USUAL_BAR.certainty,
     area_id: str | None = None,
 ) -> Content:
-    answer, baseline = work.need(question), work.need(replace(question, neighbors="border"))
-    result, bar, area = answer.result, Bar(ratio, certainty), work.area(area_id)
+    answer, is_border = run.fit(question), question.neighbors == "border"
+    baseline = answer if is_border else run.using(FAST).fit(replace(question, neighbors="border"))
+    result, bar, area = answer.result, Bar(ratio, certainty), run.city.row_of(area_id)
     areas, baseline_areas = answer.flagged(bar), baseline.flagged(bar)
 
     headline = sentences.headline(result, areas)
     marks = layers.well_overlays(result, areas) if overlay == WELL else {}
     if overlay == SPOTS:
-        headline, task = sentences.headline(result, areas, brief=True), spots_task(question)
-        if isinstance(spots := work.gather([task]).get(task), Spots):
+        headline, request = sentences.headline(result, areas, brief=True), find_spots(question)
+        if isinstance(spots := run.gather([request]).get(request), Spots):
             marks = wording.spot_overlays(spots, classes := spots.flagged(), dated=True)
             headline += f" {wording.overlay_sentence(classes)}"
     lines = ties.NO_LINES
     if with_ties or area is not None:
-        lines = ties.lines(result, ties.of_city(work.city, result.neighbors.segment), area)
+        lines = ties.lines(result, ties.of_city(run.city, result.neighbors.segment), area)
 
     changed = tables.changed_areas(areas, baseline_areas)
-    figures = tiles.overview(areas)
-    if question.neighbors != "border":
+    figures, model = tiles.overview(areas), estimates.model_figures(result)
+    if not is_border:
         figures = tiles.against_border(result, baseline.result, answer.gain_over(baseline), changed)
     return Content(
         headline=headline,
@@ -50,12 +52,15 @@ def risk(
         warnings=sentences.warnings(result),
         findings=[] if area is None else [f"{areas['label'][area]}: {tiles.area_sentence(result, areas, area, bar)}"],
         tiles=figures,
-        maps={"": paint_state(layers.build_layer(layer, result, areas, baseline_areas, bar), marks, lines, area)},
-        tables=[
-            Table("Highest-risk areas", tables.top_areas(areas), {"Relative risk": 1}),
-            Table("All areas", tables.ranked_areas(areas), printed=False, by_area=True),
-            Table("Changed by the neighbors", changed, printed=False),
-        ],
+        maps=lambda: {
+            "": paint_state(layers.build_layer(layer, result, areas, baseline_areas, bar), marks, lines, area)
+        },
+        tables={
+            "highest": Table("Highest-risk areas", tables.top_areas(areas), {"Relative risk": 1}),
+            "areas": Table("All areas", tables.ranked_areas(areas), printed=False, by_area=True),
+            "changed": Table("Changed by the neighbors", changed, printed=False),
+            "model": Table("Model figures", model, dict.fromkeys(model, 3), printed=False),
+        },
         footnotes=sentences.footnotes(result, areas, bar),
-        methods=[*methods.of_risk(result, bar), *[methods.SPOTS] * (overlay == SPOTS)],
+        methods=[*methods.of_risk(result, bar), *([methods.SPOTS] if overlay == SPOTS else [])],
     )

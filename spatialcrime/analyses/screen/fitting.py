@@ -8,9 +8,8 @@ import pandas as pd
 from cachetools import cached
 from scipy.special import stdtr, stdtrit
 
-from spatialcrime.analyses.screen.view import ScreenReport
-from spatialcrime.city.city import City
-from spatialcrime.engine.fit import Progress
+from spatialcrime.city.city import City, Measure
+from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.engine.models.over_time import SCREEN
 from spatialcrime.engine.panel import PanelFit, fit_panel
 from spatialcrime.engine.parallel import parallel_map
@@ -22,25 +21,29 @@ from spatialcrime.question.periods import FEWEST_PERIODS
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import LARGEST_COEFFICIENT_SD
 from spatialcrime.results.area_figures import scope_of_panel
-from spatialcrime.runner import Task
+from spatialcrime.results.result import Scope
+from spatialcrime.runner import computation
 
 FALSE_ALARM_CHANCE = 0.05
 # A covariate that is smooth across the map has few independent regions, so its errors have heavier tails than normal.
 DEGREES_OF_FREEDOM = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Screen:
+    scope: Scope
+    measures: dict[str, Measure]
     effects: pd.DataFrame
     """By measure, clearest first: step, periods, mean, sd, and the corrected lower, upper and p."""
     skipped: dict[str, str]
     """With the reason."""
 
 
-def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None) -> Screen:
+@computation("Risk-factor screen", over_time)
+def screen(city: City, question: Question, progress: Progress | None, engine: str = FAST) -> Screen:
     """Race, ethnicity and the exposure, which is the rate's own denominator, are tried only if they are covariates."""
-    city, asked = panel.city, panel.question.covariates or ()
-    key = panel.question.exposure
+    panel = prepare_panel(city, question)
+    asked, key = panel.question.covariates or (), panel.question.exposure
     exposure = {key} if key != RESIDENTS_AND_JOBS else {city.measure_for("population"), city.measure_for("jobs")}
     names = [n for n, m in city.measures.items() if n in asked or not (n in exposure or is_about_race(n, m))]
     if not names:
@@ -80,13 +83,4 @@ def screen(panel: Panel, engine: str = "fast", progress: Progress | None = None)
     reach = -stdtrit(DEGREES_OF_FREEDOM, FALSE_ALARM_CHANCE / 2 / len(effects)) * effects["sd"]
     p = (2 * stdtr(DEGREES_OF_FREEDOM, -scores) * len(effects)).clip(upper=1)
     effects = effects.assign(lower=effects["mean"] - reach, upper=effects["mean"] + reach, p=p)
-    return Screen(effects.loc[scores.sort_values(ascending=False).index], skipped)
-
-
-def screen_task(question: Question, engine: str = "fast") -> Task[ScreenReport]:
-    return Task("Risk-factor screen", _screen, over_time(question), engine)
-
-
-def _screen(city: City, question: Question, engine: str, progress: Progress | None) -> ScreenReport:
-    panel = prepare_panel(city, question)
-    return ScreenReport(scope_of_panel(panel), screen(panel, engine, progress), city.measures)
+    return Screen(scope_of_panel(panel), city.measures, effects.loc[scores.sort_values(ascending=False).index], skipped)

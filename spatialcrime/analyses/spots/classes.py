@@ -17,14 +17,14 @@ from spatialcrime.analyses.spots.fitting import (
 )
 from spatialcrime.city.city import City
 from spatialcrime.city.neighbors import Neighbors, build_graph
-from spatialcrime.engine.fit import INTERVAL, Progress, Risks
+from spatialcrime.engine.fit import FAST, INTERVAL, Progress, Risks
 from spatialcrime.question.panel import over_time, prepare_panel
 from spatialcrime.question.periods import Periods
 from spatialcrime.question.question import Question
 from spatialcrime.results.area_figures import scope_of_panel
 from spatialcrime.results.corroboration import CrudeRisks
 from spatialcrime.results.result import RATED, Scope
-from spatialcrime.runner import Task
+from spatialcrime.runner import computation
 
 CERTAINTY = 0.95
 # An area is quiet lately if its trend gave a count as low as its latest less than this chance.
@@ -164,11 +164,8 @@ def sides(chances: pd.Series) -> tuple[pd.Series, pd.Series]:
     return chances > CERTAINTY, chances < 1 - CERTAINTY
 
 
-def spots_task(question: Question, engine: str = "fast") -> Task[Spots]:
-    return Task("Hot and cold spots", _spots, over_time(question), engine)
-
-
-def _spots(city: City, question: Question, engine: str, progress: Progress | None) -> Spots:
+@computation("Hot and cold spots", over_time)
+def find_spots(city: City, question: Question, progress: Progress | None, engine: str = FAST) -> Spots:
     panel = prepare_panel(city, question)
     fits = fit_spots(panel, engine, progress)
     limits, expected = np.nansum(panel.limits * panel.observed, axis=1), np.nansum(panel.expected, axis=0)

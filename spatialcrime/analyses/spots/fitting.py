@@ -1,11 +1,11 @@
-"""Where is it high and gaining on the city, or low and falling behind it?"""
+"""The models of each area's level and growth, and the city's own trend."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import betainc, gammaincc, ndtri, stdtrit
 
-from spatialcrime.engine.fit import INTERVAL, Progress
+from spatialcrime.engine.fit import FAST, INTERVAL, Progress
 from spatialcrime.engine.models.over_time import RISK
 from spatialcrime.engine.panel import PanelFit, fit_panel
 from spatialcrime.engine.parallel import parallel_map
@@ -24,7 +24,7 @@ class SpotFits:
     """Its ratios are over the whole span, from the middle of the first period to the middle of the last."""
 
 
-def fit_spots(panel: Panel, engine: str = "fast", progress: Progress | None = None) -> SpotFits:
+def fit_spots(panel: Panel, engine: str = FAST, progress: Progress | None = None) -> SpotFits:
     check_engine(engine)
     models = (
         panel.declared(RISK, panel.covariates(panel.question.covariates or ())),

@@ -1,9 +1,9 @@
 """The map of hot and cold spots, and the two maps and the trend behind it."""
 
 from spatialcrime.analyses.spots import charts, wording
-from spatialcrime.analyses.spots.classes import CITY, spots_task
+from spatialcrime.analyses.spots.classes import CITY, find_spots
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Work
+from spatialcrime.runner import Runner
 from spatialcrime.views import methods, sentences
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.sentences import panel_provenance, panel_source
@@ -11,10 +11,9 @@ from spatialcrime.views.tables import TOP_AREAS
 from spatialcrime.views.view import Content, Table
 
 
-def spots(work: Work, question: Question, against: str = CITY, area_id: str | None = None) -> Content:
-    found, area = work.need(spots_task(question)), work.area(area_id)
+def spot_map(run: Runner, question: Question, against: str = CITY, area_id: str | None = None) -> Content:
+    found, area = run.need(find_spots(question, run.engine)), run.city.row_of(area_id)
     areas = found.flagged(against)
-    layer, marks = wording.class_layer(found, areas), wording.spot_overlays(found, areas)
     picked = [] if area is None else [areas.loc[area]]
     top = wording.top_spots(found, areas)
     return Content(
@@ -24,18 +23,20 @@ def spots(work: Work, question: Question, against: str = CITY, area_id: str | No
         warnings=wording.warnings(found),
         findings=[f"{row['label']}: {wording.of_area(found, row, against)[1]}" for row in picked],
         tiles=wording.figures(found, areas),
-        maps={"": paint_state(layer, marks, selected=area)},
-        tables=[
-            Table(f"Top {TOP_AREAS} areas to watch", top, {"Relative risk": 1}),
-            Table("Spots by area", wording.ranked(found, areas), printed=False, by_area=True),
-        ],
+        maps=lambda: {
+            "": paint_state(wording.class_layer(found, areas), wording.spot_overlays(found, areas), selected=area)
+        },
+        tables={
+            "watch": Table(f"Top {TOP_AREAS} areas to watch", top, {"Relative risk": 1}),
+            "areas": Table("Spots by area", wording.ranked(found, areas), printed=False, by_area=True),
+        },
         footnotes=[*wording.unwatched(areas), *wording.footnotes(found)],
         methods=[methods.SPOTS],
     )
 
 
-def trend(work: Work, question: Question, against: str = CITY, period: str | None = None) -> Content:
-    found = work.need(spots_task(question))
+def trend(run: Runner, question: Question, against: str = CITY, period: str | None = None) -> Content:
+    found = run.need(find_spots(question, run.engine))
     areas, period = found.flagged(against), period if period in found.periods.labels else None
     rates, unit = wording.group_rates(found, areas)
     return Content(
@@ -43,12 +44,12 @@ def trend(work: Work, question: Question, against: str = CITY, period: str | Non
         provenance=panel_provenance(found),
         source=panel_source(found),
         warnings=wording.warnings(found),
-        maps={
+        maps=lambda: {
             f"Relative risk, {period or 'all periods'}": paint_state(*wording.risk_map(found, areas, period)),
             "Growth": paint_state(*wording.growth_map(found, areas, against)),
         },
-        charts=[charts.group_trends(found, rates, unit)],
-        tables=[Table(unit, rates.reset_index(names="Period"), printed=False)],
+        charts=lambda: [charts.group_trends(found, rates, unit)],
+        tables={"rates": Table(unit, rates.reset_index(names="Period"), printed=False)},
         footnotes=wording.footnotes(found),
         methods=[methods.SPOTS],
     )

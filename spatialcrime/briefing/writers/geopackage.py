@@ -20,9 +20,9 @@ _OPTIONS = {"VERSION": "1.2"}
 def write(handout: Handout) -> bytes:
     layers: dict[str, pd.DataFrame] = {}
     for number, view in enumerate(handout.views, 1):
-        if view.maps or any(table.by_area for table in view.tables):
+        if view.maps or any(table.by_area for table in view.tables.values()):
             layers[f"{view.recipe.kind}_{number}"] = _areas(handout.city, view)
-        for table in view.tables:
+        for table in view.tables.values():
             if len(table.frame) and not table.by_area:
                 layers[f"{view.recipe.kind}_{number}_{table.name}"] = table.frame
     layers["about"] = pd.DataFrame(handout.statements(), columns=["part", "kind", "text"])
@@ -41,7 +41,7 @@ def _areas(city: City, view: View) -> gpd.GeoDataFrame:
         shapes = city.areas.geometry.to_numpy()
     labels = [feature["properties"]["label"] for feature in geometry["features"]]
     areas = pd.DataFrame({"ID": view.boundaries.ids, "Area": labels})
-    for table in view.tables:
+    for table in view.tables.values():
         if table.by_area:
             areas = areas.join(table.frame[[name for name in table.frame if name not in areas]])
     for number, state in enumerate(view.maps.values(), 1):

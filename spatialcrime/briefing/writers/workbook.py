@@ -20,7 +20,7 @@ def write(handout: Handout) -> bytes:
         sheet = _sheet(book, "About", about, handout.title, [handout.subtitle])
         sheet.set_column(2, 2, 120, book.add_format({"text_wrap": True, "valign": "top"}))
         for number, view in enumerate(handout.views, 1):
-            for place, table in enumerate(table for table in view.tables if len(table.frame)):
+            for place, table in enumerate(table for table in view.tables.values() if len(table.frame)):
                 name = re.sub(r"[^\w ,.%-]", "", f"{number}.{place + 1} {table.name}")[:31].strip()
                 _sheet(book, name, table, f"{view.title}: {table.name}", [view.headline, view.dated_source])
     return file.getvalue()

@@ -12,7 +12,7 @@ from spatialcrime.engine.ep.hyperparameters import Hyperparameters
 from spatialcrime.engine.ep.joint import Redrawn
 from spatialcrime.engine.ep.marginals import RiskGrid
 from spatialcrime.engine.ep.propagation import Conditional, Mixture, Propagation
-from spatialcrime.engine.fit import INTERVAL, Fit, LocalCoefficients, Progress, Risks
+from spatialcrime.engine.fit import FAST, INTERVAL, Fit, LocalCoefficients, Progress, Risks
 from spatialcrime.engine.likelihood import log_likelihood
 from spatialcrime.engine.models.model import Model
 from spatialcrime.engine.running import UNSETTLED, checked, numerical_guard
@@ -80,7 +80,7 @@ def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
     shared = len(model.fixed)
     values, dic_by_area = criteria(model, pointwise, leave_one_out, size)
     return Fit(
-        engine="fast",
+        engine=FAST,
         coefficients=mixed_coefficients(model, weights, means[:, :shared], variances[:, :shared]),
         hyperparameters=mixture.hyperparameters,
         risks=risks,

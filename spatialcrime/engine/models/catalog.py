@@ -10,6 +10,8 @@ from spatialcrime.engine.models import fields
 from spatialcrime.engine.models.model import INTERCEPT, Covariate, Model, Term
 from spatialcrime.engine.models.priors import Prior, Variance
 
+LEROUX, BYM, BESAG, SPATIAL_ERROR, SPATIAL_LAG, SPARSE = "leroux", "bym", "besag", "error", "lag", "sparse"
+SVC, GLM, GWPR, LINEAR_LAG, LINEAR_ERROR = "svc", "glm", "gwpr", "linear-lag", "linear-error"
 # Without an effect per area, Poisson intervals are far too narrow.
 POISSON_FIRST, NEGBIN_FIRST = ("poisson", "negbin"), ("negbin", "poisson")
 
@@ -45,6 +47,9 @@ class Declaration:
     learns_tie_weight: bool = False
     is_bayesian: bool = True
     """The others have a fitting method of their own, in place of the two engines."""
+    has_kernel: bool = False
+    is_slow: bool = False
+    """To fit or to load, so that a page which fills in as it goes leaves it for last."""
 
     def prior_roles(self, family: str) -> list[str]:
         roles = [*self.variance_roles, *(["size"] if family == "negbin" else []), "slope"]
@@ -66,14 +71,14 @@ def _varying_coefficients(given: TermInputs) -> tuple[Term, ...]:
 
 # From the most usual to the least: among models that predict equally well, the earliest is recommended.
 MODELS = {
-    "leroux": Declaration(
+    LEROUX: Declaration(
         "Leroux",
         "Use this first: it learns from the data how much neighbors resemble each other.",
         lambda given: (fields.leroux_car(given.graph, given.variance("tau2")),),
         ("area",),
         learns_tie_weight=True,
     ),
-    "bym": Declaration(
+    BYM: Declaration(
         "BYM",
         "Use this to split each area’s risk into a part shared with its neighbors and a part of its own.",
         lambda given: (
@@ -83,26 +88,26 @@ MODELS = {
         ("area",),
         learns_tie_weight=True,
     ),
-    "besag": Declaration(
+    BESAG: Declaration(
         "Besag",
         "Use this for a smooth map of lasting risk, with one area’s spike treated as noise.",
         lambda given: (fields.scaled_car(given.graph, given.variance("tau2")),),
         ("field",),
         NEGBIN_FIRST,
     ),
-    "error": Declaration(
+    SPATIAL_ERROR: Declaration(
         "Spatial error",
         "Use this when unmeasured causes of crime are likely to be shared between neighbors.",
         lambda given: (fields.spatial_error(given.graph, given.variance("tau2")),),
         ("area",),
     ),
-    "lag": Declaration(
+    SPATIAL_LAG: Declaration(
         "Spatial lag",
         "Use this when conditions in one area may raise crime in its neighbors, to measure that spillover.",
         lambda given: (fields.spatial_lag(given.graph, given.variance("tau2"), given.fixed_design),),
         ("area",),
     ),
-    "sparse": Declaration(
+    SPARSE: Declaration(
         "Sparse",
         "Use this to check whether the spatial effects are hiding a factor’s link with crime.",
         lambda given: (
@@ -113,37 +118,41 @@ MODELS = {
         ("pattern",),
         NEGBIN_FIRST,
     ),
-    "svc": Declaration(
+    SVC: Declaration(
         "Varying coefficients",
         "Use this to find out whether a factor matters more in some parts of the city than in others.",
         _varying_coefficients,
         ("field", "local"),
         NEGBIN_FIRST,
+        is_slow=True,
     ),
-    "glm": Declaration(
+    GLM: Declaration(
         "Plain regression (GLM)",
         "Use this as a baseline: it has the factors alone and ignores neighbors.",
         families=NEGBIN_FIRST,
         uses_neighbors=False,
     ),
-    "gwpr": Declaration(
+    GWPR: Declaration(
         "Geographically weighted (GWPR)",
         "Use this to explore local patterns, with a separate regression around every area.",
         families=("quasipoisson", "poisson"),
         uses_neighbors=False,
         is_bayesian=False,
+        has_kernel=True,
     ),
-    "linear-lag": Declaration(
+    LINEAR_LAG: Declaration(
         "Linear lag",
         "Use this to match a textbook spatial lag regression on log rates, when counts are high.",
         families=("normal",),
         is_bayesian=False,
+        is_slow=True,
     ),
-    "linear-error": Declaration(
+    LINEAR_ERROR: Declaration(
         "Linear error",
         "Use this to match a textbook spatial error regression on log rates, when counts are high.",
         families=("normal",),
         is_bayesian=False,
+        is_slow=True,
     ),
 }
 

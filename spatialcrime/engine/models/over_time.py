@@ -8,14 +8,13 @@ from scipy import sparse
 
 from spatialcrime.engine.graph import Graph
 from spatialcrime.engine.models import fields
-from spatialcrime.engine.models.catalog import MODELS, TermInputs, with_slope_prior
+from spatialcrime.engine.models.catalog import BYM, MODELS, TermInputs, with_slope_prior
 from spatialcrime.engine.models.model import LinearCombination, Model
 from spatialcrime.engine.models.priors import Prior, Variance
 
 RISK, SCREEN = "risk", "screen"
 GROWTH_MODELS = {"both": "As much as the data show", "independent": "Not at all", "smooth": "Fully"}
 """How far an area's trend follows its neighbors'."""
-RISK_MODEL = "bym"
 FEWEST_YEARS = 3
 
 
@@ -65,7 +64,7 @@ def declare_panel(
     levels = [fields.independent(size, given.variance("sigma2"))]
     slopes, passing = [fields.independent(size, of_change("sigma2_growth"))] * declaration.own_slopes, []
     if declaration.spatial_levels:
-        levels = list(MODELS[RISK_MODEL].terms(given))
+        levels = list(MODELS[BYM].terms(given))
     if declaration.smooth_slopes:
         slopes.insert(0, fields.scaled_car(nearby, of_change("tau2_growth")))
     if slopes and data.family == "negbin" and FEWEST_YEARS <= len(set(years)) < len(years):

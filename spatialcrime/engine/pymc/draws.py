@@ -6,7 +6,7 @@ from scipy import sparse
 
 from spatialcrime.engine.criteria import Pointwise, criteria, hold_out
 from spatialcrime.engine.ep.joint import Sampled
-from spatialcrime.engine.fit import Fit, LeaveOneOut, LocalCoefficients, Risks, drawn_coefficients, quantile_table
+from spatialcrime.engine.fit import PYMC, Fit, LeaveOneOut, LocalCoefficients, Risks, drawn_coefficients, quantile_table
 from spatialcrime.engine.likelihood import log_likelihood, tilt
 from spatialcrime.engine.models.model import SIZE, Model
 from spatialcrime.engine.pymc.translation import field_name
@@ -27,7 +27,7 @@ def summarize(model: Model, draws: dict[str, np.ndarray], diagnostics: dict[str,
     leave_one_out = _held_out(model, draws, sizes)
     values, dic_by_area = criteria(model, pointwise, leave_one_out, size)
     return Fit(
-        engine="pymc",
+        engine=PYMC,
         coefficients=drawn_coefficients(model.names, beta),
         hyperparameters=quantile_table({p.name: draws[p.name] for p in model.hyperparameters}),
         risks=Risks.from_draws(log_risk),

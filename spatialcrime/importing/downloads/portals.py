@@ -87,7 +87,7 @@ def _condition(feed: Feed, sample: Callable[[], Rows], since: str) -> str:
         rows = sample()
         column = next(iter(date_columns(as_sheet(feed.url, _as_text(rows)), None, False)), None) if rows else None
     if not column or not re.fullmatch(r"\w+", column):
-        raise InputError(f"The feed at {feed.url} has no date column that is recognized. Name it with --date.")
+        raise InputError(f"The feed at {feed.url} has no date column that is recognized. Name it.", "date")
     return " AND ".join(f"({part})" for part in (f"{column} >= {since}", feed.where) if part)
 
 

@@ -132,8 +132,8 @@ def in_degrees(frame: gpd.GeoDataFrame, path: Path, crs: CRS | None) -> tuple[gp
         own_crs = LONGITUDE_LATITUDE if is_small else crs
     if own_crs is None:
         raise InputError(
-            f"{path.name} does not say what its coordinates are. Include its .prj file, or give the coordinate system "
-            "(--crs)."
+            f"{path.name} does not say what its coordinates are. Include its .prj file, or give the coordinate system.",
+            "crs",
         )
     shapes = frame.geometry.set_crs(own_crs, allow_override=True).force_2d().to_crs(LONGITUDE_LATITUDE)
     if not np.isfinite(shapes.total_bounds).all():

@@ -59,7 +59,7 @@ def parse_crs(text: str | None) -> CRS | None:
     try:
         return CRS(text) if text else None
     except CRSError as error:
-        raise InputError(f'"{text}" is not a known coordinate system (--crs). Write it like EPSG:2263.') from error
+        raise InputError(f'"{text}" is not a known coordinate system. Write it like EPSG:2263.', "crs") from error
 
 
 def read_coordinates(sheet: Sheet, sources: Sources) -> Coordinates | None:
@@ -96,12 +96,12 @@ def find_system(name: str, points: Coordinates, locator: Locator) -> str:
         else "None that is known for this place puts them inside the city."
     )
     problem = f"{' and '.join(points.columns)} in {name} are not latitude and longitude."
-    raise AmbiguityError(f"{problem} Name their coordinate system with --crs. {advice}", "crs", choices)
+    raise AmbiguityError(f"{problem} Name their coordinate system. {advice}", "crs", choices=choices)
 
 
 def _as_written(sheet: Sheet, sources: Sources) -> Coordinates | None:
     if bool(sources.x) != bool(sources.y):
-        raise InputError("Name both the X and the Y column (--x and --y).")
+        raise InputError("Name both the X and the Y column.", "x", "y")
     given = [(sheet.named(sources.x), sheet.named(sources.y))] if sources.x and sources.y else []
     for pair in [*given, *((sheet.first(x), sheet.first(y)) for x, y in _PAIRS)]:
         if len(columns := list(filter(None, pair))) == 2:

@@ -204,7 +204,8 @@ def _places(sources: Sources, grid: Locator | None = None) -> tuple[np.ndarray, 
             if points.projected and system is None:
                 raise InputError(
                     f"{' and '.join(points.columns)} in {path.name} are not latitude and longitude. Without "
-                    "boundaries to check against, their coordinate system has to be named (--crs)."
+                    "boundaries to check against, their coordinate system has to be named.",
+                    "crs",
                 )
             found.append(
                 np.column_stack(points.in_degrees(system) if system and points.projected else (points.x, points.y))

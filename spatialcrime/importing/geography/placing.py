@@ -18,7 +18,6 @@ from spatialcrime.importing.tables.sheet import Sheet
 from spatialcrime.text import listed, squash
 
 SAMPLE_ROWS = 2000
-_SAY_MORE = "under “Say more about the files”"
 _AREA_NAMES = r".*(geoid|geocode|fips|tract|block|beat|lsoa).*|bg|area(id|code)?"
 
 
@@ -59,7 +58,7 @@ class Placer:
             if both.any():
                 notes[-1] += (
                     f" It disagrees with the coordinates in {(own != area)[both].mean():.0%} of rows. To ignore it, "
-                    f"choose “Place incidents by their coordinates alone” {_SAY_MORE} (--place coordinates)."
+                    "choose to place incidents by their coordinates alone."
                 )
             area, has_location = np.where(own == UNPLACED, area, own), has_location | (sheet[column] != "").to_numpy()
         return Placement(area.astype("int32"), longitude, latitude, has_location, notes)
@@ -99,11 +98,15 @@ class Placer:
 def check_placed(name: str, columns: list[str], says_where: bool, area: np.ndarray, has_location: np.ndarray) -> None:
     if not says_where:
         raise InputError(
-            f"{name} has no latitude and longitude, no X and Y, and no column of area ids. Name them {_SAY_MORE} "
-            f"(--x and --y, or --id). Its columns are: {listed(columns, 30)}."
+            f"{name} has no latitude and longitude, no X and Y, and no column of area ids. Name them. "
+            f"Its columns are: {listed(columns, 30)}.",
+            "x",
+            "y",
+            "id",
         )
     if (area != UNPLACED).sum() <= 0.01 * has_location.sum():
         raise InputError(
             f"Hardly any row of {name} lies inside the boundaries. Check that both files are of the same "
-            "city, that latitude and longitude are not swapped, and that the coordinate system (--crs) is right."
+            "city, that latitude and longitude are not swapped, and that the coordinate system is right.",
+            "crs",
         )

@@ -64,7 +64,7 @@ class Draft:
 def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) -> Draft:
     """With no files, the stored rows are counted anew. `given` is `sources` without the options of earlier imports."""
     if sources.count not in (None, OFFENSES, REPORTS):
-        raise InputError(f'--count must be {OFFENSES} or {REPORTS}, and not "{sources.count}".')
+        raise InputError(f'Count {OFFENSES} or {REPORTS}, and not "{sources.count}".', "count")
     stated_end, timezone = sources.stated_end(), timezone_of(sources.timezone, city.areas)
     frames, readings, mapping, restored = [], [], city.mapping, 0
     reasons = Counter[str]()
@@ -184,7 +184,7 @@ def _at_points(rows: pd.DataFrame, sources: Sources) -> np.ndarray:
         try:
             latitude, longitude = map(float, point.split(","))
         except ValueError as error:
-            raise InputError(f'"{point}" is not a point (--exclude). Write it like 38.9072,-77.0369.') from error
+            raise InputError(f'"{point}" is not a point. Write it like 38.9072,-77.0369.', "exclude") from error
         gaps = np.maximum((rows["latitude"] - latitude).abs(), (rows["longitude"] - longitude).abs())
         found |= (gaps * METERS_PER_DEGREE < EXCLUDED_METERS).to_numpy()
     return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from spatialcrime.errors import InputError
+from spatialcrime.errors import AmbiguityError, InputError
 from spatialcrime.importing.incidents.district_columns import district_columns
 from spatialcrime.importing.sources import REPORTS, Sources
 from spatialcrime.importing.tables.sheet import Sheet
@@ -73,7 +73,7 @@ def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()
         time_of_day=sheet.first(*_TIME_OF_DAY),
         minute=sheet.first("minute"),
         type=crime_type,
-        weight=sheet.require(sources.weight, "--weight") if sources.weight else weight,
+        weight=sheet.require(sources.weight, "weight") if sources.weight else weight,
         report_id=_report_id(sheet, sources),
         districts=district_columns(sheet),
         flags=flags,
@@ -85,7 +85,7 @@ def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()
 def _report_id(sheet: Sheet, sources: Sources) -> str | None:
     """To count reports, a case number comes before an id that may be the offense's own."""
     if sources.report:
-        return sheet.require(sources.report, "--report")
+        return sheet.require(sources.report, "report")
     if sources.count != REPORTS:
         return sheet.first(*_REPORT_ID)
     if column := report_number(sheet):
@@ -99,7 +99,7 @@ def report_number(sheet: Sheet) -> str | None:
 
 def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     if given:
-        return [sheet.require(given, "--date")]
+        return [sheet.require(given, "date")]
     dated = [c for c, cells in sheet.cells.items() if cells.iloc[0] != "" or (cells != "").any()]
     occurred = _only(sheet, dated, _OCCURRED, "the date", "date")
     reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
@@ -122,7 +122,7 @@ def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
 
 def _type(sheet: Sheet, sources: Sources, stored_types: Collection[str]) -> str | None:
     if sources.type and (sheet.named(sources.type) or not sources.type_name):
-        column: str | None = sheet.require(sources.type, "--type")
+        column: str | None = sheet.require(sources.type, "type")
     else:
         opening = sheet.cells.head(500)
         worded = [c for c in sheet.columns if re.search("[A-Za-z]{3}|[^ -~]{2}", " ".join(opening[c].tolist()))]
@@ -134,13 +134,16 @@ def _type(sheet: Sheet, sources: Sources, stored_types: Collection[str]) -> str 
             tiers = (classes, *tiers[:2])
         column = next(filter(None, (_only(sheet, tier, _TYPE, "the crime type", "type") for tier in tiers)), None)
         if column is None and not sources.type_name:
-            otherwise = " If every row is of one type, name it with --type-name."
-            raise sheet.which("is the crime type", "type", worded or sheet.columns, otherwise)
+            which = sheet.which("is the crime type", "type", worded or sheet.columns)
+            message = f"{which} If every row is of one type, name that instead."
+            raise AmbiguityError(message, "type", "type_name", choices=which.choices)
     types = sheet[column].unique() if column else []
     if len(types) > MOST_TYPES or max(map(len, types), default=0) > LONGEST_TYPE:
         raise InputError(
             f"{column} in {sheet.name} reads like narratives, which are never stored. "
-            "Choose the column of crime types (--type), or give one crime type for every row (--type-name)."
+            "Choose the column of crime types, or give one crime type for every row.",
+            "type",
+            "type_name",
         )
     return column
 

@@ -26,7 +26,7 @@ def has_flag(readings: list[Reading], flag: str) -> bool:
 def check_flags(flags: Sequence[str], readings: list[Reading]) -> None:
     if lacking := [flag for flag in flags if not has_flag(readings, flag)]:
         first = readings[0]
-        raise InputError(f'{first.name} has no column "{lacking[0]}" (--flag). It has: {listed(first.columns, 30)}.')
+        raise InputError(f'{first.name} has no column "{lacking[0]}". It has: {listed(first.columns, 30)}.', "flag")
 
 
 def with_reasons(city: City, readings: list[Reading], reasons: Counter[str], cleared: Sequence[str]) -> City:

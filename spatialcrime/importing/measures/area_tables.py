@@ -74,7 +74,7 @@ def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series:
     sheets = [read_sheet(Path(path)) for path in sources.table]
     own = Sheet(boundaries.attributes.name, boundaries.attributes.cells.drop(columns=boundaries.id_column))
     if sources.period and sheets and not continues_series and not any(sheet.named(sources.period) for sheet in sheets):
-        raise missing_column(sources.period, "--period", [column for sheet in sheets for column in sheet.columns])
+        raise missing_column(sources.period, "period", [column for sheet in sheets for column in sheet.columns])
     by_unit: dict[str, list[Joined]] = {}
     for sheet in sheets:
         joined = join(
@@ -96,8 +96,8 @@ def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series:
     return tables
 
 
-def missing_column(name: str, flag: str, columns: list[str]) -> InputError:
-    return InputError(f'No table has a column "{name}" ({flag}). The columns are: {listed(columns, 30)}.')
+def missing_column(name: str, option: str, columns: list[str]) -> InputError:
+    return InputError(f'No table has a column "{name}". The columns are: {listed(columns, 30)}.', option)
 
 
 def _in_series(sheet: Sheet, sheets: list[Sheet]) -> bool:
@@ -187,7 +187,7 @@ def _measure_values(sheet: Sheet, column: str, notes: list[str]) -> np.ndarray |
         return None
     if measures_sensitive_crime(column):
         notes.append(
-            f"{sheet.name}: {column} looks like a sensitive crime, so it can come in only as counts (--counts)."
+            f"{sheet.name}: {column} looks like a sensitive crime, so it can come in only as a column of crime counts."
         )
         return None
     if unreadable.any():

@@ -53,7 +53,8 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
         line = repeated.idxmax()
         raise InputError(
             f"{sheet.name}, line {line}: area {boundaries.areas['id'][cells['_area'][line]]} appears again with other "
-            "values. A table needs one row for each area, or for each area and period with a period column (--period)."
+            "values. A table needs one row for each area, or for each area and period with a period column.",
+            "period",
         )
     if stacked:
         lines = cells[list(keys)].drop_duplicates().sort_values(list(keys)).index
@@ -110,5 +111,6 @@ def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matc
             return found[0]
     raise InputError(
         f"No column of {sheet.name} holds the areas' ids, which look like {ids.iloc[0]}. Check that it is "
-        "for the same kind of area and census year, or name the boundaries' area id column (--id)."
+        "for the same kind of area and census year, or name the boundaries' area id column.",
+        "id",
     )

@@ -53,7 +53,7 @@ def _from_dates(sheet: Sheet, column: str) -> pd.PeriodIndex:
         raise sheet.fault(column, days.isna(), "is not a period. Write periods like 2024, 2024-Q1 or 2024-03.")
     if days.to_period("M").nunique() < days.nunique():
         raise sheet.fault(
-            column, np.ones(1, bool), "starts a series finer than months. Give it as an incident file (--incidents)."
+            column, np.ones(1, bool), "starts a series finer than months. Give it as an incident file.", "incidents"
         )
     # A month that is written as one stays one. Full dates show their spacing, a few mistyped ones aside.
     rows = pd.Series(days.year * 12 + days.month).value_counts()

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
 from spatialcrime.city.times import MONTH, NO_TIME
 from spatialcrime.errors import AmbiguityError, InputError
+from spatialcrime.importing.sources import DAY_FIRST, MONTH_FIRST
 from spatialcrime.importing.tables.clock import (
     CLOCK,
     DAY_SECONDS,
@@ -25,7 +26,6 @@ from spatialcrime.importing.tables.clock import (
 )
 from spatialcrime.importing.tables.sheet import Sheet
 
-MONTH_FIRST, DAY_FIRST = "month-first", "day-first"
 DATE_ORDERS = {MONTH_FIRST: "Month first: 01/02 is January 2", DAY_FIRST: "Day first: 01/02 is February 1"}
 _ZONE = r"\s*(?:(?P<utc>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)"
 _STAMP = (
@@ -78,11 +78,10 @@ class Stamps:
             rows = (self._either_order & rows)[self._codes]
             return str(self.sheet.fault(self.column, rows, problem)) if rows.any() else ""
 
-        advice = "Give --date-order month-first or --date-order day-first."
         return DateOrder(
             first(self._a > 12, "has the day first, and other dates have the month first. Save them all one way."),
             bool(first(self._b > 12, "")),
-            first(self._a != self._b, f"could be month or day first. {advice}"),
+            first(self._a != self._b, "could be month or day first."),
         )
 
     def local_times(self, day_first: bool, timezone: str) -> Moments:
@@ -157,7 +156,7 @@ def resolve_order(columns: Iterable[DateOrder], usual: str | None = None) -> str
     if conflict or month_first:
         return DAY_FIRST if conflict else MONTH_FIRST
     if not usual and (doubt := next((column.doubt for column in columns if column.doubt), "")):
-        raise AmbiguityError(doubt, "date_order", DATE_ORDERS)
+        raise AmbiguityError(doubt, "date_order", choices=DATE_ORDERS)
     return usual
 
 

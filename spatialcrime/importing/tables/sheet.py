@@ -32,10 +32,10 @@ class Sheet:
         exact = [column for column in self.columns if column == name]
         return next(iter(exact or self.matching(re.escape(squash(name)))), None)
 
-    def require(self, name: str, flag: str) -> str:
+    def require(self, name: str, option: str) -> str:
         if column := self.named(name):
             return column
-        raise InputError(f'{self.name} has no column "{name}" ({flag}). Its columns are: {listed(self.columns, 30)}.')
+        raise InputError(f'{self.name} has no column "{name}". Its columns are: {listed(self.columns, 30)}.', option)
 
     def matching(self, *patterns: str) -> list[str]:
         """The columns whose squashed names match a pattern, in the order of the patterns."""
@@ -45,16 +45,15 @@ class Sheet:
     def first(self, *patterns: str) -> str | None:
         return next(iter(self.matching(*patterns)), None)
 
-    def which(self, what: str, option: str, columns: list[str], otherwise: str = "") -> AmbiguityError:
+    def which(self, what: str, option: str, columns: list[str]) -> AmbiguityError:
         examples = {column: f"{column} (such as {self.cells[column].iloc[0][:30]})" for column in columns}
-        message = f"Which column of {self.name} {what}? Give --{option} with one of: {listed(columns)}.{otherwise}"
-        return AmbiguityError(message, option, examples)
+        return AmbiguityError(f"Which column of {self.name} {what}?", option, choices=examples)
 
-    def fault(self, column: str, where: pd.Series | np.ndarray, problem: str) -> InputError:
+    def fault(self, column: str, where: pd.Series | np.ndarray, problem: str, *options: str) -> InputError:
         """An error that points at the first cell where `where` is true."""
         row = int(np.argmax(where))
         value = self[column].iloc[row][:60]
-        return InputError(f'{self.name}, line {self.cells.index[row]}: "{value}" in {column} {problem}')
+        return InputError(f'{self.name}, line {self.cells.index[row]}: "{value}" in {column} {problem}', *options)
 
 
 def as_sheet(name: str, frame: pd.DataFrame, first_line: int = 1) -> Sheet:

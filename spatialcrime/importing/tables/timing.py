@@ -10,8 +10,9 @@ from tzfpy import get_tz
 from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
 from spatialcrime.city.times import NO_TIME
 from spatialcrime.errors import InputError
+from spatialcrime.importing.sources import DAY_FIRST
 from spatialcrime.importing.tables.clock import times_of_day
-from spatialcrime.importing.tables.dates import DAY_FIRST, DateOrder, Moments, Stamps, from_parts, resolve_order
+from spatialcrime.importing.tables.dates import DateOrder, Moments, Stamps, from_parts, resolve_order
 from spatialcrime.importing.tables.numbers import BLANKS, read_numbers
 from spatialcrime.importing.tables.sheet import Sheet
 from spatialcrime.text import squash
@@ -56,7 +57,7 @@ def timezone_of(given: str | None, areas: gpd.GeoDataFrame) -> str:
     try:
         return ZoneInfo(given or get_tz(point.x, point.y)).key
     except (KeyError, ValueError, OSError) as error:
-        raise InputError(f'"{given}" is not a known time zone (--timezone). Write it like America/Chicago.') from error
+        raise InputError(f'"{given}" is not a known time zone. Write it like America/Chicago.', "timezone") from error
 
 
 def _moments(

@@ -34,7 +34,7 @@ STEP_METERS, MOST_STEPS = 20, 5_000_000
 
 def with_mobility(city: City, sources: Sources, placer: Placer) -> City:
     if sources.stations and not sources.trips:
-        raise InputError("A table of stations is read with the trips that name them. Give those too (--trips).")
+        raise InputError("A table of stations is read with the trips that name them. Give those too.", "trips")
     if sources.transit:
         links = read_transit(path := Path(sources.transit), placer)
         reached = len(np.unique(links))
@@ -69,7 +69,7 @@ def with_pass_through(city: City, names: tuple[str, ...] | list[str] = tuple(_ME
 def _with_trips(city: City, rows: pd.DataFrame, one_in: int | None) -> City:
     """A stored year is replaced if the files cover all its dates. Other stored dates stay as they are."""
     if one_in is not None and one_in < 1:
-        raise InputError("--trip-sample is the N in “one trip in N”, so it is 1 or more.")
+        raise InputError("A sample is one trip in N, where N is 1 or more.", "trip_sample")
     times, usable = rows["time"].to_numpy(), (rows["outcome"] == COUNTED).to_numpy()
     if not rows["trips"][usable].any():
         raise InputError(f"None of the trips can be counted. Most are left out as: {rows['outcome'].mode()[0]}.")

@@ -67,9 +67,9 @@ def recognize(sheet: Sheet, sources: Sources) -> TripColumns:
         )
     dates, time_of_day = _timing(sheet, [start, whole], sources.trip_date)
     own = [side.columns[name] for side in ends if (name := side.of(sheet).first(_ACTIVITY))]
-    common = sheet.require(sources.activity, "--activity") if sources.activity else sheet.first(_ACTIVITY)
+    common = sheet.require(sources.activity, "activity") if sources.activity else sheet.first(_ACTIVITY)
     activities = own if len(own) == 2 and common in (None, *own) else [common] * len(ends) if common else []
-    count = sheet.require(sources.trip_count, "--trip-count") if sources.trip_count else sheet.first(_COUNT)
+    count = sheet.require(sources.trip_count, "trip_count") if sources.trip_count else sheet.first(_COUNT)
     return TripColumns(dates, [], time_of_day, None, ends, activities, person, None if person else count)
 
 
@@ -92,10 +92,11 @@ def _timing(sheet: Sheet, choices: list[End], given: str | None) -> tuple[list[s
     for side in choices:
         plain = side.of(sheet)
         date, clock = (side.columns.get(plain.first(*patterns) or "") for patterns in (_DATES, _CLOCKS))
-        date = sheet.require(given, "--trip-date") if given else date
+        date = sheet.require(given, "trip_date") if given else date
         if date or (clock and sheet[clock].head(50).str.len().max() > len("11:59:59 PM") - 2):
             return [date or clock or ""], (clock or sheet.first(*_CLOCKS)) if date else None
     raise InputError(
         f"{sheet.name} needs the date and time of each row, in a column such as start_time. Name the start time "
-        f"column (--trip-date). Its columns are: {listed(sheet.columns, 30)}."
+        f"column. Its columns are: {listed(sheet.columns, 30)}.",
+        "trip_date",
     )

@@ -123,7 +123,8 @@ def _locate(end: Sheet, columns: list[str], placer: Placer, stations: Stations) 
     if by_station is None and not placed.notes:
         raise InputError(
             f"{end.name} does not say where its rows are: {listed(columns)} hold no coordinates, area ids or known "
-            "stations. If they are stations, give the table of stations (--stations)."
+            "stations. If they are stations, give the table of stations.",
+            "stations",
         )
     area = np.where(placed.has_location, placed.area, NOWHERE if by_station is None else by_station).astype("int32")
     if venue := end.first(KEYS[0]):

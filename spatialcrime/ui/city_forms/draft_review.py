@@ -20,6 +20,7 @@ from spatialcrime.importing.incidents.adding import Draft
 from spatialcrime.importing.incidents.reading import Reading
 from spatialcrime.importing.sources import OFFENSES, REPORTS, Sources
 from spatialcrime.ui.city_forms import check_panel, city_actions, sensitive_review
+from spatialcrime.ui.city_forms.labels import LABELS, SAY_MORE, SECTIONS, with_controls
 from spatialcrime.ui.widgets import text
 from spatialcrime.ui.widgets.map_widget import show_map
 from spatialcrime.views.city import data_check, sensitive, summary
@@ -36,12 +37,13 @@ _QUESTIONS = {
     "crs": "Which coordinate system are they in?",
 }
 _TYPED = {
-    "type_name": ("Or one crime type for every row", "Shooting", "For a file without a column of crime types."),
-    "crs": ("Coordinate system", "EPSG:2263", "For coordinates that are not longitude and latitude."),
-    "timezone": ("Time zone for UTC times", "America/Chicago", "Times in UTC are turned into this local time."),
-    "x": ("Longitude or X column", "", "Its heading, if it was not recognized."),
-    "y": ("Latitude or Y column", "", "Its heading, if it was not recognized."),
-    "period": ("A table’s period column", "year", "For a table with a row per area and period."),
+    "type_name": ("Shooting", "For a file without a column of crime types."),
+    "date": ("", "Its heading, if it was not recognized."),
+    "crs": ("EPSG:2263", "For coordinates that are not longitude and latitude."),
+    "timezone": ("America/Chicago", "Times in UTC are turned into this local time."),
+    "x": ("", "Its heading, if it was not recognized."),
+    "y": ("", "Its heading, if it was not recognized."),
+    "period": ("year", "For a table with a row per area and period."),
 }
 # The result would otherwise be off the bottom of a laptop's screen.
 _SCROLL = """<script data-reading="ID">
@@ -117,45 +119,35 @@ def _read(options: dict[str, Any], drafting: Drafting) -> Draft | SpatialCrimeEr
 
 
 def _ask(review: _Review, error: SpatialCrimeError) -> None:
-    is_question = isinstance(error, AmbiguityError) and bool(error.choices)
-    text.paragraph(
-        str(error).partition(" Give --")[0].partition(" Name their")[0] if is_question else str(error), "notice"
-    )
-    if isinstance(error, AmbiguityError) and is_question:
-        key, option = f"answer-{review.reading_id}", error.option
+    choices = error.choices if isinstance(error, AmbiguityError) else {}
+    option = error.options[0] if choices else ""
+    text.paragraph(with_controls(error, option), "notice")
+    if choices:
+        key = f"answer-{review.reading_id}"
 
         def reply() -> None:
             value = st.session_state[key]
             review.answer(**{option: [*review.answers.get("id", []), value] if option == "id" else value})
 
         tip = "The files are read again with your answer."
-        st.selectbox(
-            _QUESTIONS[option],
-            list(error.choices),
-            None,
-            error.choices.__getitem__,
-            key,
-            tip,
-            on_change=reply,
-            width=600,
-        )
-    _typed_answers(review, expanded=(not is_question and "--" in str(error)) or getattr(error, "option", "") == "type")
+        st.selectbox(_QUESTIONS[option], list(choices), None, choices.__getitem__, key, tip, on_change=reply, width=600)
+    _typed_answers(review, any(SECTIONS.get(other) == SAY_MORE for other in error.options if other != option))
 
 
 def _typed_answers(review: _Review, expanded: bool = False) -> None:
-    with st.expander("Say more about the files", expanded), st.form(f"typed-{review.reading_id}", border=False):
+    with st.expander(SAY_MORE, expanded), st.form(f"typed-{review.reading_id}", border=False):
         columns = st.columns(3)
         typed = {
-            option: columns[number % 3].text_input(label, review.answers.get(option), placeholder=example, help=tip)
+            option: columns[number % 3].text_input(
+                LABELS[option], review.answers.get(option), placeholder=example, help=tip
+            )
             or None
-            for number, (option, (label, example, tip)) in enumerate(_TYPED.items())
+            for number, (option, (example, tip)) in enumerate(_TYPED.items())
         }
         tip = "The heading of the column that identifies an area. If files differ, list each, with commas."
-        ids = columns[0].text_input("Area id column", ", ".join(review.answers.get("id", [])), help=tip)
+        ids = columns[1].text_input(LABELS["id"], ", ".join(review.answers.get("id", [])), help=tip)
         tip = "Otherwise a file’s own area column wins, where it matches the boundaries."
-        by_point = st.checkbox(
-            "Place incidents by their coordinates alone", bool(review.answers.get("place")), help=tip
-        )
+        by_point = st.checkbox(LABELS["place"], bool(review.answers.get("place")), help=tip)
         if st.form_submit_button("Read them again"):
             names = [part.strip() for part in ids.split(",") if part.strip()]
             review.answer(**typed, id=names, place="coordinates" if by_point else None)

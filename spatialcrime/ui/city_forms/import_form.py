@@ -13,20 +13,21 @@ from spatialcrime.importing.downloads import geography
 from spatialcrime.importing.downloads.recipes import recipes
 from spatialcrime.importing.sources import Sources
 from spatialcrime.ui.city_forms import city_actions, draft_review
+from spatialcrime.ui.city_forms.labels import LABELS, MORE_FILES, TRIPS
 from spatialcrime.ui.widgets import text
 from spatialcrime.ui.widgets.controls import control_key
 
 _TABLES, _SHAPES = ["csv", "gz", "zip", "txt", "tsv", "xlsx", "parquet"], ["geojson", "json", "zip", "gpkg", "kml"]
 _FILE, _CENSUS, _GRID, _PORTAL = "A file", "The Census", "A hexagon grid", "A police portal"
 _EXTRAS = {
-    "table": ("Area tables", "A row per area, or per area and period: population, income, or counts of crime."),
-    "commuting": ("Commuting", "LODES origin-destination files, or home, work and commuters columns."),
-    "points": ("Places", "Points such as liquor licenses or vacant buildings. Each file becomes a count per area."),
+    "table": "A row per area, or per area and period: population, income, or counts of crime.",
+    "commuting": "LODES origin-destination files, or home, work and commuters columns.",
+    "points": "Points such as liquor licenses or vacant buildings. Each file becomes a count per area.",
 }
 _TRIP_COLUMNS = {
-    "trip_date": ("Start time column", "When a trip began."),
-    "trip_count": ("Count column", "How many trips a row stands for, if more than one."),
-    "activity": ("Activity column", "A trip’s purpose, or a venue’s category."),
+    "trip_date": "When a trip began.",
+    "trip_count": "How many trips a row stands for, if more than one.",
+    "activity": "A trip’s purpose, or a venue’s category.",
 }
 
 
@@ -106,7 +107,7 @@ def _areas() -> dict[str, Any]:
     options: dict[str, Any]
     if source == _FILE:
         tip = "Census areas or your own beats: GeoJSON, a zipped shapefile, GeoPackage or KML."
-        options = {"areas": st.file_uploader("Boundaries", _SHAPES, help=tip, key="new-boundaries")}
+        options = {"areas": st.file_uploader(LABELS["areas"], _SHAPES, help=tip, key="new-boundaries")}
     else:
         tip = "For when there are no boundaries. The grid covers wherever the incidents are."
         options = {
@@ -145,10 +146,10 @@ def _incidents(form: str) -> dict[str, Any]:
     tip = "An export from your records system, or an open data portal, which needs the internet."
     if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source", help=tip) == _FILE:
         tip = "A row per offense, with a date, a type and a place. Names and addresses are never stored."
-        files = st.file_uploader("Incident files", _TABLES, True, f"{form}-incidents", tip)
+        files = st.file_uploader(LABELS["incidents"], _TABLES, True, f"{form}-incidents", tip)
         return {"incidents": files} | _complete_through(form)
     tip = "The address of a Socrata dataset, or of an ArcGIS layer such as .../FeatureServer/0."
-    feed = st.text_input("Feed address", placeholder="https://", help=tip, key=f"{form}-feed").strip()
+    feed = st.text_input(LABELS["feed"], placeholder="https://", help=tip, key=f"{form}-feed").strip()
     since = st.date_input(
         "Since", None, "2000-01-01", "today", f"{form}-since", "By default, three full years back.", format="MM/DD/YYYY"
     )
@@ -168,21 +169,21 @@ def _complete_through(form: str) -> dict[str, Any]:
 
 def _extras(form: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
-    with st.expander("More files: area tables, commuting, places, districts"):
+    with st.expander(MORE_FILES):
         columns = st.columns(2, gap="large")
-        for number, (option, (label, tip)) in enumerate(_EXTRAS.items()):
-            options[option] = columns[number % 2].file_uploader(label, _TABLES, True, f"{form}-{option}", tip)
+        for number, (option, tip) in enumerate(_EXTRAS.items()):
+            options[option] = columns[number % 2].file_uploader(LABELS[option], _TABLES, True, f"{form}-{option}", tip)
         tip = "Named boundaries, such as precincts, beats or neighborhoods. Each file is a layer on the maps."
-        options["districts"] = columns[1].file_uploader("Districts", _SHAPES, True, f"{form}-districts", tip)
+        options["districts"] = columns[1].file_uploader(LABELS["districts"], _SHAPES, True, f"{form}-districts", tip)
         tip = "If a table holds ready-made counts of crime, type each such column’s name and press Enter."
         options["counts"] = st.multiselect(
-            "Columns of crime counts", [], key=f"{form}-counts", help=tip, accept_new_options=True, placeholder="None"
+            LABELS["counts"], [], key=f"{form}-counts", help=tip, accept_new_options=True, placeholder="None"
         )
     return options
 
 
 def _trips(form: str) -> dict[str, Any]:
-    with st.expander("Trips, for the Mobility page"):
+    with st.expander(TRIPS):
         left, right = st.columns(2, gap="large")
         tips = {
             "trips": "Bike, taxi, scooter or transit trips with a start time and both ends, or check-ins. "
@@ -193,11 +194,11 @@ def _trips(form: str) -> dict[str, Any]:
         }
         about: dict[str, dict[str, Any]] = {name: {"key": f"{form}-{name}", "help": tip} for name, tip in tips.items()}
         return {
-            "trips": left.file_uploader("Trip files", _TABLES, True, **about["trips"]),
-            "stations": right.file_uploader("Stations", _TABLES, True, **about["stations"]),
-            "transit": left.file_uploader("Transit lines", _SHAPES, **about["transit"]),
-            "trip_sample": right.number_input("A sample of one trip in", 1, None, None, **about["trip_sample"]),
+            "trips": left.file_uploader(LABELS["trips"], _TABLES, True, **about["trips"]),
+            "stations": right.file_uploader(LABELS["stations"], _TABLES, True, **about["stations"]),
+            "transit": left.file_uploader(LABELS["transit"], _SHAPES, **about["transit"]),
+            "trip_sample": right.number_input(LABELS["trip_sample"], 1, None, None, **about["trip_sample"]),
         } | {
-            option: place.text_input(label, key=f"{form}-{option}", placeholder="Automatic", help=tip) or None
-            for place, (option, (label, tip)) in zip(st.columns(3), _TRIP_COLUMNS.items(), strict=True)
+            option: place.text_input(LABELS[option], key=f"{form}-{option}", placeholder="Automatic", help=tip) or None
+            for place, (option, tip) in zip(st.columns(3), _TRIP_COLUMNS.items(), strict=True)
         }

@@ -22,11 +22,11 @@ VIEW_BYTES = 250_000
 
 
 def bytes_held(value: object) -> int:
-    """Roughly, by it and all that it refers to. Code and other cities are there anyway."""
+    """The rough size of a value and all that it refers to. Code and other cities are there anyway."""
     seen, todo, total = {id(value)}, [value], 0
     while todo:
         item = todo.pop()
-        total += item.nbytes if isinstance(item, np.ndarray) else sys.getsizeof(item) * (not _is_table(item))
+        total += item.nbytes if isinstance(item, np.ndarray) else 0 if _is_table(item) else sys.getsizeof(item)
         for part in gc.get_referents(item):
             if id(part) not in seen and not isinstance(part, City | type | ModuleType | FunctionType):
                 seen.add(id(part))
@@ -50,14 +50,14 @@ _lock = threading.Lock()
 _opening: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
-def recall(city: City, request: Hashable, engine: str = "fast") -> Any:
+def recall(city: City, request: Hashable) -> Any:
     with _lock:
-        return _outcomes.get((city.fingerprint, request, engine))
+        return _outcomes.get((city.fingerprint, request))
 
 
-def remember(city: City, request: Hashable, outcome: Any, engine: str = "fast") -> Any:
+def remember(city: City, request: Hashable, outcome: Any) -> Any:
     with _lock:
-        return _outcomes.setdefault((city.fingerprint, request, engine), outcome)
+        return _outcomes.setdefault((city.fingerprint, request), outcome)
 
 
 def city(name: str) -> City:

@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from spatialcrime.city.city import City
-from spatialcrime.engine.fit import Fit
-from spatialcrime.question.model_data import prepare_model_data
-from spatialcrime.question.question import Question
-from spatialcrime.results.answer import Answer
-from spatialcrime.runner import Request, Task
+from spatialcrime.engine.fit import PYMC
+from spatialcrime.runner import Request
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.queue import JobQueue, Ticket
 from spatialcrime.ui.jobs.workers import CRASHED, StoppedError, Worker
@@ -29,14 +26,12 @@ def running_for(owner: str) -> list[Job]:
 class Job:
     """One visitor's requests, done in order. After each, it goes to the back of the line."""
 
-    def __init__(
-        self, owner: str, city: City, requests: Sequence[Request], engine: str = "fast", heavy: bool = False
-    ) -> None:
-        self.owner, self.city, self.requests, self.engine = owner, city, list(requests), engine
-        self.heavy = heavy or "pymc" in {engine, *(r.engine for r in requests if isinstance(r, Task))}
+    def __init__(self, owner: str, city: City, requests: Sequence[Request[Any]], heavy: bool = False) -> None:
+        self.owner, self.city, self.requests = owner, city, list(requests)
+        self.heavy = heavy or any(request.engine == PYMC for request in requests)
         self.outcomes: dict[Request, Any] = {}
         self.share, self.stage, self.started = 0.0, "Starting", time.monotonic()
-        """Of the request in hand."""
+        """The progress of the request in hand."""
         self.failure: str | None = None
         self.running = True
         self._ticket, self._lock = Ticket(self.heavy), threading.Lock()
@@ -70,8 +65,8 @@ class Job:
             for request in self.requests:
                 with QUEUE.turn(self._ticket):
                     # Someone ahead in the line may have asked the same.
-                    if (outcome := cache.recall(self.city, request, self.engine)) is None:
-                        outcome = cache.remember(self.city, request, self._work(request), self.engine)
+                    if (outcome := cache.recall(self.city, request)) is None:
+                        outcome = cache.remember(self.city, request, self._work(request))
                 # Replaced whole, since pages read it from other threads.
                 self.outcomes, self.share = self.outcomes | {request: outcome}, 0.0
         except StoppedError as error:
@@ -90,14 +85,11 @@ class Job:
             self._worker = worker = Worker.hire(self.heavy)
         self.started = time.monotonic()
         try:
-            product = worker.do((self.city.name, self.city.fingerprint, request, self.engine), self._report)
+            return worker.do(self.city, request, self._report)
         finally:
             with self._lock:
                 self._worker = None
             worker.release()
-        if isinstance(request, Question) and isinstance(product, Fit):
-            return Answer(prepare_model_data(self.city, request), product)
-        return product
 
     def _report(self, share: float, stage: str) -> None:
         self.share, self.stage = share, stage

@@ -15,6 +15,13 @@ from typing import IO, Any
 from spatialcrime.errors import SpatialCrimeError
 
 
+class _WithoutCity(pickle.Pickler):
+    """An outcome may refer to its city, which the server has already."""
+
+    def persistent_id(self, value: object) -> str | None:
+        return "city" if type(value).__name__ == "City" else None
+
+
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(int(sys.argv[1]))
@@ -24,7 +31,7 @@ def main() -> None:
     os.dup2(2, 1)
 
     def send(message: object) -> None:
-        outbox.write(pickle.dumps(message))
+        _WithoutCity(outbox).dump(message)
         outbox.flush()
 
     orders: SimpleQueue[bytes] = SimpleQueue()
@@ -42,23 +49,16 @@ def _listen(inbox: IO[bytes], orders: SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
-def _carry_out(
-    name: str, fingerprint: str, request: Any, engine: str, *, progress: Callable[[float, str], None]
-) -> list[Any] | str:
-    # Only now, so that the seconds of importing are spent at a low priority too.
-    from spatialcrime.results.answer import Answer
-    from spatialcrime.runner import attempt
-
+def _carry_out(name: str, fingerprint: str, request: Any, *, progress: Callable[[float, str], None]) -> list[Any] | str:
     try:
-        city = _city(name, fingerprint)
+        return [request.outcome(_city(name, fingerprint), progress)]
     except SpatialCrimeError as error:
         return str(error)
-    outcome = attempt(city, request, engine, progress)
-    return [outcome.fit if isinstance(outcome, Answer) else outcome]
 
 
 @lru_cache(maxsize=2)
 def _city(name: str, fingerprint: str) -> Any:
+    # Only now, so that the seconds of importing are spent at a low priority too.
     from spatialcrime.city.catalog import load_city
 
     if (city := load_city(name)).fingerprint != fingerprint:

@@ -6,10 +6,12 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
+from spatialcrime.city.city import City
+from spatialcrime.engine.fit import Progress
 from spatialcrime.paths import PACKAGE, home
+from spatialcrime.runner import Request
 
 IDLE_SECONDS = 900
 CRASHED = "The run stopped unexpectedly. The window that started the dashboard has the details."
@@ -19,6 +21,17 @@ _lock = threading.Lock()
 
 class StoppedError(Exception):
     """There will be no outcome. The message says why."""
+
+
+class _WithCity(pickle.Unpickler):
+    """Puts the server's own city where an outcome refers to the worker's."""
+
+    def __init__(self, file: IO[bytes], city: City) -> None:
+        super().__init__(file)
+        self.city = city
+
+    def persistent_load(self, _: object) -> City:
+        return self.city
 
 
 class Worker:
@@ -46,14 +59,14 @@ class Worker:
                     return worker
         return cls(heavy)
 
-    def do(self, order: tuple[Any, ...], progress: Callable[[float, str], None]) -> Any:
+    def do(self, city: City, request: Request[Any], progress: Progress) -> Any:
         assert self._process.stdin
         assert self._process.stdout
         try:
             # Pickled twice, so that the thread which listens for the server's end imports nothing.
-            pickle.dump(pickle.dumps(order), self._process.stdin)
+            pickle.dump(pickle.dumps((city.name, city.fingerprint, request)), self._process.stdin)
             self._process.stdin.flush()
-            while isinstance(message := pickle.load(self._process.stdout), tuple):
+            while isinstance(message := _WithCity(self._process.stdout, city).load(), tuple):
                 progress(*message)
         except Exception as error:
             self.kill()

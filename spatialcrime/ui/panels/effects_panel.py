@@ -5,19 +5,17 @@ from dataclasses import replace
 
 import streamlit as st
 
-from spatialcrime.city.city import City
-from spatialcrime.question.question import Question
-from spatialcrime.results.answer import Answer
-from spatialcrime.ui.jobs import foreground
+from spatialcrime.engine.fit import FAST
+from spatialcrime.runner import Runner
 from spatialcrime.ui.widgets import text
-from spatialcrime.views import estimates, sentences
+from spatialcrime.views import estimates
 from spatialcrime.views.view import View
 
 
-def show(city: City, question: Question, answer: Answer, view: View, said: Sequence[str] = ()) -> None:
-    """`said` has the footnotes that the page already shows."""
-    result, source = answer.result, sentences.full_provenance(answer.result)
-    if answer.factors.empty:
+def show(run: Runner, view: View, said: Sequence[str] = ()) -> None:
+    """`view` is of the kind "factors", and `said` has the footnotes that the page already shows."""
+    question, ratios = view.recipe.question, view.tables["coefficients"].frame
+    if not view.charts:
         st.caption("The model has no factors. Add some under Model settings, in the sidebar.")
         return
     words_column, chart_column = st.columns(2, gap="large", vertical_alignment="center")
@@ -25,17 +23,18 @@ def show(city: City, question: Question, answer: Answer, view: View, said: Seque
         text.bullets(view.findings)
         text.paragraph(" ".join(note for note in view.footnotes if note not in said), "detail")
     with chart_column:
-        text.chart(answer.forest_plot, "forest")
-    versions = {estimates.WITH_INTERVAL: answer.ratios}
-    if result.areas["filled_in"].any() and st.toggle(
+        text.chart(view.charts[0], "forest")
+    versions = {estimates.WITH_INTERVAL: ratios}
+    if run.fit(question).result.areas["filled_in"].any() and st.toggle(
         "Compare with leaving out the areas that lack a factor",
         key="complete",
         help="Such areas are usually filled in from their neighbors. This shows whether that matters.",
     ):
         with text.plain_errors():
-            versions["Complete areas only"] = foreground.answer(city, replace(question, complete_cases=True)).ratios
+            complete = run.using(FAST).fit(replace(question, complete_cases=True))
+            versions["Complete areas only"] = estimates.rate_ratios(complete.result)
     text.table(estimates.side_by_side(versions))
-    text.download(answer.ratios, "coefficients", source)
-    if len(spillovers := estimates.spillovers(result)):
+    text.download(ratios, "coefficients", view.source)
+    if len(spillovers := view.tables["spillovers"].frame):
         st.caption("Spillover is what an area gets when the factor is one step higher in all the other areas.")
-        text.table_with_download(spillovers, "spillover effects", source)
+        text.table_with_download(spillovers, "spillover effects", view.source)

@@ -7,13 +7,14 @@ import streamlit as st
 
 from spatialcrime.analyses.mobility import flow_maps, forecast_wording, wording
 from spatialcrime.analyses.mobility.flows import BORDER
-from spatialcrime.analyses.mobility.forecast import forecast_task, year_pairs
+from spatialcrime.analyses.mobility.learning import forecast, year_pairs
+from spatialcrime.analyses.mobility.views import UNTUNED, USUAL_DAY, USUAL_SHIFT
 from spatialcrime.analyses.mobility.weekly import Movement, Setup, for_year, usual_year, year_of, years_on_record
 from spatialcrime.city.city import City
 from spatialcrime.question.question import Question
-from spatialcrime.ui.jobs import background
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel
-from spatialcrime.ui.widgets import controls, pinning, text
+from spatialcrime.ui.widgets import controls, text
 from spatialcrime.ui.widgets.controls import control_key
 from spatialcrime.ui.widgets.map_widget import show_map
 from spatialcrime.views.view import View
@@ -43,9 +44,9 @@ def choose_setup(city: City) -> Setup:
         tip = "The shortest route is the one through the fewest areas. Transit lines are added on the Cities page."
         routing = controls.choose(city, "Route trips", routings, BORDER, tip)
         return Setup(
-            routing,
-            limit("Fewest residents", usual.fewest_residents),
-            limit("Fewest trip starts and ends a year", usual.fewest_check_ins),
+            routing=routing,
+            fewest_residents=limit("Fewest residents", usual.fewest_residents),
+            fewest_check_ins=limit("Fewest trip starts and ends a year", usual.fewest_check_ins),
         )
 
 
@@ -88,14 +89,14 @@ def profiles(city: City, flows: View) -> None:
         text.chart(chart, f"week-{number}")
 
 
-def prediction(city: City, question: Question, year: int, setup: Setup) -> View | None:
+def prediction(run: PageRunner, question: Question, year: int, setup: Setup) -> View | None:
     """From the pair of years nearest to the one shown. None until the first learners are trained."""
+    city = run.city
     training, test = min(year_pairs(city, question.crimes), key=lambda pair: abs(pair[0] - year))
     question = for_year(question, training)
-    batch = background.batch(
+    batch = run.in_background(
         "forecast",
-        city,
-        [forecast_task(question, test, setup, tuned) for tuned in (False, True)],
+        [forecast(question, test, setup, tuned) for tuned in (False, True)],
         start=False,
         heavy=True,
     )
@@ -103,29 +104,29 @@ def prediction(city: City, question: Question, year: int, setup: Setup) -> View 
         st.caption("First results come within a minute, and tuned ones in a few. Other pages can be used meanwhile.")
         tip = "Predicts the later year with trips and without, to see whether they help."
         st.button(f"Learn from {training} and predict {test}", help=tip, on_click=batch.start, type="primary")
-    background.progress(batch, "Tuning the learners" if batch.outcomes else "Training the learners")
+    batch.show_progress("Tuning the learners" if batch.outcomes else "Training the learners")
     if not batch.outcomes:
         return None
     scores, (map_column, side_column) = st.container(), st.columns([63, 37])
     with side_column, st.container(horizontal=True):
         day = controls.choose(
-            city, "Day", {day: day for day in flow_maps.DAYS}, "Friday", "The day that the shift begins."
+            city, "Day", {day: day for day in flow_maps.DAYS}, USUAL_DAY, "The day that the shift begins."
         )
         shifts = {shift: shift for shift in forecast_wording.SHIFTS}
-        shift = controls.choose(city, "Shift", shifts, list(shifts)[1], "Eight hours.")
+        shift = controls.choose(city, "Shift", shifts, USUAL_SHIFT, "Eight hours.")
     options = {"test_year": test, "day": day, "shift": shift, "tuned": not batch.missing, **asdict(setup)}
-    view = pinning.view(city, "prediction", question, batch.outcomes, **options)
-    tables = {table.name: table for table in view.tables}
+    view = run.view("prediction", question, **options)
+    tables = view.tables
     with scores:
-        text.paragraph(view.headline + " These learners are not tuned yet." * bool(batch.missing), "verdict")
-        for table in (tables["Prediction"], tables["Robustness"])[: 1 + (len(tables["Robustness"].frame) > 1)]:
+        text.paragraph(f"{view.headline} {UNTUNED}" if batch.missing else view.headline, "verdict")
+        for table in (tables["scores"], tables["robustness"])[: 1 + (len(tables["robustness"].frame) > 1)]:
             text.sheet(table.frame, table.decimals)
         st.caption(forecast_wording.ABOUT)
     with map_column:
         show_map(city, "predicted", view.map, 470)
     with side_column:
-        text.sheet(tables["Most predicted"].frame, tables["Most predicted"].decimals)
+        text.sheet(tables["most"].frame, tables["most"].decimals)
     with st.container(horizontal=True):
-        for table in view.tables[1:]:
+        for table in list(tables.values())[1:]:
             text.download(table.frame, table.name.lower(), view.source)
     return view

@@ -1,6 +1,7 @@
 """The Briefing page's toolbar and its list of views, of which one is open at a time."""
 
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -10,8 +11,12 @@ from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins, report
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.pins import Pin
+from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.city.city import City
+from spatialcrime.question.question import Question
 from spatialcrime.text import day
+from spatialcrime.ui.jobs import cache
+from spatialcrime.ui.jobs.page_runner import PageRunner, has_canceled
 from spatialcrime.ui.panels import presentation, view_panel
 from spatialcrime.ui.widgets import pinning, text
 from spatialcrime.ui.widgets.exports import download_file
@@ -67,11 +72,13 @@ def _refresh(city: City, stale: Sequence[Pin]) -> None:
         for pin in stale:
             assert pin.view
             recipe = pin.view.recipe
-            pins.refresh(city, pin.key, make_view(pinning.patient_work(city, recipe.engine), recipe))
+            pins.refresh(city, pin.key, make_view(PageRunner(city, waits=True), recipe))
 
 
 def _summary(pin: Pin, number: int, is_stored: bool) -> None:
-    title = pin.view.title + f" · {day(pin.view.made)}" * is_stored if pin.view else "Cannot be opened"
+    title = pin.view.title if pin.view else "Cannot be opened"
+    if pin.view and is_stored:
+        title += f" · {day(pin.view.made)}"
     text.paragraph(f"{number + 1}. {title}", "kicker")
     if pin.view and not pin.obstacle:
         text.paragraph(pin.view.headline, "title")
@@ -108,3 +115,11 @@ def _actions(city: City, pin: Pin, number: int, count: int) -> Callable[[], None
             changes.append(lambda: pins.reword(city, pin.key, worded.title, worded.note))
         offer("Remove this pin", "delete", "For everyone. It cannot be undone.", lambda: pins.remove(city, pin.key))
     return next(iter(changes), None)
+
+
+def standard(city: City, question: Question) -> Handout:
+    """The standard briefing. It is kept, since every click would lay out all its views again. Views carry the day."""
+    key = "standard briefing", date.today(), question
+    handout = cache.recall(city, key) or standard_briefing(PageRunner(city, waits=True), question)
+    # One that lacks a canceled part is nobody else's.
+    return handout if has_canceled() else cache.remember(city, key, handout)

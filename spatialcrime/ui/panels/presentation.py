@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from spatialcrime.analyses.kinds import KINDS, what_if
+from spatialcrime.analyses.kinds import kind_named
 from spatialcrime.briefing import layout
+from spatialcrime.briefing.what_if import what_if
 from spatialcrime.city.city import City
 from spatialcrime.city.commuting import cutoff_stops
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors
 from spatialcrime.paths import ASSETS
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import view_panel
-from spatialcrime.ui.widgets import pinning, text
+from spatialcrime.ui.widgets import text
 from spatialcrime.views import ties
 from spatialcrime.views.view import View
 
@@ -50,8 +52,8 @@ def show(city: City, views: Sequence[View]) -> None:
     with st.container(key="slide"):
         with st.container(), text.plain_errors():
             if cutoff != usual:
-                view = what_if(pinning.patient_work(city), view, cutoff)
-        text.paragraph(view.title + (" · What if? Recalculated from today’s data" * (view is not kept)), "kicker")
+                view = what_if(PageRunner(city, waits=True), view, cutoff)
+        text.paragraph(view.title + ("" if view is kept else " · What if? Recalculated from today’s data"), "kicker")
         text.headline(view.headline, view.provenance, view.simulated)
         height = _HEIGHT - _LINE_HEIGHT * min(len([*layout.lead(kept), *kept.warnings]), 3)
         view_panel.show(view, "slide", height, row)
@@ -59,7 +61,7 @@ def show(city: City, views: Sequence[View]) -> None:
 
 def _cutoff_slider(city: City, view: View, number: int) -> tuple[int | None, int | None]:
     """The view's own cutoff, and the chosen one. None is no ties."""
-    kind, commuting = KINDS.get(view.recipe.kind), ties.of_city(city)
+    kind, commuting = kind_named(view.recipe.kind), ties.of_city(city)
     if kind is None or not kind.has_slider or commuting is None:
         return None, None
     neighbors = Neighbors.parse(view.recipe.question.neighbors)
@@ -68,7 +70,7 @@ def _cutoff_slider(city: City, view: View, number: int) -> tuple[int | None, int
     no_ties = "No ties" if neighbors.rule == "soi" else _BORDER_ONLY
     chosen = st.select_slider(
         "Commuting cutoff",
-        [*map(str, stops), *[no_ties] * (not kind.needs_ties)],
+        [*map(str, stops), *([] if kind.needs_ties else [no_ties])],
         no_ties if own is None else str(own),
         key=f"slide-cutoff-{number}",
         help="Refits the model with areas tied when more than this many people commute from one to the other. "

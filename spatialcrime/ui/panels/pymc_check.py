@@ -4,30 +4,33 @@ import time
 
 import streamlit as st
 
+from spatialcrime.city.city import City
 from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.fit import FAST, PYMC
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.engine.pymc.convergence import verdict
-from spatialcrime.question.model_data import ModelData
+from spatialcrime.question.question import Question
 from spatialcrime.results.answer import Answer
-from spatialcrime.runner import Outcome
+from spatialcrime.runner import Outcome, Runner, fit_request
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.job import Job, running_for
 from spatialcrime.ui.server import visitor
 from spatialcrime.ui.widgets import text
 from spatialcrime.views import estimates, sentences
+from spatialcrime.views.estimates import rate_ratios
 
 USE_PYMC, _LATEST = "use-pymc", "pymc-job"
 
 
-def chosen(fast: Answer) -> Answer:
-    """PyMC's answer if there is one and the analyst has switched to it."""
-    exact = _outcome(fast.data)
-    return exact if isinstance(exact, Answer) and st.session_state.get(USE_PYMC) else fast
+def chosen_engine(city: City, question: Question) -> str:
+    """PyMC, if it has answered this question and the analyst has switched to it."""
+    return PYMC if st.session_state.get(USE_PYMC) and isinstance(_outcome(city, question), Answer) else FAST
 
 
-def panel(fast: Answer) -> None:
-    job, exact = _job(fast.data), _outcome(fast.data)
-    if not MODELS[fast.data.question.model].is_bayesian:
+def panel(run: Runner, question: Question) -> None:
+    city, fast = run.city, run.using(FAST).fit(question)
+    job, exact = _job(city, question), _outcome(city, question)
+    if not MODELS[question.model].is_bayesian:
         st.caption("This model is not Bayesian, so PyMC has nothing to check.")
     elif job and job.running:
         _progress(job, "page")
@@ -35,8 +38,8 @@ def panel(fast: Answer) -> None:
         close = agreement(fast.fit, exact.fit)
         text.paragraph(verdict(exact.fit.diagnostics), "success")
         text.paragraph(sentences.agreement_verdict(close), "success" if close.is_close else "notice")
-        if len(fast.ratios):
-            both = estimates.side_by_side({"Fast engine": fast.ratios, "PyMC": exact.ratios})
+        if len(rate_ratios(fast.result)):
+            both = estimates.side_by_side({"Fast engine": rate_ratios(fast.result), "PyMC": rate_ratios(exact.result)})
             text.table_with_download(both, "engine comparison", sentences.full_provenance(fast.result))
         st.toggle(
             "Show PyMC’s result on this page",
@@ -54,7 +57,7 @@ def panel(fast: Answer) -> None:
         st.button(
             "Check with PyMC",
             on_click=_start,
-            args=(fast.data,),
+            args=(city, question),
             disabled=busy,
             help="Your other run is under way; the sidebar shows it." if busy else "Runs in the background.",
         )
@@ -66,27 +69,28 @@ def sidebar_progress() -> None:
             _progress(job, "sidebar")
 
 
-def _start(data: ModelData) -> None:
+def _start(city: City, question: Question) -> None:
     """One run at a time for each visitor, so that nobody fills the line."""
     if _running_job() is None:
-        st.session_state[_LATEST] = Job(visitor.identity(), data.city, [data.question], "pymc")
+        st.session_state[_LATEST] = Job(visitor.identity(), city, [fit_request(question, PYMC)])
 
 
 def _running_job() -> Job | None:
-    """The visitor's own, also if they started it before a reload."""
-    return next((job for job in running_for(visitor.identity()) if job.engine == "pymc"), None)
+    """The visitor's own check, also if they started it before a reload."""
+    jobs = running_for(visitor.identity())
+    return next((job for job in jobs if job.requests == [fit_request(job.requests[0].question, PYMC)]), None)
 
 
-def _job(data: ModelData) -> Job | None:
+def _job(city: City, question: Question) -> Job | None:
     st.session_state[_LATEST] = job = _running_job() or st.session_state.get(_LATEST)
-    is_same = job and (job.city.fingerprint, job.requests) == (data.city.fingerprint, [data.question])
+    is_same = job and (job.city.fingerprint, job.requests[0].question) == (city.fingerprint, question)
     return job if is_same else None
 
 
-def _outcome(data: ModelData) -> Outcome | None:
-    """The visitor's latest run outlasts the shared cache."""
-    job = _job(data)
-    return (job.outcomes.get(data.question) if job else None) or cache.recall(data.city, data.question, "pymc")
+def _outcome(city: City, question: Question) -> Outcome[Answer] | None:
+    """The visitor's latest run outlasts the shared cache, and is put back in it for the page's runner."""
+    job, request = _job(city, question), fit_request(question, PYMC)
+    return cache.remember(city, request, job.outcomes[request]) if job and job.outcomes else cache.recall(city, request)
 
 
 def _progress(job: Job, place: str) -> None:

@@ -3,19 +3,19 @@
 import pandas as pd
 import streamlit as st
 
-from spatialcrime.analyses.backtest.scoring import backtest_task
+from spatialcrime.analyses.backtest.scoring import backtest
 from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
-from spatialcrime.analyses.recent.counting import recent_task
-from spatialcrime.analyses.recent.view import ABOUT, all_areas, city_table, comparable
-from spatialcrime.analyses.screen.fitting import screen_task
-from spatialcrime.analyses.screen.view import ABOUT as ABOUT_SCREEN
+from spatialcrime.analyses.recent.counting import recent_by_area
+from spatialcrime.analyses.recent.view import all_areas, city_table, comparable
+from spatialcrime.analyses.screen.fitting import screen
 from spatialcrime.analyses.spots import charts, wording
-from spatialcrime.analyses.spots.classes import Spots, spots_task
+from spatialcrime.analyses.spots.classes import Spots, find_spots
 from spatialcrime.city.city import City
+from spatialcrime.engine.fit import PYMC
 from spatialcrime.engine.pymc.convergence import verdict
 from spatialcrime.question.panel import periods_of
 from spatialcrime.question.question import Question
-from spatialcrime.ui.jobs import background, foreground
+from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel
 from spatialcrime.ui.widgets import controls, pinning, text
 from spatialcrime.ui.widgets.map_widget import show_map
@@ -46,16 +46,16 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
     text.download(spots.history(area).assign(Area=areas["label"][area]), "history", panel_source(spots))
 
 
-def recent(city: City, question: Question) -> None:
-    heading = text.section("What changed lately")
+def recent_section(run: PageRunner, question: Question) -> None:
+    city, heading = run.city, text.section("What changed lately")
     with st.container(), text.plain_errors():
         with st.spinner("Counting the last weeks"):
-            changes = foreground.result(city, recent_task(question))
+            changes = run.need(recent_by_area(question))
         text.sheet(city_table(changes))
         names = {name: name for name in comparable(changes)}
         with st.container(width=380):
             comparison = controls.choose(city, "Area by area", names, "", "The two stretches of time to compare.")
-        view = pinning.view(city, "change", question, comparison=comparison)
+        view = run.view("change", question, comparison=comparison)
         text.paragraph(view.headline, "verdict")
         text.notices(view.warnings)
         if view.maps:
@@ -63,49 +63,49 @@ def recent(city: City, question: Question) -> None:
             with map_column:
                 show_map(city, "recent", view.map, 400)
             with table_column:
-                st.dataframe(view.table("Change by area"), height=400, row_height=30, hide_index=True, placeholder="–")
-        text.paragraph(" ".join([*view.footnotes, ABOUT]), "detail")
+                st.dataframe(view.tables["areas"].frame, height=400, row_height=30, hide_index=True, placeholder="–")
+        text.paragraph(" ".join([*view.footnotes, *view.methods]), "detail")
         with st.container(horizontal=True):
-            text.download(view.table("The city"), "city change", view.source)
+            text.download(view.tables["city"].frame, "city change", view.source)
             text.download(all_areas(changes), "change by area", view.source)
         with heading:
             pinning.button(city, view)
 
 
-def backtest(city: City, question: Question) -> None:
-    heading, task = text.section("Does the map work?"), backtest_task(question)
+def backtest_section(run: PageRunner, question: Question) -> None:
+    city, heading = run.city, text.section("Does the map work?")
     with st.container(), text.plain_errors():
-        if report := background.result(city, task):
-            view = pinning.view(city, "backtest", question, {task: report})
+        if run.when_ready(backtest(question)):
+            view = run.view("backtest", question)
             text.paragraph(view.headline, "verdict")
             text.bullets(view.findings)
             chart_column, table_column = st.columns(2, gap="large")
             with chart_column:
                 text.chart(view.charts[0], "hit-rates")
             with table_column:
-                text.sheet(view.table("Back-test"), DECIMALS, TIPS)
-            text.paragraph(" ".join(report.notes()), "detail")
-            text.download(report.shown(report.rounds), "back-test", view.source)
+                text.sheet(view.tables["scores"].frame, DECIMALS, TIPS)
+            text.paragraph(" ".join(view.footnotes), "detail")
+            text.download(view.tables["rounds"].frame, "back-test", view.source)
             with heading:
                 pinning.button(city, view)
 
 
-def screen(city: City, question: Question) -> None:
-    heading, task = text.section("Every measure in turn, over time"), screen_task(question)
+def screen_section(run: PageRunner, question: Question) -> None:
+    city, heading = run.city, text.section("Every measure in turn, over time")
     with st.container(), text.plain_errors():
         periods_of(city, question)  # Explains at once what a city without a trend lacks.
-        if report := background.result(city, task):
-            view = pinning.view(city, "screen", question, {task: report})
+        if run.when_ready(screen(question)):
+            view = run.view("screen", question)
             text.paragraph(view.headline, "verdict")
             text.paragraph(" ".join([f"{view.provenance}.", *view.footnotes]), "detail")
             text.chart(view.charts[0], "screen")
-            st.caption(ABOUT_SCREEN)
-            text.table_with_download(view.table("Every measure"), "screen", view.source, decimals=3)
+            st.caption(" ".join(view.methods))
+            text.table_with_download(view.tables["measures"].frame, "screen", view.source, decimals=3)
             with heading:
                 pinning.button(city, view)
 
 
-def details(city: City, question: Question, spots: Spots, against: str) -> None:
+def details(run: PageRunner, question: Question, spots: Spots, against: str) -> None:
     source = panel_source(spots)
     areas_tab, model_tab, pymc_tab = st.tabs(["All areas", "Models", "Check with PyMC"])
     with areas_tab:
@@ -116,5 +116,5 @@ def details(city: City, question: Question, spots: Spots, against: str) -> None:
         text.table_with_download(wording.model_figures(spots), "model figures", source, decimals=3)
     with pymc_tab, text.plain_errors():
         st.caption("PyMC fits the same two models by simulation, in the background. It takes minutes.")
-        if exact := background.result(city, spots_task(question, "pymc"), button="Check with PyMC"):
+        if exact := run.when_ready(find_spots(question, PYMC), button="Check with PyMC"):
             text.bullets([wording.agreement(spots, exact, against), *map(verdict, exact.diagnostics)])

@@ -41,7 +41,7 @@ def ask(city: City, question: Question, opening: Question) -> Question:
         )
         text.paragraph(MODELS[model].use_when, "detail")
         question = replace(question, model=model, family=_family(city, model, opening))
-        if model == "gwpr":
+        if MODELS[model].has_kernel:
             question = _window(city, question, opening)
         question = replace(question, complete_cases=_complete_cases(city, opening))
     if city.commuting is not None:

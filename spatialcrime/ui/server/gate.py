@@ -11,7 +11,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from spatialcrime.sharing import Sharing, is_loopback
-from spatialcrime.ui.server.sign_in import SignIn
 from spatialcrime.ui.server.visitor import BROWSER_COOKIE
 
 REFUSAL = "Sign-in is not set up, so spatialcrime serves only the computer that it runs on."
@@ -29,7 +28,12 @@ class Gate:
     since a proxy on it need not announce itself."""
 
     def __init__(self, app: ASGIApp, shared: Sharing | None) -> None:
-        self.app, self.sign_in = app, shared and SignIn(shared)
+        self.app, self.sign_in = app, None
+        if shared:
+            # It rests on Streamlit's internals, which an analyst's own computer should not depend on.
+            from spatialcrime.ui.server.sign_in import SignIn
+
+            self.sign_in = SignIn(shared)
         self.is_secure = bool(shared and shared.origin.startswith("https:"))
         tiles = urlsplit((basemap() or "").replace("{s}", "*"))
         local = "'self' 'unsafe-inline' 'unsafe-eval' data: blob:"

@@ -1,7 +1,6 @@
 """The live map in a page: served from this machine, repainted without being rebuilt."""
 
 import threading
-import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,11 +16,11 @@ from spatialcrime.disk_cache import trim
 from spatialcrime.paths import ASSETS, home
 from spatialcrime.ui.server.gate import basemap
 from spatialcrime.ui.widgets import text
-from spatialcrime.views import maps
+from spatialcrime.ui.widgets.folium_map import base_map, paint
 from spatialcrime.views.view import DrawnAreas, boundaries_of
 
 GEOMETRY_BYTES = 2**27
-HEAD_START_SECONDS = 1.5
+PAINTED = "map-is-painted"
 _writing = threading.Lock()
 
 
@@ -47,11 +46,11 @@ def show_map(
             on_click(int(clicked["properties"]["area"]))
 
     st_folium(
-        maps.base_map(scripts, styles, geometry_url, basemap(), group),
+        base_map(scripts, styles, geometry_url, basemap(), group),
         key=key,
         height=height,
         use_container_width=True,
-        feature_group_to_add=maps.paint(state),
+        feature_group_to_add=paint(state),
         returned_objects=["last_active_drawing"] if on_click else [],
         on_change=report_click,
     )
@@ -69,11 +68,15 @@ def show_maps(
             show_map(city, f"{group}-{number}", state, height, group=group)
 
 
-def give_head_start() -> None:
-    """On a visitor's first page. The browser stalls for over a second on its first chart, so that follows the map."""
-    if not st.session_state.get("map-is-up"):
-        st.session_state["map-is-up"] = True
-        time.sleep(HEAD_START_SECONDS)
+def wait_for_map() -> None:
+    """Ends a visitor's first run here, and runs the page again once the browser has painted its map.
+
+    The browser stalls for over a second on its first chart, which would hold the map up.
+    """
+    if not st.session_state.get(PAINTED):
+        signal = st.components.v2.component("painted", js=(ASSETS / "painted.js").read_text(encoding="utf-8"))
+        signal(key="painted-signal", on_painted_change=lambda: st.session_state.update({PAINTED: True}))
+        st.stop()
 
 
 def _serve(name: str, folder: str | Path) -> str:

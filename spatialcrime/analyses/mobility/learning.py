@@ -17,7 +17,7 @@ from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError
 from spatialcrime.question.crimes import shared_spans
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Task, WithOptions
+from spatialcrime.runner import computation
 from spatialcrime.text import listed
 
 HISTORICAL, FOREST, NET = "historical", "forest", "net"
@@ -59,13 +59,9 @@ def year_pairs(city: City, names: tuple[str, ...]) -> list[tuple[int, int]]:
     return pairs
 
 
+@computation("Prediction", Question.of_counts)
 def forecast(
-    city: City,
-    question: Question,
-    test_year: int,
-    setup: Setup,
-    tuned: bool,
-    progress: Progress | None = None,
+    city: City, question: Question, progress: Progress | None, test_year: int, setup: Setup, tuned: bool
 ) -> Forecast:
     """Untuned, it leaves out the variants too."""
     # scikit-learn takes a second to load.
@@ -167,7 +163,3 @@ def _mix(city: City) -> pd.Series | None:
     named = ([n for n in city.measures if re.fullmatch(rf"(pct_?)?({g})\d*_?(p|pct)?", n.lower())] for g in _GROUPS)
     groups = city.values[[names[0] for names in named if names]]
     return 1 - (groups.div(groups.sum(axis=1), axis=0) ** 2).sum(axis=1, min_count=1) if groups.shape[1] > 2 else None
-
-
-def forecast_task(question: Question, test_year: int, setup: Setup, tuned: bool) -> Task[Forecast]:
-    return Task("Prediction", WithOptions(forecast, (test_year, setup, tuned)), question)

@@ -1,1 +1,0 @@
-"""Answers -> maps, charts, tables and sentences."""
