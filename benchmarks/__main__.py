@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from benchmarks import commands, metropolis, pages
-from tests.shared import REAL_CITIES
+from tests.helpers.shared import REAL_CITIES
 
 CITIES = {
     "St. Louis": ("St. Louis", "Robbery"),

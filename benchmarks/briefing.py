@@ -17,8 +17,8 @@ from spatialcrime.briefing import pins
 from spatialcrime.briefing.report import FORMATS
 from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.runner import Runner
-from tests.dashboard import MAP_FRAME, Dashboard, chromium, serve
-from tests.shared import REAL_CITIES
+from tests.helpers.dashboard import MAP_FRAME, Dashboard, chromium, serve
+from tests.helpers.shared import REAL_CITIES
 
 PAINTED = f"""() => [...document.querySelectorAll('.st-key-view-KEY {MAP_FRAME}')]
   .some((frame) => frame.contentDocument?.querySelector('.legend b'))"""

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.engine.models.over_time import RISK
 from spatialcrime.errors import FitError
-from tests.intervals import GROWTH, SimulatedMap
+from tests.helpers.intervals import GROWTH, SimulatedMap
 
 PER_AREA, SDS = (0.15, 0.7, 5, 15), (0, 0.15, 0.45, 0.9, 1.4)
 BAYESIAN = [key for key, declaration in MODELS.items() if declaration.is_bayesian]

@@ -10,7 +10,7 @@ from spatialcrime import Question, Sources, compare, fit, import_city, sweep
 from spatialcrime.analyses.commuting import network
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors
 from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS
-from tests.shared import DATA, REAL_CITIES
+from tests.helpers.shared import DATA, REAL_CITIES
 
 STUDY_COVARIATES = ["median_income", "upemp_rate", "total_pop", "perc_male", "med_age", "herf_index"]
 TRACTS = Sources(

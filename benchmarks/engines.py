@@ -14,7 +14,7 @@ import pytensor.tensor as pt
 from scipy import sparse
 
 from spatialcrime.engine.ep.fast import fit_fast, warm_up
-from tests.shared import reference_model
+from tests.helpers.shared import reference_model
 
 EFFECTIVE_DRAWS, REPEATS = 400, 5
 

@@ -25,7 +25,7 @@ from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.question.defaults import with_model
 from spatialcrime.runner import Runner
-from tests.shared import REAL_CITIES
+from tests.helpers.shared import REAL_CITIES
 
 SPOTS, FITTED, REFUSED, FAILED = "spots", "fitted", "refused", "FAILED"
 COMMUTING = ("commuting:3", "commuting:3:learned", "commuting:3:only")

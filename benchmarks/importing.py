@@ -18,7 +18,7 @@ import geopandas as gpd
 import pandas as pd
 
 from spatialcrime import import_city
-from tests.shared import REAL_CITIES
+from tests.helpers.shared import REAL_CITIES
 
 CHICAGO = replace(REAL_CITIES["Chicago"], table=())
 

@@ -16,8 +16,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from spatialcrime import import_city
-from tests.dashboard import server_process
-from tests.shared import REAL_CITIES
+from tests.helpers.dashboard import server_process
+from tests.helpers.shared import REAL_CITIES
 
 CRIMES = ["Assault", "Burglary"]
 FIRST_DAYS = {"DC": date(2019, 1, 1), "Chicago": date(2012, 1, 1), "Demo City": date(2020, 1, 1)}

@@ -23,8 +23,8 @@ from spatialcrime.analyses.mobility.learning import forecast
 from spatialcrime.analyses.mobility.weekly import Setup, for_year, week_of
 from spatialcrime.city.catalog import load_city
 from spatialcrime.engine.fixed_effects import fit_fixed_effects
-from tests.shared import REAL_CITIES
-from tests.weeks import simulate_week
+from tests.helpers.shared import REAL_CITIES
+from tests.helpers.weeks import simulate_week
 
 TRIPS, REPEATS = 5_000_000, 200
 

@@ -17,7 +17,7 @@ from spatialcrime import Question, compare, import_city, sweep
 from spatialcrime.engine.ep.fast import fit_fast, warm_up
 from spatialcrime.engine.gwpr import fit_gwpr
 from spatialcrime.engine.kernels import Kernel
-from tests.shared import REAL_CITIES, reference_model, reference_points
+from tests.helpers.shared import REAL_CITIES, reference_model, reference_points
 
 
 def timed(work, *arguments, **options):

@@ -8,7 +8,7 @@ import psutil
 from playwright.sync_api import expect
 
 from benchmarks.commands import LONGEST_SECONDS
-from tests.dashboard import Dashboard, chromium, serve
+from tests.helpers.dashboard import Dashboard, chromium, serve
 
 PAGES = (
     "Hot and cold spots",

@@ -15,7 +15,7 @@ from benchmarks.metropolis import AREAS, INCIDENTS, SLOPES, simulate
 from spatialcrime.engine.ep.fast import fit_fast, warm_up
 from spatialcrime.engine.graph import Graph
 from spatialcrime.importing.geography.boundaries import find_borders
-from tests.truth import model_of
+from tests.helpers.truth import model_of
 
 TARGETS = {"border": " (target 1 s)", "hubs, cutoff 3": " (target 15 s)", "local, cutoff 3": " (target 15 s)"}
 

@@ -17,7 +17,7 @@ from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors, build_graph
 from spatialcrime.engine.ep.fast import fit_fast
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.importing.built_in.demo import simulate
-from tests.truth import draw_counts, leroux_field, model_of, true_log_risk, with_counts
+from tests.helpers.truth import draw_counts, leroux_field, model_of, true_log_risk, with_counts
 
 COVARIATES, SLOPES, SLOPE_SDS = (
     ["income", "vacancy", "median_age"],

@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from spatialcrime import import_city
 from spatialcrime.city.commuting import commuting_ties, cutoff_stops
 from spatialcrime.views.layers import LAYERS
-from tests.dashboard import Dashboard, chromium, serve
-from tests.shared import REAL_CITIES
+from tests.helpers.dashboard import Dashboard, chromium, serve
+from tests.helpers.shared import REAL_CITIES
 
 # Both clocks are the browser's. The second animation frame after a paint comes once it is on the screen.
 WATCH_RELEASE = "() => addEventListener('pointerup', () => { window.released = Date.now(); }, true)"

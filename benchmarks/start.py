@@ -10,8 +10,8 @@ import tempfile
 import time
 
 from spatialcrime import import_city
-from tests.dashboard import Dashboard, chromium, serve
-from tests.shared import REAL_CITIES
+from tests.helpers.dashboard import Dashboard, chromium, serve
+from tests.helpers.shared import REAL_CITIES
 
 
 def start(browser):

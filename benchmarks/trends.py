@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.models import timed
 from spatialcrime import Question, backtest, import_city, spots
-from spatialcrime.analyses.screen.fitting import screen
+from spatialcrime.analyses.screen.fitting import screen_measures
 from spatialcrime.engine.ep.fast import warm_up
 from spatialcrime.engine.fit import Risks
 from spatialcrime.engine.models.over_time import RISK
@@ -20,8 +20,8 @@ from spatialcrime.engine.panel import fit_panel
 from spatialcrime.engine.pymc.nuts import diagnose
 from spatialcrime.engine.pymc.translation import translate
 from spatialcrime.question.panel import prepare_panel
-from tests.shared import REAL_CITIES
-from tests.trends import trending_covariates, with_yearly_measures
+from tests.helpers.shared import REAL_CITIES
+from tests.helpers.trends import trending_covariates, with_yearly_measures
 
 BACKTESTS = {"Chicago": ("Theft", "Robbery", "Homicide"), "DC": ("Assault", "Burglary"), "New York": ("Shooting",)}
 
@@ -56,7 +56,9 @@ def main():
         poland = with_yearly_measures(
             cities["Poland"], trending_covariates(cities["Poland"], np.random.default_rng(0)), 2015
         )
-        found, seconds = timed(screen, prepare_panel(poland, Question("Poland", start="2015-01-01", end="2019-12-31")))
+        found, seconds = timed(
+            screen_measures, prepare_panel(poland, Question("Poland", start="2015-01-01", end="2019-12-31"))
+        )
         print(f"Screen of {len(found.effects)} covariates, Poland 2015 to 2019: {seconds:.1f} s (target 15 s)")
         for name, crimes in BACKTESTS.items():
             for crime in crimes:

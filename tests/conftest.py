@@ -8,9 +8,9 @@ from threadpoolctl import threadpool_limits
 from spatialcrime import import_city
 from spatialcrime.importing.built_in.demo import SEED, simulate
 from spatialcrime.paths import DASHBOARD
-from tests.dashboard import Dashboard, chromium, serve
-from tests.shared import REAL_CITIES
-from tests.town import Town
+from tests.helpers.dashboard import Dashboard, chromium, serve
+from tests.helpers.shared import REAL_CITIES
+from tests.helpers.town import Town
 
 
 @pytest.fixture(scope="session", autouse=True)

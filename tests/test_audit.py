@@ -3,7 +3,7 @@ import getpass
 import pytest
 
 from spatialcrime import SpatialCrimeError, city_names, export_city, import_city, remove_city, update_city
-from tests.provider import events
+from tests.helpers.provider import events
 
 
 def test_python_calls_are_logged_under_the_systems_user(town, empty_home):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from spatialcrime.analyses.backtest.scoring import Backtest, backtest
+from spatialcrime.analyses.backtest.scoring import Backtest, run_backtest
 from spatialcrime.analyses.backtest.view import against_past_counts
 from spatialcrime.analyses.declaration import TREND_FIELDS, Analysis, Engine, Kind
 from spatialcrime.engine.fit import FAST
@@ -27,7 +27,7 @@ class Backtesting(Analysis[Backtest]):
     def compute(self) -> Backtest:
         if self.engine != FAST:
             raise InputError("A back-test refits the models many times, so it takes only the fast engine.", "engine")
-        return self.run.need(backtest(self.question))
+        return self.run.need(run_backtest(self.question))
 
     def show(self) -> list[Content]:
         return [against_past_counts(self.run, self.question)]

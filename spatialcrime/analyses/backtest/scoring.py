@@ -60,7 +60,7 @@ def flagged_land(counts: np.ndarray, land: np.ndarray, share: float) -> np.ndarr
 
 
 @computation("Back-test", over_time)
-def backtest(city: City, question: Question, progress: Progress | None) -> Backtest:
+def run_backtest(city: City, question: Question, progress: Progress | None) -> Backtest:
     panel = prepare_panel(city, question)
     periods = panel.periods
     origins = range(max(FEWEST_PERIODS, len(periods) - MOST_ORIGINS), len(periods))

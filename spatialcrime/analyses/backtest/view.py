@@ -11,7 +11,7 @@ from spatialcrime.analyses.backtest.scoring import (
     MODEL_WINS,
     TIE,
     Backtest,
-    backtest,
+    run_backtest,
 )
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
@@ -37,7 +37,7 @@ DECIMALS = {"Land, %": 0, "Hit rate, %": 1}
 
 
 def against_past_counts(run: Runner, question: Question) -> Content:
-    found = run.need(backtest(question))
+    found = run.need(run_backtest(question))
     table, estimated = _shown(found, found.table), ["Counts that are ranges are scored at an estimate within them."]
     return Content(
         headline=_headline(found),

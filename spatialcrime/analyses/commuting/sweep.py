@@ -105,7 +105,7 @@ class Sweep:
         if self.stability.empty:
             return f"No area is well above {benchmark} at any of {self._fitted()}."
         text = f"{plural(steady, 'area')} {'stays' if steady == 1 else 'stay'} well above {benchmark}"
-        text += f" with borders alone and at each of {self._fitted()}."
+        text += f" with borders alone and at {'each of ' if len(self.answers) > 1 else ''}{self._fitted()}."
         others = len(self.stability) - steady
         return f"{text} For {others:,} more, it depends on the cutoff." if others else text
 

@@ -26,7 +26,7 @@ class Risk(Analysis[Result]):
     engine: Engine = FAST
 
     kinds: ClassVar = {"risk": Kind("Where it is high", risk, has_slider=True), **factors.KINDS}
-    unlisted_tables = ("coefficients",)
+    unlisted_tables = ("coefficients", "changed")
 
     def compute(self) -> Result:
         return self.run.need(fit_request(self.question, self.engine)).result

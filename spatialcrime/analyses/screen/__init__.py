@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from spatialcrime.analyses.declaration import TREND_FIELDS, Analysis, Engine, Kind
-from spatialcrime.analyses.screen.fitting import FALSE_ALARM_CHANCE, Screen, screen
+from spatialcrime.analyses.screen.fitting import FALSE_ALARM_CHANCE, Screen, screen_measures
 from spatialcrime.analyses.screen.view import every_measure
 from spatialcrime.engine.fit import FAST
 from spatialcrime.views.tables import to_plain
@@ -23,7 +23,7 @@ class Screening(Analysis[Screen]):
     kinds: ClassVar = {"screen": Kind("Every measure in turn, over time", every_measure)}
 
     def compute(self) -> Screen:
-        return self.run.need(screen(self.question, self.engine))
+        return self.run.need(screen_measures(self.question, self.engine))
 
     def show(self) -> list[Content]:
         return [every_measure(self.run, self.question)]

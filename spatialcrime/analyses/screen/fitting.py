@@ -40,7 +40,7 @@ class Screen:
 
 
 @computation("Risk-factor screen", over_time)
-def screen(city: City, question: Question, progress: Progress | None, engine: str = FAST) -> Screen:
+def screen_measures(city: City, question: Question, progress: Progress | None, engine: str = FAST) -> Screen:
     """Race, ethnicity and the exposure, which is the rate's own denominator, are tried only if they are covariates."""
     panel = prepare_panel(city, question)
     asked, key = panel.question.covariates or (), panel.question.exposure

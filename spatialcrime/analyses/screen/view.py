@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.screen.fitting import Screen, screen
+from spatialcrime.analyses.screen.fitting import Screen, screen_measures
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
 from spatialcrime.text import joined, plural
@@ -19,7 +19,7 @@ ABOUT = (
 
 
 def every_measure(run: Runner, question: Question) -> Content:
-    found = run.need(screen(question, run.engine))
+    found = run.need(screen_measures(question, run.engine))
     table = _table(found)
     shown = table.rename(columns={"95% low": "Corrected low", "95% high": "Corrected high"})
     skipped = [f"{found.measures[name].label} was left out. {why}" for name, why in found.skipped.items()]

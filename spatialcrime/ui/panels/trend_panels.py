@@ -3,11 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from spatialcrime.analyses.backtest.scoring import backtest
+from spatialcrime.analyses.backtest.scoring import run_backtest
 from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
 from spatialcrime.analyses.recent.counting import recent_by_area
 from spatialcrime.analyses.recent.view import all_areas, city_table, comparable
-from spatialcrime.analyses.screen.fitting import screen
+from spatialcrime.analyses.screen.fitting import screen_measures
 from spatialcrime.analyses.spots import charts, wording
 from spatialcrime.analyses.spots.classes import Spots, find_spots
 from spatialcrime.city.city import City
@@ -75,7 +75,7 @@ def recent_section(run: PageRunner, question: Question) -> None:
 def backtest_section(run: PageRunner, question: Question) -> None:
     city, heading = run.city, text.section("Does the map work?")
     with st.container(), text.plain_errors():
-        if run.when_ready(backtest(question)):
+        if run.when_ready(run_backtest(question)):
             view = run.view("backtest", question)
             text.paragraph(view.headline, "verdict")
             text.bullets(view.findings)
@@ -94,7 +94,7 @@ def screen_section(run: PageRunner, question: Question) -> None:
     city, heading = run.city, text.section("Every measure in turn, over time")
     with st.container(), text.plain_errors():
         periods_of(city, question)  # Explains at once what a city without a trend lacks.
-        if run.when_ready(screen(question)):
+        if run.when_ready(screen_measures(question)):
             view = run.view("screen", question)
             text.paragraph(view.headline, "verdict")
             text.paragraph(" ".join([f"{view.provenance}.", *view.footnotes]), "detail")

@@ -1,0 +1,114 @@
+"""Tables with a row per area and period."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spatialcrime import Question, SpatialCrimeError, fit, import_city, spots
+from spatialcrime.question.covariates import values_during
+from spatialcrime.question.panel import prepare_panel
+from tests.helpers.shared import DATA, needs_shared
+from tests.helpers.town import IDS
+
+YEARS, QUARTERS, MONTHS = (pd.period_range("2019-01", periods=4, freq=unit) for unit in "YQM")
+
+
+def panel(periods=YEARS, written=str, column="year"):
+    step, area = np.divmod(np.arange(36 * len(periods)), 36)
+    columns = {"thefts": 10 + area + step, "population": 1000 + 100 * step, "bars": area % 7}
+    return pd.DataFrame({"GEOID": np.array(IDS)[area], column: [written(periods[n]) for n in step], **columns})
+
+
+def build(town, *tables, **options):
+    return town.build(table=list(tables), counts=["thefts"], **options)
+
+
+def assert_reads(city, periods=YEARS):
+    found = prepare_panel(city, Question("Town", by={"Y": "year", "Q": "quarter", "M": "month"}[periods.freqstr[0]]))
+    assert list(found.periods.index) == list(periods)
+    assert found.counts.ravel().tolist() == panel(periods)["thefts"].tolist()
+    assert found.exposure.values.ravel().tolist() == panel(periods)["population"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("periods", "written", "column"),
+    [
+        (YEARS, str, "year"),
+        (YEARS, lambda p: f"{p}.0", "YEAR"),
+        (YEARS, lambda p: f"12/31/{p}", "Date"),
+        (YEARS, lambda p: f"{p}-01-01 00:00:00", "period"),
+        (QUARTERS, str, "quarter"),
+        (QUARTERS, lambda p: p.strftime("q%q %Y"), "period"),
+        (QUARTERS, lambda p: p.strftime("%Y-Q%q"), "period"),
+        (MONTHS, str, "month"),
+        (MONTHS, lambda p: p.strftime("%b %Y"), "month"),
+        (MONTHS, lambda p: p.strftime("%b-%y"), "month"),
+        (MONTHS, lambda p: p.strftime("%Y%m"), "period"),
+        (MONTHS, lambda p: p.strftime("01/%m/%Y"), "month"),
+        (MONTHS, lambda p: p.strftime("%m/1/%Y"), "month"),
+    ],
+)
+def test_periods_are_read_however_they_are_written(town, periods, written, column):
+    assert_reads(build(town, panel(periods, written, column).sample(frac=1, random_state=0)), periods)
+
+
+def test_other_layouts_give_the_same_city(town):
+    assert_reads(build(town, *(rows for _, rows in panel().groupby("year"))))
+    assert_reads(build(town, panel().melt(["GEOID", "year"], var_name="measure")))
+    assert_reads(build(town, panel(column="reported in"), period="Reported in"))
+    assert_reads(build(town, panel(MONTHS, lambda p: p.strftime("%B"), "month").assign(year=2019)), MONTHS)
+    assert_reads(build(town, panel(QUARTERS, lambda p: p.quarter, "quarter").assign(year=2019)), QUARTERS)
+    assert_reads(build(town, pd.concat([panel(), panel().head(1).assign(year=1900)])))
+    assert_reads(build(town, panel(MONTHS, lambda p: p.month, "month").assign(year=2019, quarter=1)), MONTHS)
+    assert_reads(build(town, panel()[:36].assign(parks=1), *(rows for _, rows in panel()[36:].groupby("year"))))
+    mistyped = panel(written=lambda p: f"{p}-01-01", column="date")
+    mistyped.loc[40, "date"] = "2020-02-01"
+    assert_reads(build(town, mistyped))
+    julys = build(town, panel(written=lambda p: f"Jul {p}", column="month")).crime_types["thefts"].spans
+    assert [(last - first).days + 1 for first, last in julys] == [31] * 4
+
+
+def test_one_period_of_a_table_is_fitted_with_its_own_measures(town):
+    import_city("Panel", town.sources(table=[panel()], counts=["thefts"]))
+    latest, earlier = fit(Question("Panel")), fit(Question("Panel", start="2019-01-01", end="2021-06-30"))
+    assert (latest.areas["observed"][0], latest.areas["exposure"][0]) == (13, 1300)
+    assert (earlier.areas["observed"][0], earlier.areas["exposure"][0]) == (21, pytest.approx(1050, abs=0.1))
+    with pytest.raises(SpatialCrimeError, match="at least one whole year"):
+        fit(Question("Panel", start="2019-02-01", end="2019-06-30"))
+    with pytest.raises(SpatialCrimeError, match='cannot be split by "month"'):
+        spots(Question("Panel", by="month"))
+
+
+def test_a_missing_row_is_unknown_and_a_measure_borrows_from_the_nearest_period(town):
+    city = build(town, panel().drop(index=36 * 3))
+    assert np.isnan(prepare_panel(city, Question("Town")).counts[3, 0])
+    spans = [[(pd.Timestamp(year, 1, 1).date(), pd.Timestamp(year, 12, 31).date())] for year in (2010, 2022)]
+    assert values_during(city, spans)["population"][[0, 36, 37]].tolist() == [1000, 1200, 1300]
+    assert values_during(city, spans, fill=False)["population"][[0, 36]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (panel(column="when"), {}, "(?s)appears again.*option: period"),
+        (panel(), {"period": "week"}, '(?s)No table has a column "week".*option: period'),
+        (panel().replace({"year": {"2020": "n/a"}}), {}, 'line 38: "n/a" in year is not a period'),
+        (panel(written=lambda p: f"{p}/{p.year - 1999}"), {}, "looks like a fiscal year"),
+        (panel(pd.period_range("2019-01-14", periods=4, freq="D"), column="date"), {}, "finer than months"),
+        (pd.concat([panel(), panel().head(1).assign(thefts=99)]), {}, "line 146.*appears again"),
+    ],
+)
+def test_unclear_tables_are_refused(town, table, options, message):
+    with pytest.raises(SpatialCrimeError, match=message):
+        build(town, table, **options)
+
+
+@needs_shared
+def test_poland_matches_its_published_totals(real_city):
+    city, rows = real_city("Poland"), pd.read_csv(DATA / "poland/panel.csv")
+    found = prepare_panel(city, Question("Poland"))
+    assert found.question.crimes == ("crimes_criminal",)
+    assert found.counts.sum(axis=1)[:2].tolist() == [727_718, 589_147]
+    assert found.exposure.values.sum(axis=1).tolist() == rows.groupby("year")["population"].sum().tolist()
+    values = values_during(city, found.periods.spans[:5])
+    assert values["XA21"].tolist() == values["unemployment_pct"].tolist()
