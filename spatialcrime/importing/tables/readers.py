@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from bs4 import UnicodeDammit
+import chardet
 from isal import igzip, isal_zlib
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
@@ -27,6 +27,7 @@ from spatialcrime.importing.tables.limits import LARGEST_FILE_BYTES, check_file,
 from spatialcrime.importing.tables.sheet import Sheet, as_sheet
 from spatialcrime.text import listed, squash
 
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 SEPARATORS = ",;\t|"
 OPENING_ROWS = 60
 OPENING_CHARACTERS = 2**19
@@ -127,10 +128,11 @@ def _open(path: Path) -> IO[bytes]:
 def _text_pieces(path: Path) -> Iterator[Piece]:
     with _open(path) as stream:
         content, size, first_line = stream.read(PIECE_BYTES), 0, 1
-        # UTF-16 cannot be cut at a byte.
-        content += stream.read(LARGEST_FILE_BYTES) if b"\0" in content[:100] else b""
-        end = content.rfind(b"\n", 0, OPENING_CHARACTERS)
-        layout = _layout(path.name, _decode(content if end < 0 or b"\0" in content[:100] else content[: end + 1]))
+        opening = content[: content.rfind(b"\n", 0, OPENING_CHARACTERS) + 1 or OPENING_CHARACTERS]
+        layout = _layout(path.name, _decode(opening))
+        if _encoding_of(opening) == "utf-16":
+            # Its line breaks are not single bytes, so it is one piece.
+            content += stream.read(LARGEST_FILE_BYTES)
         while content:
             # Reading ahead keeps the last piece from being too small to judge by.
             ahead = stream.read(PIECE_BYTES // 4)
@@ -155,14 +157,19 @@ def _last_row_end(content: bytes) -> int:
     return last
 
 
+def _encoding_of(content: bytes) -> str | None:
+    """None for what is not text."""
+    return chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+
+
 def _decode(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return content.decode(encoding, "replace") if (encoding := _encoding_of(content)) else ""
 
 
 def _layout(name: str, text: str) -> _Layout:
-    if not text.strip() or "\0" in text[:OPENING_CHARACTERS]:
+    if not text.strip():
         raise InputError(f"{name} is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
-    openings = {s: list(islice(_rows(text[:OPENING_CHARACTERS], s), OPENING_ROWS)) for s in SEPARATORS}
+    openings = {s: list(islice(_rows(text, s), OPENING_ROWS)) for s in SEPARATORS}
     separator = max(SEPARATORS, key=lambda s: _regularity(openings[s]))
     header = _header_row(name, openings[separator])
     return _Layout(separator, header + 1, openings[separator][header])
@@ -177,7 +184,7 @@ def _parse(name: str, content: bytes, layout: _Layout, first_line: int) -> Sheet
         return "skip"
 
     positions = [str(position) for position in range(len(names))]
-    content = content if content.isascii() and b"\0" not in content[:100] else _decode(content).encode()
+    content = content if content.isascii() else _decode(content).encode()
     with _plain_failure(name):
         cells = arrow_csv.read_csv(
             pa.py_buffer(content),
