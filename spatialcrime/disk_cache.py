@@ -21,7 +21,7 @@ def trim(folder: Path, most_bytes: int, keep: Path) -> None:
 
 
 def version_folder() -> Path:
-    """For what only this version can use. Making it clears away those of other versions."""
+    """The folder for what only this version can use. Making it clears away those of other versions."""
     if not (folder := home() / "cache" / __version__).exists():
         for other in folder.parent.glob("[0-9]*.[0-9]*.*"):
             shutil.rmtree(other, ignore_errors=True)

@@ -21,7 +21,7 @@ class Option:
 
 
 def options_of(declaration: type) -> dict[str, Option]:
-    """By field, in order."""
+    """A dataclass's options by field, in order."""
     found = {own.name: own.type.__metadata__[0] for own in fields(declaration) if get_origin(own.type) is Annotated}  # type: ignore[union-attr]
     return {field: replace(option, name=option.name or field) for field, option in found.items()}
 

@@ -49,7 +49,7 @@ def settings_file() -> Path:
 
 
 def sharing() -> Sharing | None:
-    """As the file is now. None on an analyst's own computer."""
+    """The settings as their file is now. None on an analyst's own computer."""
     try:
         return _parse(settings_file().read_text(encoding="utf-8-sig"))
     except FileNotFoundError, NotADirectoryError:

@@ -11,7 +11,7 @@ DASH = "–"
 
 
 def amount(value: float) -> str:
-    """About as many digits as an estimate deserves."""
+    """A number with about as many digits as an estimate deserves."""
     if math.isnan(value):
         return DASH
     return f"{value:,.0f}" if abs(value) >= 9.95 else f"{value:.1f}" if abs(value) >= 0.095 else f"{value:.2f}"

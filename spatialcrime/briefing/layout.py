@@ -39,5 +39,5 @@ def lead(view: View) -> list[str]:
 
 
 def tiles_beside_map(view: View) -> bool:
-    """Otherwise they go across the top."""
+    """Whether the tiles stand beside the map, and not across the top."""
     return len(view.maps) == 1 and len(rows_of(view)[0]) == 2

@@ -57,13 +57,13 @@ def from_json(content: bytes) -> View:
 
 
 def plain_chart(chart: go.Figure) -> dict[str, Any]:
-    """With lists of numbers, where Plotly's own JSON has packed bytes."""
+    """A chart with lists of numbers, where Plotly's own JSON has packed bytes."""
     parts = {"data": [trace.to_plotly_json() for trace in chart.data], "layout": chart.layout.to_plotly_json()}
     return json.loads(json.dumps(parts, cls=PlotlyJSONEncoder))
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    """Not `vars`, which would add any cached properties."""
+    """A dataclass's fields, without the cached properties that `vars` would add."""
     return {field.name: getattr(value, field.name) for field in fields(value)}
 
 

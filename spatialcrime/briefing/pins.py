@@ -36,7 +36,7 @@ class Pin:
 
 
 def read(city: City) -> list[Pin]:
-    """In the briefing's order."""
+    """The city's pins, in the briefing's order."""
     if not folder_of(city.name).exists():
         return []
     with locked(city.name) as folder:

@@ -18,7 +18,7 @@ MOST_DISTRICTS = 26
 
 
 def standard_briefing(run: Runner, question: Question) -> Handout:
-    """It needs the risk map. Any other part that the data cannot support is left out, with the reason."""
+    """The risk map and every further part that the data support. The others are left out, with the reason."""
     views, omissions = [make_view(run, Recipe("risk", question, engine=run.engine))], []
     question = views[0].recipe.question
     for kind in _FURTHER:

@@ -10,7 +10,7 @@ from spatialcrime.views.view import Recipe, View
 
 
 def what_if(run: Runner, view: View, cutoff: int | None) -> View:
-    """At another commuting cutoff, or None for borders alone. A risk map keeps its hot spots, which are slow to fit."""
+    """The view at another cutoff, or at None for borders alone. A risk map keeps its spots, which are slow to fit."""
     question, options = view.recipe.question, view.recipe.options
     ties = replace(Neighbors.parse(question.neighbors), rule="commuting", cutoff=cutoff)
     question = replace(question, neighbors=str(Neighbors() if cutoff is None else ties))

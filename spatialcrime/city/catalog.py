@@ -46,7 +46,7 @@ def save_city(city: City) -> City:
 
 
 def earlier_choices(name: str) -> tuple[store.Choices, list[str]]:
-    """Those of the stored city of that name, and a warning if it is too damaged to tell them all."""
+    """The choices of the stored city of that name, and a warning if it is too damaged to tell them all."""
     if choices := store.read_choices(own_folder(name)):
         return choices, []
     damaged = "The city that this replaced was damaged, so its groups are lost"

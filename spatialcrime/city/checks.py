@@ -49,7 +49,7 @@ def gaps(city: City) -> list[Span]:
 
 
 def by_month(city: City) -> pd.Series:
-    """Over the whole city. A month in which there is none is zero."""
+    """The whole city's count in each month. A month in which there is none is zero."""
     spans = union(span for kind in city.crime_types.values() for span in kind.spans)
     if city.incidents is None or not spans:
         return pd.Series(dtype=int)

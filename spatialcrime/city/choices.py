@@ -77,7 +77,8 @@ def city_totals(city: City) -> pd.DataFrame:
 
 @remembered
 def crime_choices(city: City) -> dict[str, Choice]:
-    """By label: the analyst's own groups, the suggested ones by size, then the types that are not a group alone."""
+    """The choices by label: the analyst's own groups, the suggested ones by size, then the types that are not a
+    group alone."""
     totals, groups = city_totals(city), {}
     flagged = frozenset(totals["type"][totals["flagged"]])
 
@@ -124,7 +125,7 @@ def totals_of(city: City, crimes: Iterable[str]) -> pd.DataFrame:
 
 @remembered
 def types_in(city: City, crimes: tuple[str, ...]) -> frozenset[str]:
-    """With the types of which only some records count."""
+    """The crimes' types, with the types of which only some records count."""
     choices = [crime_choices(city)[label] for label in crimes]
     return frozenset(totals_of(city, crimes)["type"]).union(*(choice.whole | choice.flagged for choice in choices))
 

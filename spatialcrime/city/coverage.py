@@ -48,7 +48,7 @@ def covered_spans(times: np.ndarray, late_reports: bool = True) -> list[Span]:
 
 
 def file_spans(times: np.ndarray, precision: np.ndarray) -> list[Span]:
-    """As `covered_spans`, where a row that has only its month covers all of it."""
+    """The spans of `covered_spans`, where a row that has only its month covers all of it."""
     by_month = (precision == BY_MONTH) & ~np.isnat(times)
     if not by_month.any():
         return covered_spans(times)
@@ -125,7 +125,7 @@ def _month_end(days: Any) -> Any:
 
 
 def bridged(spans: tuple[Span, ...], incidents: int) -> tuple[Span, ...]:
-    """Without the short gaps between one export's last incident and the next one's first."""
+    """The spans without the short gaps between one export's last incident and the next one's first."""
     rate = incidents / max(days_in(spans), 1)
     gaps = [(last, first) for (_, last), (first, _) in pairwise(spans)]
     days = [(first - last).days - 1 for last, first in gaps]

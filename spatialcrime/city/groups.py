@@ -18,7 +18,7 @@ CHECKED = "sensitive_checked"
 
 
 def suggested_groups(city: City) -> dict[str, set[str]]:
-    """With their types. A sensitive group may have none, and only records that another column puts in it."""
+    """The groups with their types. A sensitive one may have none, and only records that a column puts in it."""
     members: dict[str, set[str]] = {}
     # Ready-made counts can overlap, so they are never summed unasked.
     for name in incident_types(city):
@@ -29,7 +29,7 @@ def suggested_groups(city: City) -> dict[str, set[str]]:
 
 
 def incident_types(city: City) -> list[str]:
-    """Without those that came as ready-made counts."""
+    """The crime types, without those that came as ready-made counts."""
     return [name for name in city.crime_types if city.counts is None or name not in city.counts]
 
 
@@ -39,7 +39,10 @@ def members_of(city: City, group: Group) -> frozenset[str]:
 
 
 def named_types(city: City, names: Iterable[str], option: str = "") -> set[str]:
-    """Of these types and groups, in any letter case. With an `option` to blame, a name that is neither is an error."""
+    """The types of these types and groups, in any letter case.
+
+    With an `option` to blame, a name that is neither is an error.
+    """
     found = set()
     for wanted in names:
         key = wanted.strip().casefold()
@@ -61,7 +64,7 @@ def cleared_types(city: City, names: Iterable[str]) -> set[str]:
 
 
 def group_of(city: City, names: Iterable[str], flagged: str = "") -> Group:
-    """From names of suggested groups and of types. A name that is both means the group."""
+    """A group from names of suggested groups and of types. A name that is both means the group."""
     kinds = {kind.casefold(): kind for kind in suggested_groups(city)}
     wanted = [name.strip() for name in names]
     types = named_types(city, [name for name in wanted if name.casefold() not in kinds], "include")

@@ -44,7 +44,7 @@ OTHER = "Other"
 
 
 def suggest_groups(offense: str) -> tuple[str, ...]:
-    """Its main group first. The sensitive ones cut across the others: a domestic assault is also an assault."""
+    """A type's groups, the main one first. Sensitive ones cut across: a domestic assault is also an assault."""
     text, sensitive = plain_words(offense), sensitive_groups(offense)
     main = [group for group, pattern in _GROUPS.items() if re.search(pattern, text)][:1]
     if SEXUAL in sensitive and main != ["Homicide"]:

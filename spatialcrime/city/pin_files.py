@@ -34,7 +34,7 @@ def locked(city: str) -> Iterator[Path]:
 
 
 def keys_in(folder: Path) -> list[str]:
-    """In the briefing's order. The files say which pins there are, so a lost order loses none."""
+    """The pins' keys in the briefing's order. The files say which there are, so a lost order loses none."""
     keys = sorted(path.stem for path in folder.glob("*.json"))
     order = (folder / ORDER).read_text(errors="replace").split() if (folder / ORDER).exists() else []
     return list(dict.fromkeys([*(key for key in order if key in keys), *keys]))

@@ -69,7 +69,7 @@ def write(city: City, folder: Path, replacing: str | None = None) -> str:
 
 
 def serialize(city: City) -> dict[str, bytes]:
-    """By file name, the manifest last."""
+    """The city's files by name, the manifest last."""
     contents = {table: _to_parquet(frame) for table in TABLES if (frame := getattr(city, table)) is not None}
     files = {table: f"{table}-{_digest(content)}.parquet" for table, content in contents.items()}
     manifest = {
@@ -135,7 +135,7 @@ class Choices:
 
 
 def read_choices(folder: Path) -> Choices | None:
-    """None if the manifest is damaged."""
+    """The analyst's groups and marks, or None if the manifest is damaged."""
     if not (folder / MANIFEST).exists():
         return Choices()
     try:

@@ -20,7 +20,7 @@ def stand_for_months(times: np.ndarray) -> bool:
 
 
 def hour_of_week(times: np.ndarray) -> np.ndarray:
-    """From Monday at midnight. January 1, 1970 was a Thursday."""
+    """The hours since Monday at midnight. January 1, 1970 was a Thursday."""
     return (times.astype("datetime64[h]").view(np.int64) + 3 * 24) % HOURS
 
 

@@ -31,7 +31,7 @@ def flag(name: str) -> str:
 
 
 def add_flags(parser: ArgumentParser, declaration: type, options: Mapping[str, Option]) -> None:
-    """For these fields of the dataclass. A flag that is not given is absent, and so leaves its field's default."""
+    """Adds a flag for each of these fields. One that is not given is absent, and so leaves the field's default."""
     for field, option in options.items():
         value = {"metavar": option.metavar, "type": option.parse, "choices": option.choices} | _WAYS[option.many]
         parser.add_argument(

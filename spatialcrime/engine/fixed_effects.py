@@ -146,5 +146,6 @@ def _distinct(x: np.ndarray, weights: np.ndarray) -> list[int]:
     products, sizes, kept = flat @ flat.T, (x**2 * weights).sum(axis=(1, 2)), list[int]()
     for column in range(len(x)):
         shared = products[column, kept] @ np.linalg.solve(products[np.ix_(kept, kept)], products[kept, column])
-        kept += [column] * bool(products[column, column] - shared > 1e-9 * sizes[column])
+        if products[column, column] - shared > 1e-9 * sizes[column]:
+            kept.append(column)
     return kept

@@ -30,7 +30,7 @@ def saturated_dic(dic: float, limits: np.ndarray, size: float) -> float:
 
 
 def morans_i(values: np.ndarray, graph: Graph) -> float:
-    """With binary weights. NaN if there are no pairs."""
+    """Moran's I with binary weights. NaN if there are no pairs."""
     return float(_morans_i(values[:, None], graph)[0])
 
 

@@ -37,7 +37,7 @@ class Graph:
         return Graph(self.size, self.pairs[~np.isin(self.keys, other.keys)])
 
     def among(self, areas: np.ndarray) -> Graph:
-        """Only these areas, numbered anew in their rising order."""
+        """The graph of only these areas, numbered anew in their rising order."""
         return Graph(len(areas), np.searchsorted(areas, self.pairs[np.isin(self.pairs, areas).all(axis=1)]))
 
     @cached_property

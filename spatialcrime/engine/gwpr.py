@@ -107,7 +107,7 @@ def _at_centers(model: Model, found: Regressions) -> tuple[np.ndarray, np.ndarra
 
 
 def _aicc(model: Model, found: Regressions) -> tuple[float, float]:
-    """And the trace of the hat matrix."""
+    """The AICc, and the trace of the hat matrix."""
     x, y = model.fixed_design, model.y
     fitted = np.exp((x * found.coefficients).sum(axis=1) + model.offset)
     trace = float(fitted @ np.einsum("ij,ijk,ik->i", x, found.inverse_information, x))

@@ -53,6 +53,6 @@ def parallel_map[Item, Product](
 
 
 def part_of(progress: Progress | None, done: int, total: int) -> Progress | None:
-    """For the next of several equal parts of the work."""
+    """The progress callback for the next of several equal parts of the work."""
     prefix = f"Step {done + 1} of {total}. " if total > 1 else ""
     return progress and (lambda share, stage: progress((done + share) / total, prefix + stage))

@@ -54,7 +54,7 @@ def room_for(layout: Layout) -> AbstractContextManager[object]:
 
 
 def reporter(progress: Progress | None, usual_steps: float) -> Callable[[], None]:
-    """To call at each step. Their number is not known beforehand, so the share nears 1 without reaching it."""
+    """A function to call at each step. Their number is not known, so the share nears 1 without reaching it."""
     steps, started = count(), monotonic()
 
     def report() -> None:

@@ -16,7 +16,8 @@ _NODES = 9
 def spillover_effects(
     graph: Graph, names: list[str], rho: np.ndarray, coefficients: np.ndarray, weights: np.ndarray | None = None
 ) -> pd.DataFrame:
-    """From joint draws: `coefficients` has a row per entry of `rho` and a column per name, the intercept first."""
+    """The effects from joint draws: `coefficients` has a row per entry of `rho` and a column per name, the
+    intercept first."""
     direct = _mean_diagonal(graph, rho)
     total = graph.islands.mean() + (~graph.islands).mean() / (1 - rho)
     multipliers = {DIRECT: direct, INDIRECT: total - direct, TOTAL: total}
@@ -26,7 +27,7 @@ def spillover_effects(
 
 
 def _mean_diagonal(graph: Graph, rho: np.ndarray) -> np.ndarray:
-    """Of the inverse of I - rho W, which is the inverse of D - rho A, times D."""
+    """The mean diagonal of the inverse of I - rho W, which is the inverse of D - rho A, times D."""
     degrees = graph.degrees.clip(min=1).astype(float)
     parts = [sparse.diags_array(degrees), graph.adjacency]
     layout = Layout(parts[0] + parts[1])

@@ -154,7 +154,7 @@ def with_exclusions(city: City, points: list[str]) -> City:
 
 
 def _with_choices(city: City, sources: Sources, earlier: store.Choices, warnings: list[str]) -> City:
-    """With the groups and sensitive types of the stored city that it replaces, as well as its own."""
+    """The city with the groups and sensitive types of the stored city that it replaces, as well as its own."""
     city = replace(city, groups=city.groups | earlier.groups, warnings=[*warnings, *city.warnings])
     marked = set(map(str.casefold, earlier.sensitive_types))
     kept = {name for name in city.crime_types if name.casefold() in marked}.union(city.sensitive_types)

@@ -118,7 +118,7 @@ class Sources:
         return end
 
     def over(self, defaults: Mapping[str, Any]) -> Sources:
-        """With these values for the options that were not given."""
+        """These sources with these values for the options that were not given."""
         return replace(
             self, **{n: value for n, value in defaults.items() if hasattr(self, n) and n not in self.given()}
         )

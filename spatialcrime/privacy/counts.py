@@ -47,7 +47,7 @@ class Counts:
 
     @classmethod
     def summed(cls, parts: Sequence[Counts]) -> Counts:
-        """Over periods. A place is unknown only if it is so in all of them."""
+        """The counts added up over periods. A place is unknown only if it is so in all of them."""
         arrays = np.array([(part.lower, part.upper, part.estimate) for part in parts])
         lower, upper, estimate = np.where(np.isnan(arrays).all(axis=0), np.nan, np.nansum(arrays, axis=0))
         total, left_out, unplaced = (sum(getattr(part, n) for part in parts) for n in ("total", "left_out", "unplaced"))
@@ -55,7 +55,7 @@ class Counts:
 
 
 def large_places(residents: np.ndarray) -> np.ndarray:
-    """Of places that divide a city. NaN is unknown.
+    """Which of the places that divide a city are large. NaN residents are unknown.
 
     The city's total less the large places' is the small ones'. If that would show too much, the smallest large place
     joins them.
@@ -67,7 +67,8 @@ def large_places(residents: np.ndarray) -> np.ndarray:
 
 
 def large_districts(residents: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """From the areas' residents, and the share of each area, a row, that is in each district.
+    """Which districts are large, from the areas' residents, and the share of each area, a row, that is in each
+    district.
 
     A district's total less its large areas' is its small areas', so that must not show too much either.
     """
@@ -78,7 +79,7 @@ def large_districts(residents: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def _may_be_exact(residents: Any, has_unknown: Any) -> Any:
-    """For some small places together."""
+    """Whether some small places' count together may be exact."""
     return (residents >= LARGE_RESIDENTS) | ((residents < UNINHABITED_RESIDENTS) & ~has_unknown)
 
 
@@ -122,7 +123,7 @@ class ProtectedCounter:
         """Whether small places have nothing to show for a short period."""
 
     def exact(self, spans: Spans) -> np.ndarray:
-        """Without small places' sensitive records."""
+        """Exact counts, without small places' sensitive records."""
         # Withdrawals of reports from before the record began can take a place below zero.
         return self._exact.during(spans)[1:-1].clip(min=0)
 
@@ -159,7 +160,7 @@ class _Sums:
         self._slots, self._weights = records["area"].to_numpy()[rows] + 1, records["weight"].to_numpy()[rows]
 
     def during(self, spans: Spans) -> np.ndarray:
-        """By place, after those in none."""
+        """The counts by place, after those in none."""
         edges = np.array([(first, last + timedelta(1)) for first, last in spans], "datetime64[s]").view(np.int64)
         stretches = [slice(*ends) for ends in np.searchsorted(self._times, edges)] or [slice(None)]
         sums = (np.bincount(self._slots[rows], self._weights[rows], self._size).astype(float) for rows in stretches)

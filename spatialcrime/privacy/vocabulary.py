@@ -77,7 +77,7 @@ _MISLEADING = re.compile(
 
 
 def plain_words(offense: str) -> str:
-    """In lower case, without accents, and without the phrases that only look like an offense's name."""
+    """The text in lower case, without accents, and without the phrases that only look like an offense's name."""
     words = re.sub(*_BREAKS, offense.strip()).lower()
     return _MISLEADING.sub(" ", re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", words)))
 

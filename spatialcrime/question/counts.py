@@ -61,7 +61,7 @@ def _large_districts(city: City, layer: str) -> np.ndarray:
 
 @remembered
 def counter_for(city: City, crimes: tuple[str, ...], layer: str | None = None) -> ProtectedCounter:
-    """By area or, for incidents, by the districts of a layer."""
+    """The counter by area or, for incidents, by the districts of a layer."""
     return ProtectedCounter(_records(city, crimes, layer), is_large(city, layer))
 
 
@@ -80,7 +80,8 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
 
 
 def fine_records(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], *columns: str) -> pd.DataFrame:
-    """For hours, days and points: time, area, weight, sensitive, and those of the `columns` that the city has.
+    """Records for hours, days and points: time, area, weight, sensitive, and those of the `columns` that the city
+    has.
 
     A small area's sensitive records are all in one more area, past the last. None has coordinates.
     """
@@ -91,7 +92,7 @@ def fine_records(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], *
 def ordinary_by_area_and_district(
     city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], layer: str
 ) -> np.ndarray:
-    """Without any sensitive record. A last column is for those in no district."""
+    """The counts without any sensitive record. A last column is for those in no district."""
     rows = fine_records(city, crimes, spans).query("~sensitive")
     districts = as_areas(city, layer).incidents["area"][rows.index]  # type: ignore[index]
     counts = np.zeros((len(city.areas) + 1, len(is_large(city, layer)) + 1))

@@ -49,7 +49,7 @@ class Covariates:
 
 
 def name_measure(city: City, wanted: str) -> str:
-    """By its name, its kind or its label, in any case."""
+    """Finds a measure by its name, its kind or its label, in any case."""
     if wanted in city.measures:
         return wanted
     key = squash(wanted)
@@ -159,7 +159,7 @@ def values_during(city: City, periods: Sequence[Sequence[Span]], fill: bool = Tr
 
 
 def correlations(covariates: tuple[Covariate, ...], rows: np.ndarray) -> pd.DataFrame:
-    """As the model sees them: transformed, with gaps filled."""
+    """The covariates' correlations as the model sees them: transformed, with gaps filled."""
     return pd.DataFrame({c.name: c.values[rows] for c in covariates if c.is_measure}).corr()
 
 

@@ -65,7 +65,7 @@ def whole_months(city: City, crimes: tuple[str, ...]) -> list[Span]:
 
 
 def without_part_months(spans: tuple[Span, ...], months: list[Span]) -> tuple[Span, ...]:
-    """Without the dates that are only a part of one of these months."""
+    """The spans without the dates that are only a part of one of these months."""
     for first, last in months:
         if intersection(spans, [(first, last)]) not in ((), ((first, last),)):
             spans = intersection(spans, [(date.min, first - timedelta(1)), (last + timedelta(1), date.max)])

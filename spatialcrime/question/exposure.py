@@ -51,7 +51,7 @@ def name_exposure(city: City, wanted: str | None) -> str:
 
 
 def measures_in(city: City, key: str) -> list[str]:
-    """Those that an exposure is made of."""
+    """The measures that an exposure is made of."""
     if key == RESIDENTS_AND_JOBS:
         return [name for role in ("population", "jobs") if (name := city.measure_for(role))]
     return [] if key == NONE else [key]

@@ -56,14 +56,15 @@ class Panel:
 
     @cached_property
     def expected(self) -> np.ndarray:
-        """At the city's rate in that period."""
+        """The counts expected at the city's rate in that period."""
         amounts = np.where(self.observed, self.exposure.values * self.area_shares, np.nan)
         totals = np.nansum(self.counts * self.observed, axis=1, keepdims=True)
         return amounts * totals / np.nansum(amounts, axis=1, keepdims=True).clip(min=1e-300)
 
     @cached_property
     def nearby(self) -> Graph:
-        """Without commuting ties, which join every area to the job centers and would average a local trend away."""
+        """The graph without commuting ties, which join every area to the job centers and would average a local
+        trend away."""
         is_commuting = Neighbors.parse(self.question.neighbors).cutoff is not None
         return build_graph(self.city, Neighbors()) if is_commuting else self.graph
 
@@ -92,7 +93,10 @@ class Panel:
 
 
 def over_time(question: Question) -> Question:
-    """Without the choices that these models ignore. Their automatic family has noise by area and period."""
+    """The question without the choices that these models ignore.
+
+    Their automatic family has noise by area and period.
+    """
     family = "poisson" if question.family == "poisson" else "negbin"
     return replace(with_model(question, BYM, Neighbors.parse(question.neighbors)), family=family, complete_cases=False)
 

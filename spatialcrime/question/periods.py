@@ -59,7 +59,7 @@ class Periods:
         return self.index.start_time.month.to_numpy()
 
     def holding(self, times: pd.Series) -> np.ndarray:
-        """For times that lie in the covered dates."""
+        """The period of each time, which must lie in the covered dates."""
         return np.searchsorted(self.index.start_time.to_numpy("datetime64[s]"), times.to_numpy(), side="right") - 1
 
 
@@ -70,7 +70,7 @@ def whole_of(period: pd.Period) -> Span:
 def split(
     spans: tuple[Span, ...], by: str | None, units: Sequence[str] = tuple(UNITS), has_ranges: bool = False
 ) -> Periods:
-    """Without `by`, the longest of the `units` that gives enough periods.
+    """The periods. Without `by`, they are the longest of the `units` that gives enough.
 
     With `has_ranges`, years and quarters keep to the dates on which sensitive records count, so that all are alike.
     """

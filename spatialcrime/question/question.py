@@ -82,7 +82,7 @@ class Question:
         return cls(**given)
 
     def of_counts(self) -> Question:
-        """Only what is counted, without the choices of model."""
+        """The question of what is counted, without the choices of model."""
         return Question(self.city, self.crimes, self.start, self.end)
 
 

@@ -41,7 +41,7 @@ def interval_rows(
 
 
 def forest_plot(ratios: pd.DataFrame, row_height: int = 52, title: str = "") -> go.Figure:
-    """From `estimates.rate_ratios`: a row for each Factor."""
+    """A row for each Factor of `estimates.rate_ratios`."""
     rows, roomy = ratios[["95% low", "Rate ratio", "95% high"]].to_numpy(float), row_height > 30
     traces, down = interval_rows(
         rows,
@@ -69,7 +69,7 @@ def across_models(ratios: Mapping[str, pd.DataFrame], name: str) -> go.Figure:
 
 
 def standings(table: pd.DataFrame) -> go.Figure:
-    """From `Standings.leaders`: how far each model is behind the best, give or take two standard errors."""
+    """How far each model of `Standings.leaders` is behind the best, give or take two standard errors."""
     rows = list(table.itertuples())
     traces, down = interval_rows(
         np.array([[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se] for row in rows]),
@@ -121,7 +121,7 @@ def against_cutoff(
 
 
 def score_curve(table: pd.DataFrame, measure: str, border: float, marked: int) -> go.Figure:
-    """From `Sweep.table`. The band is two standard errors of the difference from border-only."""
+    """A measure of `Sweep.table` by cutoff. The band is two standard errors of the difference from border-only."""
     error, title = {
         "elpd": ("se", "Predictive score (higher is better)"),
         "dic": ("dic_se", "DIC (lower is better)"),
@@ -137,7 +137,7 @@ def ratio_curve(ratios: Mapping[int, pd.DataFrame], border: pd.Series, marked: i
 
 
 def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
-    """On square-root axes, which show zeros and keep the largest counts from crowding out the rest."""
+    """A scatter plot on square-root axes, which show zeros and keep the largest counts from crowding out the rest."""
     areas = areas.assign(shown=observed_text(areas), observed=areas["observed_estimate"])
     areas = areas.dropna(subset=["observed", "fitted"])
     top = max(areas[["observed", "fitted"]].to_numpy().max(initial=1), 1)
@@ -160,7 +160,7 @@ def figure(traces: list[go.Scatter], height: int, across: dict, down: dict, titl
     still = {"fixedrange": True, "automargin": True, "zeroline": False}
     layout = {
         "template": "none",
-        "height": height + 28 * bool(title),
+        "height": height + (28 if title else 0),
         "margin": {"l": 0, "r": 8, "t": 32 if title else 4, "b": 0},
         "title": {"text": html.escape(title, quote=False), "x": 0, "xanchor": "left", "font": {"size": 14}},
         "showlegend": False,

@@ -29,11 +29,12 @@ LIMITS = (
 
 def of_risk(result: Result, bar: Bar) -> list[str]:
     model, noun, benchmark = MODELS[result.question.model], result.exposure_noun, sentences.benchmark(result)
-    borrowing = f" from its own count and those nearby ({sentences.neighbor_words(result.neighbors)})"
+    nearby = f" from its own count and those nearby ({sentences.neighbor_words(result.neighbors)})"
+    borrowing = nearby if model.uses_neighbors else ""
     expected = f"what its {noun} would have at {benchmark}" if noun else benchmark
     return [
         f"Counts in small areas swing by chance, so the {model.name} model estimates each area’s underlying "
-        f"level{borrowing * model.uses_neighbors}. That is its fitted count. Its relative risk is that, divided by "
+        f"level{borrowing}. That is its fitted count. Its relative risk is that, divided by "
         f"{expected}.",
         f"An area is well above {benchmark} when it is over {bar.certainty:.0%} likely to have more than "
         f"{bar.ratio:g} times that, and well below when it is as likely to fall short by the same factor. Its own "

@@ -74,7 +74,7 @@ def headline(result: Result, areas: pd.DataFrame, brief: bool = False) -> str:
 
 
 def share_above(areas: pd.DataFrame) -> float:
-    """Of the incidents, in the areas that are well above."""
+    """The share of the incidents that is in the areas that are well above."""
     incidents = areas["observed_estimate"]
     return incidents[areas["flag"] == ABOVE].sum() / incidents.sum()
 
@@ -82,7 +82,7 @@ def share_above(areas: pd.DataFrame) -> float:
 def neighbor_words(neighbors: Neighbors) -> str:
     if neighbors.cutoff is None:
         return "sphere-of-influence neighbors" if neighbors.rule == "soi" else "border neighbors"
-    ties = " ".join(filter(None, ["placebo" * bool(neighbors.placebo), neighbors.segment, "commuting"]))
+    ties = " ".join(filter(None, [("placebo" if neighbors.placebo else ""), neighbors.segment, "commuting"]))
     ties += f" above {neighbors.cutoff}"
     if neighbors.weight == ONLY:
         return f"{ties}, without borders"
@@ -96,15 +96,15 @@ def scope(result: Scope) -> str:
 
 def model_words(model: str, family: str) -> str:
     """The distribution is named only if it is not the model's usual one."""
-    return f"{FAMILIES[family]} " * (family != MODELS[model].families[0]) + f"{MODELS[model].name} model"
+    return (f"{FAMILIES[family]} " if family != MODELS[model].families[0] else "") + f"{MODELS[model].name} model"
 
 
 def provenance(result: Result) -> str:
-    """For under a headline. It names the model only if the analyst chose another than the usual one."""
+    """The line under a headline. It names the model only if the analyst chose another than the usual one."""
     question = result.question
     is_usual = (question.model, question.family) == (Question.model, MODELS[Question.model].families[0])
     return " · ".join(
-        [scope(result), *[model_words(question.model, question.family)] * (not is_usual), *_settings(result)]
+        [scope(result), *([model_words(question.model, question.family)] if not is_usual else []), *_settings(result)]
     )
 
 
@@ -119,7 +119,7 @@ def _settings(result: Result) -> list[str]:
 
 
 def window_words(window: str, today: date) -> str:
-    """By its last day, since "Last 7 days" would pass for this week."""
+    """A window named by its last day, since "Last 7 days" would pass for this week."""
     return f"{window.removeprefix('Last ').removesuffix(' to date').capitalize()} to {day(today)}"
 
 
@@ -210,7 +210,7 @@ def ranges(count: int, place: str = "area") -> list[str]:
 
 
 def map_footnotes(result: Scope) -> list[str]:
-    """Those, and what a map of its areas lacks."""
+    """The fit's footnotes, and what a map of its areas lacks."""
     areas, notes = result.areas, fit_footnotes(result)
     if len(thin := areas[areas["status"] == THIN]):
         lack = f"under {FEWEST_PEOPLE} {result.exposure_noun}"
@@ -288,7 +288,9 @@ def about_ratios(result: Result) -> str:
     text = "These are associations, not causes, each with the other factors held equal."
     if result.effects is not None:
         return f"{text} They are the effects within an area itself, without spillover."
-    return text + " They are city-wide; the Risk factors page maps the local ones." * (result.local is not None)
+    return text + (
+        " They are city-wide; the Risk factors page maps the local ones." if result.local is not None else ""
+    )
 
 
 def score(gain: ScoreGain) -> str:

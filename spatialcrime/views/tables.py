@@ -37,7 +37,7 @@ def range_text(lower: float, upper: float, between: str = " to ") -> str:
 
 
 def count_text(table: pd.DataFrame, name: str) -> pd.Series:
-    """From the columns `name`_lower and `name`_upper."""
+    """Each count or range in words, from the columns `name`_lower and `name`_upper."""
     return pd.Series(
         list(map(range_text, table[f"{name}_lower"], table[f"{name}_upper"], strict=True)), table.index, str
     )
@@ -54,7 +54,7 @@ def observed_text(areas: pd.DataFrame) -> pd.Series:
 
 
 def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
-    """From `Result.flagged`: every area, by rank. The index stays the area's."""
+    """Every area of `Result.flagged`, by rank. The index stays the area's."""
     ranked = areas.sort_values(["rank", "observed_estimate"], ascending=[True, False])
     rated = ranked["status"] == RATED
     ranked = ranked.assign(
@@ -88,7 +88,7 @@ def written(values: pd.Series, decimals: int) -> pd.Series:
 
 
 def is_numeric(values: pd.Series) -> bool:
-    """Also when its numbers are already written out, such as "1 to 4" and "+12%"."""
+    """Whether a column holds numbers, even ones that are written out, such as "1 to 4" and "+12%"."""
     return values.dtype.kind in "fiu" or bool(
         values.astype(str).str.fullmatch(r"([-+−–\d,.%×±()*< ]|to|about|\(p)*").all()
     )
@@ -99,7 +99,7 @@ def paragraphs(blocks: list[list[str]]) -> str:
 
 
 def to_plain(table: pd.DataFrame | pd.Series, orient: str = "index") -> Any:
-    """For JSON: pandas writes NaN as null, which the json module would not."""
+    """A table for JSON: pandas writes NaN as null, which the json module would not."""
     return json.loads(table.to_json(orient=orient, double_precision=15))
 
 
@@ -109,7 +109,7 @@ def to_nested(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def to_csv(table: pd.DataFrame, source: str) -> bytes:
-    """For Excel: UTF-8 with its mark, and no cell that would run as a formula."""
+    """A CSV file for Excel: UTF-8 with its mark, and no cell that would run as a formula."""
     table = table.assign(Source=source)
     for column in table.select_dtypes(exclude="number"):
         table[column] = table[column].astype(str).str.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)

@@ -11,7 +11,7 @@ from spatialcrime.city.choices import crime_choices
 from spatialcrime.city.coverage import covered_spans
 from spatialcrime.city.locating import MANY_POINTS, Locator
 from spatialcrime.city.offenses import suggest_groups
-from spatialcrime.errors import FitError, InputError
+from spatialcrime.errors import AmbiguityError, FitError, InputError
 from spatialcrime.privacy.records import is_sensitive_type
 from spatialcrime.question.counts import count_crimes
 from tests.helpers.town import IDS, SIDE, SOUTH, STEP, WEST, asks, center, corner, offenses, per_area
@@ -247,3 +247,18 @@ def test_many_points_are_placed_as_they_are_one_by_one(demo):
     points = np.vstack([anywhere, corners, corners + random.normal(0, 1e-4, corners.shape), [[np.nan, np.inf]]])
     few = [locate(*part.T) for part in np.array_split(points, len(points) // MANY_POINTS + 1)]
     np.testing.assert_array_equal(locate(*points.T), np.concatenate(few))
+
+
+def test_reports_count_once_under_their_most_serious_offense(town):
+    rows = offenses(range(30), "Theft")
+    rows = pd.concat([rows, rows[:4].assign(Offense="Robbery"), rows[4:5]]).assign(ID=range(35))
+    assert town.build(rows, count="reports").tally == {
+        "Robbery": {"counted": 4},
+        "Theft": {"counted": 26, "further offense in a report": 5},
+    }
+
+
+def test_an_ambiguity_comes_with_its_choices(town):
+    with pytest.raises(AmbiguityError) as caught:
+        town.build(town.write(offenses(range(9), last="2024-01-09"), "short.csv", date_format="%m/%d/%Y"))
+    assert (*caught.value.options, list(caught.value.choices)) == ("date_order", ["month-first", "day-first"])

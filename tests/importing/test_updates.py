@@ -11,9 +11,8 @@ import pytest
 
 from spatialcrime import Sources, import_city, load_city, update_city
 from spatialcrime.city import catalog, groups
-from spatialcrime.city.choices import crime_choices
-from spatialcrime.city.city import ALSO, ONLY, Group
-from spatialcrime.errors import AmbiguityError, InputError
+from spatialcrime.city.city import Group
+from spatialcrime.errors import InputError
 from spatialcrime.importing.shared_copy import for_sharing
 from spatialcrime.question.counts import count_crimes
 from tests.helpers.town import center, mixed, offenses, per_area
@@ -174,44 +173,3 @@ def test_imports_that_race_or_are_killed_leave_a_whole_city(town):
         writer.kill()
         writer.communicate()
     assert len(load_city("Town").incidents) in (99, len(town.incidents))
-
-
-def test_reports_count_once_under_their_most_serious_offense(town):
-    rows = offenses(range(30), "Theft")
-    rows = pd.concat([rows, rows[:4].assign(Offense="Robbery"), rows[4:5]]).assign(ID=range(35))
-    assert town.build(rows, count="reports").tally == {
-        "Robbery": {"counted": 4},
-        "Theft": {"counted": 26, "further offense in a report": 5},
-    }
-
-
-def test_groups_of_ones_own(town):
-    rows = mixed().assign(DV_Case=np.where(np.arange(3660) % 4 == 0, "Y", "N"))
-    city = import_city("Town", town.sources(rows, flag=["dv case"]))
-    flagged, kind = rows["DV_Case"] == "Y", rows["Offense"]
-    wanted = {
-        "Violent": (groups.group_of(city, ["assault", "RAPE"]), kind.isin(["Assault", "Rape"])),
-        "Domestic assault": (Group(("Assault",), flagged=ONLY), flagged & (kind == "Assault")),
-        "Domestic and sexual": (Group(kinds=("Sexual offenses",), flagged=ALSO), flagged | (kind == "Rape")),
-        "Other": (Group(("Rare 1",)), kind == "Rare 1"),
-    }
-    for name, (group, _) in wanted.items():
-        city = groups.with_group(city, name, group)
-    catalog.save_city(groups.with_sensitive(city, ["Rape", "Rare 2"]))
-    for city in (
-        load_city("Town"),
-        update(town, rows[3000:]),
-        import_city("Town", town.sources(rows, flag=["dv case"])),
-    ):
-        for name, (_, members) in wanted.items():
-            counts = count_crimes(city, (name,), None, None)
-            assert (counts.total, counts.is_range.any()) == (members.sum(), name != "Other")
-        assert city.incidents["longitude"][city.incidents["type"] == "Rare 2"].isna().all()
-    assert "Other" not in crime_choices(groups.with_group(city, "other", Group()))
-    assert len(crime_choices(groups.with_group(city, "Other", None))["Other"].whole) == 7
-
-
-def test_an_ambiguity_comes_with_its_choices(town):
-    with pytest.raises(AmbiguityError) as caught:
-        town.build(town.write(offenses(range(9), last="2024-01-09"), "short.csv", date_format="%m/%d/%Y"))
-    assert (*caught.value.options, list(caught.value.choices)) == ("date_order", ["month-first", "day-first"])

@@ -40,7 +40,7 @@ MOST_CUTOFFS = 100
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """Of the cutoffs that have been fitted so far."""
+    """The figures of the cutoffs that have been fitted so far."""
 
     plan: SweepPlan
     border: Answer

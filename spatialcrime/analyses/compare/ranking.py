@@ -35,7 +35,7 @@ class ComparisonPlan:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Of the fits that have leave-one-out scores."""
+    """The order of the fits that have leave-one-out scores."""
 
     gaps: dict[Question, ScoreGain]
     """From the best score down."""

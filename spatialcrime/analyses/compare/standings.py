@@ -83,7 +83,7 @@ _KEYS = ["model", "neighbors", "family", *HEADINGS, "aic"]
 
 @dataclass(frozen=True, eq=False)
 class Standings:
-    """Of the models that have been fitted so far."""
+    """The standings of the models that have been fitted so far."""
 
     plan: ComparisonPlan
     outcomes: Fits
@@ -107,7 +107,7 @@ class Standings:
 
     @property
     def order(self) -> list[Question]:
-        """By leave-one-out score, then the models that have none."""
+        """The questions by leave-one-out score, then the models that have none."""
         return list(dict.fromkeys([*(self.ranking.gaps if self.ranking else ()), *self.answers]))
 
     @cached_property
@@ -154,7 +154,7 @@ class Standings:
         return "Nearby areas are not clearly more alike than the factors explain."
 
     def ratios(self, neighbors: str) -> dict[str, pd.DataFrame]:
-        """Of each model under these neighbors, in its first family."""
+        """The rate ratios of each model under these neighbors, in its first family."""
         found: dict[str, pd.DataFrame] = {}
         for question, answer in self.answers.items():
             if question.neighbors == neighbors or not MODELS[question.model].uses_neighbors:
@@ -167,7 +167,7 @@ class Standings:
         ).reset_index(level=0)
 
     def neighbor_choices(self) -> dict[str, str]:
-        """Those under which Leroux and the sparse model were both asked for."""
+        """The neighbors under which Leroux and the sparse model were both asked for."""
         keys = [question.neighbors for question in self.plan.questions if question.model == SPARSE]
         return {key: short_neighbors(Neighbors.parse(key)) for key in keys}
 

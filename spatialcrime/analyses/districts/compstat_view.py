@@ -61,7 +61,7 @@ def ranges(sheet: CompStat, against: str) -> pd.DataFrame:
 
 
 def _rows(sheet: CompStat, against: str, of_chosen: bool) -> pd.DataFrame:
-    """Without ELSEWHERE and UNSHOWN where they have nothing."""
+    """The sheet's rows, without ELSEWHERE and UNSHOWN where they have nothing."""
     rows = sheet.rows[((sheet.rows["crime"] == "") == of_chosen) & (sheet.rows["against"] == against)]
     is_rest = rows["place"].isin([sheet.places.index(ELSEWHERE), sheet.places.index(UNSHOWN)])
     return rows[~is_rest | (rows["now"] + rows["earlier"] > 0).groupby([rows["place"], rows["crime"]]).transform("any")]
@@ -106,7 +106,7 @@ def place_headline(sheet: CompStat, against: str, place: str) -> str:
 
 
 def _leading_window(sheet: CompStat, rows: pd.DataFrame) -> pd.DataFrame:
-    """Its rows."""
+    """The rows of the window that the headline leads with."""
 
     def order(window: str) -> tuple[bool, ...]:
         moved = rows["place"][(rows["window"] == window) & (rows["flag"] != 0)]
@@ -135,7 +135,7 @@ def source(sheet: CompStat, against: str) -> str:
 
 
 def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
-    """For the sheet by district, or for one `place`'s by crime."""
+    """The warnings for the sheet by district, or for one `place`'s by crime."""
     rows = _rows(sheet, against, of_chosen=not place)
     is_unshown = rows["place"] == sheet.places.index(UNSHOWN)
     is_partial = is_unshown.any() or rows[["now", "earlier"]].isna().any(axis=None)

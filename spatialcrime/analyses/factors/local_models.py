@@ -44,5 +44,6 @@ def plan_factors(question: Question) -> FactorPlan:
 
 
 def really_varies(hyperparameters: pd.DataFrame, name: str) -> bool:
-    """From an svc fit, which has a field on the intercept to take up plain clustering."""
+    """Whether a factor's effect varies, from an svc fit, which has a field on the intercept to take up plain
+    clustering."""
     return bool(hyperparameters["lower"][field_variance_name(name)] > LEAST_REAL_SD**2)

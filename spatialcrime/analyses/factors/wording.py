@@ -120,7 +120,7 @@ def meanings(factors: pd.DataFrame, svc: Result | None, by_bound: ByBound) -> li
 
 
 def local_summary(result: Result) -> pd.DataFrame:
-    """Of the local coefficients, on the log scale, and of their t-values."""
+    """The spread of the local coefficients, on the log scale, and of their t-values."""
     assert result.local
     labels = {INTERCEPT: "Intercept"} | {name: measure.label for name, measure in result.measures.items()}
     rows = []
@@ -142,7 +142,7 @@ def local_areas(result: Result) -> pd.DataFrame:
 
 
 def descriptives(values: pd.DataFrame, result: Result) -> pd.DataFrame:
-    """Over the modeled areas, before any gap is filled."""
+    """Descriptive statistics over the modeled areas, before any gap is filled."""
     modeled, crime = result.counts.index, _summary(result.counts)
     basis = ", estimated from ranges" if result.areas["masked"].any() else ""
     rows = [{"Measure": f"{sentences.crime_name(result)} incidents{basis}", **crime}]

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from spatialcrime.analyses.mobility.flows import BORDER, CHECK_INS, IN_OUT, PASSING, SELF_LOOPS, TRANSIT
-from spatialcrime.analyses.mobility.weekly import Setup, Week, resolve_year, week_of
+from spatialcrime.analyses.mobility.weekly import Setup, Week, own_week, resolve_year, week_of
 from spatialcrime.city.choices import main_choices
 from spatialcrime.city.city import City
 from spatialcrime.engine.fit import Progress
@@ -49,7 +49,7 @@ class Explanation:
 @computation("Mobility models", Question.of_counts)
 def explain(city: City, question: Question, progress: Progress | None, setup: Setup) -> Explanation:
     names, year = resolve_year(city, question)
-    week, step = week_of(city, names, year, setup), reporter(progress, 10)
+    week, step = own_week(city, names, year, setup), reporter(progress, 10)
 
     def fit(data: Week, form: str, **instead: np.ndarray) -> FixedEffects:
         step()
@@ -89,7 +89,7 @@ def _stacked(fits: dict[str, FixedEffects]) -> pd.DataFrame:
 
 
 def _among_several(fits: dict[str, FixedEffects]) -> pd.DataFrame:
-    """With Bonferroni's correction, since one of several would often pass by chance."""
+    """The coefficients with Bonferroni's correction, since one of several would often pass by chance."""
     table = _stacked(fits)
     return table.assign(clear=table["clear"] & (table["p"] * len(fits) < FALSE_ALARM_CHANCE)) if fits else table
 

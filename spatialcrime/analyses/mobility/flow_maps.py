@@ -61,7 +61,7 @@ def flow_map(movement: Movement, kind: str, when: str, network: str, area: int |
 
 
 def _amounts_layer(title: str, values: np.ndarray, breaks: list[float], kind: str) -> Layer:
-    """With a class of its own for none at all."""
+    """A layer of amounts, with a class of its own for none at all."""
     breaks = [edge for edge in breaks if edge > 1 or kind != CRIME] or [2]
     write = "{:,.0f}".format if kind == CRIME else amount
     layer = classed(title, pd.Series(values), breaks, AMOUNTS if kind == CRIME else _TRIPS, ranges(breaks), [])
@@ -71,7 +71,7 @@ def _amounts_layer(title: str, values: np.ndarray, breaks: list[float], kind: st
 
 
 def _faded(color: str) -> str:
-    """So that lines stand out on it."""
+    """A paler layer, so that lines stand out on it."""
     return "#" + bytes(255 - (255 - part) * 2 // 5 for part in bytes.fromhex(color[1:])).hex()
 
 
@@ -94,13 +94,13 @@ def _lines(movement: Movement, network: str, area: int | None) -> Lines:
     links = links[(links["trips"] > 0) & ((links["a"] == area) | (links["b"] == area) | (not is_own))]
     drawn = links.nlargest(most, "trips")
     label = {JOURNEYS: "This area’s trips" if is_own else "Trips between areas", PATHS: "Routed trips"}[network]
-    label += ", all week" + f" (busiest {most:,})" * (len(links) > most)
+    label += ", all week" + (f" (busiest {most:,})" if len(links) > most else "")
     widths = (WIDEST * (drawn["trips"] / drawn["trips"].max()) ** 0.7).clip(lower=0.3).round(1)
     return Lines(drawn[["a", "b"]].to_numpy().tolist(), label, widths.tolist())
 
 
 def weekly_profiles(movement: Movement, area: int | None) -> list[go.Figure]:
-    """Of one area, or of all the modeled ones. Each series has a chart, since their scales are far apart."""
+    """The week of one area, or of all the modeled ones. Each series has a chart, since their scales are far apart."""
     rows = movement.areas["modeled"].to_numpy() if area is None else [area]
     across = {"tickvals": list(range(12, HOURS, 24)), "ticktext": [day[:3] for day in DAYS], "showgrid": False}
     down = {"rangemode": "tozero", "tickformat": "~s", "nticks": 3, "automargin": False}

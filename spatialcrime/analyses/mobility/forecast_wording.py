@@ -33,7 +33,8 @@ _LEARNERS = {HISTORICAL: "Historical profile", FOREST: "Random forest", NET: "El
 
 
 def helps(found: Forecast) -> bool:
-    """By one comparison, fixed beforehand: the full forest against the forest without mobility."""
+    """Whether mobility helps, by one comparison, fixed beforehand: the full forest against the forest without
+    mobility."""
     full = found.scores.loc[STANDARD, FOREST, FULL]
     return bool(
         full["over_no_mobility"] >= LEAST_GAIN
@@ -58,7 +59,7 @@ def score_table(found: Forecast) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Learner": [_LEARNERS[learner] for learner, _ in scores.index],
-            "Flows": [form_words(form) + f" ({form})" * (form != BASELINE) for _, form in scores.index],
+            "Flows": [form_words(form) + (f" ({form})" if form != BASELINE else "") for _, form in scores.index],
             "MSE": scores["mse"],
             "MAE": scores["mae"],
             "R²": scores["r2"],

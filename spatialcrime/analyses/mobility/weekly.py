@@ -14,6 +14,7 @@ from spatialcrime.city.coverage import days_in, intersection
 from spatialcrime.city.times import HOURS, has_clock_times, hour_of_week
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.memo import remembered
 from spatialcrime.options import Option
 from spatialcrime.question import crimes
 from spatialcrime.question.counts import counter_for, fine_records
@@ -129,6 +130,10 @@ def week_of(city: City, names: tuple[str, ...], year: int, setup: Setup) -> Week
     return Week(spans, counts, past, flows, days_in(spans) / trip_days, modeled, untimed, sensitive)
 
 
+own_week = remembered(week_of)
+"""For the question's own, which both its map and its models start from. The variations are not worth their memory."""
+
+
 def _by_hour(city: City, names: tuple[str, ...], spans: tuple[Span, ...]) -> tuple[np.ndarray, int, int]:
     """The counts, and how many incidents are in none: because their time is unknown, and because they are sensitive."""
     dated = fine_records(city, names, spans, "precision")
@@ -170,7 +175,7 @@ class Movement:
 def route_year(city: City, question: Question, progress: Progress | None, setup: Setup) -> Movement:
     names, year = resolve_year(city, question)
     assert city.trip_record
-    week = week_of(city, names, year, setup)
+    week = own_week(city, names, year, setup)
     return Movement(
         city=city.name,
         simulated=city.simulated,

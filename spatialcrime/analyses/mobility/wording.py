@@ -41,7 +41,7 @@ _MOSTLY_ROUTED = 0.9
 
 
 def provenance(movement: Movement) -> str:
-    trips = f"{'about ' * (movement.fraction < 1)}{plural(round(movement.flows.trips), 'trip')}"
+    trips = f"{'about ' if movement.fraction < 1 else ''}{plural(round(movement.flows.trips), 'trip')}"
     areas = plural(int(movement.areas["modeled"].sum()), "area")
     modeled = f"{plural(movement.total, 'incident')} in the {areas} modeled"
     return " · ".join([sentences.city_name(movement.city, movement.simulated), period(movement.spans), trips, modeled])

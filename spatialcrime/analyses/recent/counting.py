@@ -84,7 +84,7 @@ class _Record:
 
 
 def recent_change(city: City, question: Question, layer: str | None = None) -> Recent:
-    """By area, or by the districts of a layer. Today is the last covered day of the question's period."""
+    """The changes by area, or by the districts of a layer. Today is the last covered day of the question's period."""
     names = name_crimes(city, question.crimes)
     if not crimes.has_dates(city, names) or crimes.table_unit(city, names):
         raise FitError(f"Recent change needs dated incidents, and the record of {listed(names)} has none.")

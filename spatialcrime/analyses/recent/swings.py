@@ -42,7 +42,7 @@ def area_noise(pairs: np.ndarray) -> Noise:
 
 
 def total_noise(pairs: np.ndarray) -> Noise | None:
-    """From the city's own pairs of counts, but for the latest."""
+    """The noise of the total, from the city's own pairs of counts, but for the latest."""
     now, earlier = pairs[1:].T
     if len(now) < FEWEST_PAIRS:
         return None

@@ -46,7 +46,7 @@ def lead_order(window: str, against: str, city_moved: bool, part_moved: bool) ->
 
 
 def comparable(recent: Recent) -> dict[str, Comparison]:
-    """By name, the one to lead with first."""
+    """The comparisons by name, the one to lead with first."""
 
     def order(change: Comparison) -> tuple[bool, ...]:
         return lead_order(change.window, change.against, bool(change.city_flag), bool(change.flags.any()))

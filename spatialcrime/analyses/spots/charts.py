@@ -12,7 +12,7 @@ _GROUP_COLORS = {"Hot spots": MORE, "The city": "#1b2430", "Cold spots": LESS}
 
 
 def group_trends(spots: Spots, rates: pd.DataFrame, unit: str) -> go.Figure:
-    """From `spots_report.group_rates`. On a log scale, equal growth is equal slope."""
+    """The rates of `wording.group_rates` over time. On a log scale, equal growth is equal slope."""
     symbols = np.where(spots.periods.covered < 1, "circle-open", "circle")
     traces = [
         go.Scatter(

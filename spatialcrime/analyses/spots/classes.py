@@ -68,7 +68,7 @@ class Spots(Scope):
         return ratio ** (years / np.ptp(self.periods.times))
 
     def city_growth(self) -> np.ndarray:
-        """Per step, with its 95% limits."""
+        """The city's growth per step, with its 95% limits."""
         return self.per_step(np.array([self.city_trend.ratio, *self.city_trend.limits()]))
 
     def flagged(self, against: str = CITY) -> pd.DataFrame:
@@ -113,7 +113,10 @@ class Spots(Scope):
         return dict(zip((name, f"{name}_lower", f"{name}_upper"), figures, strict=True))
 
     def _own_growth(self, certainty: float) -> Risks:
-        """Against no change, and so as uncertain as the city's trend too. It is exact at this `certainty`."""
+        """The growth against no change, and so as uncertain as the city's trend too.
+
+        It is exact at this `certainty`.
+        """
         middle = np.log(self.growth.median())[:, None]
         widening = np.hypot(1, self.city_trend.normal_error(certainty) * self.growth.mean / self.growth.sd)[:, None]
         quantiles = middle + (self.growth.log_quantiles - middle) * widening + np.log(self.city_trend.ratio)
@@ -140,7 +143,7 @@ class Spots(Scope):
         return pd.Series(moved).where(self.areas["status"] == RATED)
 
     def rates(self, members: np.ndarray) -> np.ndarray:
-        """Of some areas together, per unit of exposure and whole period."""
+        """The rates of some areas together, per unit of exposure and whole period."""
         return pooled_rates(self.counts, self.exposure, members) / self.shares
 
     def history(self, area: int) -> pd.DataFrame:

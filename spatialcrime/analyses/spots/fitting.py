@@ -35,7 +35,7 @@ def fit_spots(panel: Panel, engine: str = FAST, progress: Progress | None = None
 
 @dataclass(frozen=True)
 class CityTrend:
-    """Of the city's own rate, over the whole span."""
+    """The trend of the city's own rate, over the whole span."""
 
     ratio: float
     standard_error: float
@@ -51,7 +51,7 @@ class CityTrend:
 
 
 def iterative_proportional_fit(counts: np.ndarray, exposure: np.ndarray) -> np.ndarray:
-    """With each unknown count estimated from its area and its period, so that totals compare like with like."""
+    """The counts, with each unknown one estimated from its area and period, so that totals compare like with like."""
     known = np.isfinite(counts) & (exposure > 0)
     if (known == known[0]).all():
         return counts
@@ -63,7 +63,7 @@ def iterative_proportional_fit(counts: np.ndarray, exposure: np.ndarray) -> np.n
 
 
 def pooled_rates(counts: np.ndarray, exposure: np.ndarray, members: np.ndarray | bool = True) -> np.ndarray:
-    """Of some areas together, by period."""
+    """The rate of some areas together, by period."""
     counts = iterative_proportional_fit(counts, exposure)
     used = np.isfinite(counts) & (exposure > 0) & members
     totals, amounts = (np.where(used, values, 0).sum(axis=1) for values in (counts, exposure))

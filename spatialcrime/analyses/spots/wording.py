@@ -135,7 +135,7 @@ def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], st
 
 
 def ranked(spots: Spots, areas: pd.DataFrame) -> pd.DataFrame:
-    """By class, then the surest, then the highest lately. The index stays the area's."""
+    """The areas by class, then the surest, then the highest lately. The index stays the area's."""
     table = _in_order(spots, areas).assign(quiet_lately=areas["quiet_lately"].map({True: "yes", False: ""}))
     return table[list(_COLUMNS)].rename(columns=_COLUMNS)
 
@@ -212,11 +212,11 @@ def class_layer(spots: Spots, areas: pd.DataFrame) -> Layer:
 
 def spot_overlays(spots: Spots, areas: pd.DataFrame, dated: bool = False) -> dict[str, pd.Series]:
     years = "–".join(dict.fromkeys(str(year) for year in spots.periods.index.year[[0, -1]]))
-    return {flag + f" ({years})" * dated: areas["flag"] == flag for flag in (HOT, COLD)}
+    return {flag + (f" ({years})" if dated else ""): areas["flag"] == flag for flag in (HOT, COLD)}
 
 
 def risk_map(spots: Spots, areas: pd.DataFrame, label: str | None) -> tuple[Layer, dict[str, pd.Series]]:
-    """Over all periods, or in the one with this label."""
+    """The relative risk over all periods, or in the one with this label."""
     if label is not None:
         return risk_layer(spots.risk_in(spots.periods.labels.index(label)), sentences.benchmark(spots)), {}
     high, low = (areas["flag"].isin(classes) for classes in ((HOT, HIGH, COOLING), (COLD, LOW, WARMING)))
@@ -228,7 +228,7 @@ def growth_map(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[Layer, 
     """The scale is fixed, so a city without local trends looks flat."""
     breaks = [0.9, 0.95, 0.98, 1.02, 1.05, 1.1]
     captions = _trend_captions(spots, areas)
-    title = f"Growth a {spots.step}" + ", against the city" * (against == CITY)
+    title = f"Growth a {spots.step}" + (", against the city" if against == CITY else "")
     marks = dict(zip(("Clearly rising", "Clearly falling"), sides(areas["chance_rising"]), strict=True))
     return classed(title, areas["growth"], breaks, CONTRASTS, ranges(breaks, _growth), captions), marks
 
@@ -270,7 +270,7 @@ def _range(lower: float, upper: float) -> str:
 
 
 def _growth_title(spots: Spots, against: str) -> str:
-    return f"Growth a {spots.step}" + " vs. city" * (against == CITY)
+    return f"Growth a {spots.step}" + (" vs. city" if against == CITY else "")
 
 
 def _growth(ratio: float) -> str:

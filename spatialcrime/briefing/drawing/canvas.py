@@ -19,7 +19,7 @@ class Canvas:
         self.axes.set_axis_off()
 
     def length(self, text: str) -> float:
-        """Roughly."""
+        """The rough width of the text."""
         return 0.6 * self.em * max(map(len, text.splitlines()), default=0)
 
     def wrapped(self, text: str, width: float, scale: float = 1) -> str:

@@ -22,12 +22,12 @@ _POINTS_PER_PIXEL = 0.7
 
 
 def natural_height(chart: go.Figure, points: float) -> float:
-    """In inches, for text of this size."""
+    """A chart's height in inches, for text of this size."""
     return (chart.layout.height or 300) * points / 1000
 
 
 def chart_url(chart: go.Figure, is_alone: bool) -> str:
-    """For a web page, across all of it or half."""
+    """A chart's picture for a web page, across all of it or half."""
     picture = chart_picture(chart, 11 if is_alone else 5.2, natural_height(chart, 11), 10)
     return f"data:image/png;base64,{base64.b64encode(picture).decode()}"
 

@@ -54,7 +54,7 @@ def _areas(city: City, view: View) -> gpd.GeoDataFrame:
 
 
 def _names(titles: list[str]) -> list[str]:
-    """As ArcGIS needs them: distinct, starting with a letter, and of letters, digits and underscores."""
+    """Field names as ArcGIS needs them: distinct, starting with a letter, and of letters, digits and underscores."""
     names = ["fid", "geom"]
     for title in titles:
         name = re.sub(r"\W+", "_", str(title).lower().replace("%", " pct ")).strip("_")[:56]

@@ -86,7 +86,7 @@ class Deck:
     def words(self, lines: Sequence[Line], box: Box, fill: str = "") -> None:
         if not lines:
             return
-        shape, margin = self.slide.shapes.add_textbox(*box.lengths), 0.1 * bool(fill)
+        shape, margin = self.slide.shapes.add_textbox(*box.lengths), (0.1 if fill else 0)
         _fill(shape.text_frame, shrunk(lines, box.width - 2 * margin, box.height), margin)
         if fill:
             _shade(shape.fill, fill)

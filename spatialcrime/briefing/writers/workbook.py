@@ -51,4 +51,4 @@ def _sheet(book: Workbook, name: str, table: Table, title: str, lines: list[str]
 
 def _write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
     """Never as a formula or a link. XlsxWriter would still copy text between <r> and </r> into the file as XML."""
-    sheet.write_string(row, column, text + " " * text.endswith("</r>"), style)
+    sheet.write_string(row, column, text + (" " if text.endswith("</r>") else ""), style)

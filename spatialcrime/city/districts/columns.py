@@ -45,5 +45,5 @@ def column_for(kind: str) -> str:
 
 
 def stored_columns(rows: pd.DataFrame) -> list[str]:
-    """In order of preference."""
+    """The rows' district columns, in order of preference."""
     return [column for column in map(column_for, _KINDS) if column in rows]

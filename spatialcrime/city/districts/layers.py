@@ -92,7 +92,7 @@ def district_layers(city: City) -> dict[str, gpd.GeoDataFrame]:
 
 
 def name_layer(city: City, wanted: str | None) -> str:
-    """In its own spelling, from that or from its column's heading. The first, if none is wanted."""
+    """A layer's name in its own spelling, from that or from its column's heading. The first, if none is wanted."""
     if not (layers := layers_of(city)):
         raise InputError(f"{city.name} has no districts. Add their boundaries on the Cities page, under Update.")
     found = [name for name in layers if not wanted or squash(name) == squash(wanted)]
@@ -133,7 +133,7 @@ def _unused(name: str, layers: dict[str, DistrictLayer]) -> str:
 
 
 def _in_order(districts: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """So that Ward 2 comes before Ward 10, and First District before Fifth."""
+    """A sort key, so that Ward 2 comes before Ward 10, and First District before Fifth."""
 
     def padded(name: str) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(12), with_digits(name))

@@ -63,7 +63,7 @@ def crossed(these: np.ndarray, those: np.ndarray, shape: tuple[int, int]) -> np.
 
 
 def with_digits(name: str) -> str:
-    """In lower case, and with "first" and "1st" as 1."""
+    """A name in lower case, and with "first" and "1st" as 1."""
     name = re.sub(rf"\b({'|'.join(_ORDINALS)})\b", lambda word: str(_ORDINALS.index(word[0]) + 1), name.casefold())
     return re.sub(r"(\d)(st|nd|rd|th)\b", r"\1", name)
 

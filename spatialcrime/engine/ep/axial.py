@@ -61,7 +61,7 @@ def integrate(propagation: Propagation, near: Mode | None = None) -> tuple[Mixtu
 def _highest(
     evaluate: Evaluate, mode: Mode, groups: list[list[int]]
 ) -> tuple[Mode, list[tuple[list[int], list[Mode]]]]:
-    """And each group's modes along its own axes."""
+    """The highest mode, and each group's modes along its own axes."""
     rivals = []
     for axes in groups:
         here, within = _seen_along(mode, axes), _along(evaluate, mode, axes)
@@ -80,7 +80,7 @@ def _with(point: np.ndarray, axes: list[int], values: np.ndarray) -> np.ndarray:
 
 
 def _along(evaluate: Evaluate, mode: Mode, axes: list[int]) -> Evaluate:
-    """With the other axes held at the mode."""
+    """The evaluation along these axes, with the other axes held at the mode."""
     return lambda values, sites: evaluate(_with(mode.point, axes, values), sites)
 
 
@@ -103,7 +103,7 @@ def _lattice(evaluate: Evaluate, modes: list[Mode], random: np.random.Generator)
 
 
 def _line(evaluate: Evaluate, mode: Mode, axis: int, random: np.random.Generator) -> Part:
-    """By steps from the mode, until the next would have no weight."""
+    """The integral along one axis, by steps from the mode, until the next would have no weight."""
     step, line = mode.steps[axis] * np.eye(len(mode.point))[axis], {0: mode.conditional}
     for place in (1, -1):
         line[place] = evaluate(mode.point + place * step, forecast(line[0], line.get(-place), axis)[1])

@@ -37,7 +37,7 @@ class Design:
         return values
 
     def variances(self, covariance: np.ndarray, removed: np.ndarray) -> np.ndarray:
-        """Of each combination, under a flattened covariance less `removed @ removed.T`."""
+        """The variance of each combination, under a flattened covariance less `removed @ removed.T`."""
         corner = self._layout.block(covariance)[self._corner, self._corner] * self._mirror
         variances = self._mirrored @ covariance + np.einsum("ij,ij->i", self._dense @ corner, self._dense)
         return variances - ((self.matrix @ removed) ** 2).sum(axis=1) if removed.size else variances

@@ -42,7 +42,7 @@ class Structure:
         return np.array([*self.term.weights_at(logits), *self._ridge_weight])
 
     def log_det(self, logits: Sequence[float], pause: Callable[[], None] = lambda: None) -> float:
-        """Up to a constant."""
+        """The log determinant, up to a constant."""
         key = tuple(logits)
         if key and key not in self._log_dets:
             layout, flat_parts = self._flattened
@@ -121,7 +121,7 @@ class Hyperparameters:
         return self._setting(*self.unfold(point))
 
     def plain_setting(self, log_variances: np.ndarray) -> Setting:
-        """For a model without shapes."""
+        """The setting of a model without shapes."""
         return self._setting(log_variances, [np.empty(0)] * len(self.structures))
 
     def _setting(self, log_variances: np.ndarray, logits: list[np.ndarray]) -> Setting:

@@ -136,8 +136,9 @@ class Propagation:
 
     def coefficient_loadings(self, given: Conditional) -> np.ndarray:
         """How the latent vector moves with the coefficients: a column for each independent normal score of theirs."""
-        field, width = self._field(self._prior(given.setting)[0], given.sites[0]), len(self.model.fixed)
-        covariances = np.array([field.solve(unit) for unit in self.combination.matrix[:width].toarray()])
+        with room_for(self.layout):
+            field, width = self._field(self._prior(given.setting)[0], given.sites[0]), len(self.model.fixed)
+            covariances = np.array([field.solve(unit) for unit in self.combination.matrix[:width].toarray()])
         return np.linalg.solve(np.linalg.cholesky(covariances[:, -width:]), covariances).T
 
     def _field(self, prior: np.ndarray, site_precision: np.ndarray) -> ConstrainedField:
@@ -221,7 +222,10 @@ class Propagation:
         return mean, variance
 
     def _term_slopes(self, setting: Setting, vectors: np.ndarray, inverse: np.ndarray) -> list[float]:
-        """From each term's expected sum of squares. `vectors` is the mean, then what the constraints remove."""
+        """The gradients from each term's expected sum of squares.
+
+        `vectors` is the mean, then what the constraints remove.
+        """
         slopes = []
         for index, structure in enumerate(self.hyperparameters.structures):
             weights, own = structure.weights([]), vectors[self._corners[index] : self._corners[index + 1]]
@@ -274,6 +278,6 @@ class ConstrainedField:
         return self.factor.solve(right) - self.removed @ (right @ self.removed)
 
     def draw(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """About a mean of zero, a column per draw."""
+        """Draws about a mean of zero, a column per draw."""
         free = self.factor.correlate(random.standard_normal((count, self.factor.layout.size))).T
         return free - self.removed @ np.linalg.solve(self._constraints @ self.removed, self._constraints @ free)

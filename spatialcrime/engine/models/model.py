@@ -88,7 +88,7 @@ class Model:
         return sparse.eye_array(self.periods.max() + 1, format="csr")[self.periods[self.observed]][:, 1:]
 
     def design(self, term: Term) -> sparse.csr_array:
-        """From the term's elements to the observed rows."""
+        """The matrix from the term's elements to the observed rows."""
         full = sparse.diags_array(self.multiplier(term), format="csr") if term.design is None else term.design
         return full[self.observed]
 
@@ -143,7 +143,7 @@ class Term:
 
     @cached_property
     def own_parts(self) -> tuple[sparse.csr_array, ...]:
-        """Of the elements alone."""
+        """The parts that span the elements alone."""
         return tuple(part[: self.size, : self.size] for part in self.parts) if self.spillover else self.parts
 
     def weights_at(self, logits: Sequence[Any]) -> Sequence[Any]:

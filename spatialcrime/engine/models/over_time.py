@@ -62,7 +62,7 @@ def declare_panel(
 
     given = TermInputs(graph, data.fixed, np.isfinite(data.counts), (priors["area"],))
     levels = [fields.independent(size, given.variance("sigma2"))]
-    slopes, passing = [fields.independent(size, of_change("sigma2_growth"))] * declaration.own_slopes, []
+    slopes, passing = ([fields.independent(size, of_change("sigma2_growth"))] if declaration.own_slopes else []), []
     if declaration.spatial_levels:
         levels = list(MODELS[BYM].terms(given))
     if declaration.smooth_slopes:

@@ -119,7 +119,7 @@ def parse_priors(changes: Iterable[str] = ()) -> dict[str, Prior]:
 
 
 def spell_priors(priors: Mapping[str, Prior]) -> tuple[str, ...]:
-    """Those that are not the default."""
+    """The priors that are not the default, as text."""
     return tuple(f"{role}={prior}" for role, prior in priors.items() if prior != ROLES[role].default)
 
 

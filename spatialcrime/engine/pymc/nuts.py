@@ -81,7 +81,7 @@ def sample(
 
 
 def diagnose(model: Model, posterior: dict[str, np.ndarray], divergences: float) -> dict[str, float]:
-    """Over the slopes and hyperparameters. The intercept trades off against a term's mean and is not reported."""
+    """Diagnostics of the slopes and hyperparameters. The intercept trades off against a term's mean, so is left out."""
     beta = posterior["beta"]
     chains = [posterior[parameter.name] for parameter in model.hyperparameters]
     chains += [*beta.transpose(2, 0, 1)[1:], posterior[MEAN_LOG_RISK]]
@@ -130,7 +130,7 @@ class _Interrupted(BaseException):
 
 @contextmanager
 def _interruptible() -> Iterator[None]:
-    """On Ctrl+C, PyMC would go on to the next chain and return the draws so far as if they were all."""
+    """Lets Ctrl+C stop the run. PyMC would go on to the next chain, and return the draws so far as if they were all."""
 
     def interrupt(*_: object) -> None:
         raise _Interrupted

@@ -38,7 +38,7 @@ def check_available(year: int) -> None:
 
 
 def estimates(state: State, counties: list[str], year: int, level: str, report: web.StatusCallback) -> pd.DataFrame:
-    """By GEOID, with columns like B19013_001E. `counties` have five digits."""
+    """The estimates by GEOID, with columns like B19013_001E. `counties` have five digits."""
     if key := os.environ.get("CENSUS_API_KEY"):
         table = pd.concat([_read(_from_api(county, year, level, key, report)) for county in counties])
     else:
@@ -61,7 +61,7 @@ def _from_api(county: str, year: int, level: str, key: str, report: web.StatusCa
 def _ask_api(county: str, year: int, level: str, key: str, report: web.StatusCallback, kept: Path) -> None:
     report(f"Asking the Census for county {county}")
     codes = [code for table in TABLES for code in _codes(table)]
-    within = f"state:{county[:2]} county:{county[2:]}" + " tract:*" * (level == "block-group")
+    within = f"state:{county[:2]} county:{county[2:]}" + (" tract:*" if level == "block-group" else "")
     asked = {"get": ",".join(codes), "for": f"{level.replace('-', ' ')}:*", "in": within, "key": key}
     rows = web.ask_json(f"{web.base_url('CENSUS_API', 'https://api.census.gov')}/data/{year}/acs/acs5", asked)
     if not isinstance(rows, list) or len(rows) < 2 or not {*codes, "tract"} <= set(rows[0]):

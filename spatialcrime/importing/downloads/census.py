@@ -54,7 +54,7 @@ class CensusOrder:
     def add_data(
         self, sources: Sources, boundaries: Boundaries, folder: Path, report: web.StatusCallback
     ) -> tuple[Sources, list[str]]:
-        """With the Census's table and commuting among the files, and what there is to say about them."""
+        """The sources with the Census's table and commuting among the files, and what there is to say about them."""
         ids, notes = boundaries.areas["id"], []
         level = "tract" if boundaries.ids.census_ids.str.fullmatch(r"\d{10,11}").all() else self.level
         census: gpd.GeoDataFrame = geography.state_areas(self.state, self.year, level, report)
@@ -85,7 +85,8 @@ class CensusOrder:
         rows = rows[rows[lodes.ENDS].isin(set(geoids)).any(axis=1)]
         rows = rows if weights is None else carry_flows(rows, geoids, weights, ids)
         rows.to_csv(flows_path := folder / f"LODES {year}.csv", index=False)
-        notes += [f"Commuting is from {year}, the latest year that {self.state.name} has."] * (year != self.year)
+        if year != self.year:
+            notes.append(f"Commuting is from {year}, the latest year that {self.state.name} has.")
         return replace(sources, commuting=[flows_path]), notes
 
 
@@ -112,7 +113,7 @@ def carry_estimates(table: pd.DataFrame, weights: sparse.csr_array) -> pd.DataFr
 
 
 def carry_flows(rows: pd.DataFrame, census_ids: pd.Index, weights: sparse.csr_array, ids: pd.Series) -> pd.DataFrame:
-    """In whole commuters. Those from elsewhere, and those lost in rounding, come from OUTSIDE, so jobs add up."""
+    """The flows in whole commuters. Those from elsewhere, or lost in rounding, come from OUTSIDE, so jobs add up."""
     home, work = (census_ids.get_indexer(rows[end]) for end in ENDS)
     both, columns = (home >= 0) & (work >= 0), {}
     for name in COUNTS:

@@ -40,7 +40,7 @@ def state_areas(state: State, year: int, level: str, report: web.StatusCallback)
 
 
 def areas_in(name: str, state: State, year: int, level: str, report: web.StatusCallback) -> gpd.GeoDataFrame:
-    """Those that lie at least half inside, since places do not follow tract lines."""
+    """The areas that lie at least half inside, since places do not follow tract lines."""
     outline, areas = _outline(name, state, year, report), state_areas(state, year, level, report)
     areas = areas.iloc[sorted(areas.sindex.query(outline, "intersects"))]
     shapes = areas.geometry.to_numpy()
@@ -66,7 +66,8 @@ def _outline(name: str, state: State, year: int, report: web.StatusCallback) -> 
         names += [f"{other} County" if layer == "county" else other for other in shapes["NAME"]]
     close = get_close_matches(name.title(), names)
     raise InputError(
-        f'{state.name} has no place or county "{name}" in {year}.' + f" Did you mean {listed(close)}?" * bool(close)
+        f'{state.name} has no place or county "{name}" in {year}.'
+        + (f" Did you mean {listed(close)}?" if close else "")
     )
 
 

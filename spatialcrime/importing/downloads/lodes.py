@@ -17,7 +17,7 @@ MOST_YEARS_BACK = 9
 
 
 def flows(state: State, year: int, report: web.StatusCallback) -> tuple[pd.DataFrame, int] | None:
-    """On the census areas of `year`, and the latest year up to that one which has any. None if none has."""
+    """The flows on the census areas of `year`, and the latest year up to that one which has any. None if none has."""
     # Version 7 is on the 2010 blocks, and version 8 on the 2020 blocks for every year.
     version, postal = "LODES8" if year >= 2020 else "LODES7", state.postal.lower()
     folder = f"{web.base_url('LODES', 'https://lehd.ces.census.gov')}/data/lodes/{version}/{postal}/od"

@@ -38,7 +38,7 @@ class Feed:
 
 
 def download(feed: Feed, since: date, folder: Path, report: web.StatusCallback) -> Path:
-    """Of everything since that day, checked against the service's own count."""
+    """A file of everything since that day, checked against the service's own count."""
     address, frames, count = urlsplit(feed.url), [], 0
     if address.scheme not in ("http", "https") or not address.hostname:
         raise InputError(f'"{feed.url}" is not a web address. It starts with https://.')

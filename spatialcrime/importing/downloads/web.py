@@ -153,7 +153,7 @@ def _check(reply: requests.Response, url: str) -> None:
 
 
 def _reason(reply: Any) -> str:
-    """In the words of Socrata, ArcGIS or CARTO."""
+    """The error in the words of Socrata, ArcGIS or CARTO."""
     error = reply.get("error") if isinstance(reply, dict) else reply
     if isinstance(error, dict):
         return " ".join(map(str, [error.get("message", ""), *(error.get("details") or [])]))[:300]

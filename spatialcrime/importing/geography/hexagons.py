@@ -32,7 +32,7 @@ _AROUND = np.array([(1, 0), (0, 1), (-1, 1), (-1, 0), (0, -1), (1, -1)])
 
 @dataclass(frozen=True)
 class _Lattice:
-    """In meters. A cell is two whole numbers: its steps from the origin to the east and to the northeast."""
+    """A hexagonal lattice in meters. A cell is its whole steps from the origin to the east and to the northeast."""
 
     origin: np.ndarray
     steps: np.ndarray
@@ -48,7 +48,7 @@ class _Lattice:
 
 
 def hexagons(sources: Sources) -> gpd.GeoDataFrame:
-    """Those that hold an incident, and those that such hexagons mostly surround."""
+    """The hexagons that hold an incident, and those that such hexagons mostly surround."""
     places, incidents = _places(sources)
     if len(places) < 10:
         raise InputError("Hexagons need incidents with coordinates at ten places or more.")
@@ -76,7 +76,8 @@ def is_grid(city: City) -> bool:
 
 
 def grown(city: City, sources: Sources) -> City:
-    """With more hexagons for the new incidents outside the grid, and for the stored ones that were left outside it.
+    """The grid with more hexagons for the new incidents outside the grid, and for the stored ones that were left
+    outside it.
 
     They come last, so that every area keeps its id and its row.
     """
@@ -109,7 +110,7 @@ def grown(city: City, sources: Sources) -> City:
 
 
 def shrunk(city: City) -> City:
-    """With only the hexagons that its incidents alone would have, numbered anew."""
+    """The grid with only the hexagons that its incidents alone would have, numbered anew."""
     assert city.incidents is not None
     occupied, pairs = city.areas.index.isin(city.incidents["area"]), city.borders.to_numpy()
     kept = occupied | (np.bincount(pairs.ravel(), occupied[pairs[:, ::-1].ravel()], len(occupied)) >= ENCLOSING_SIDES)
@@ -171,7 +172,7 @@ def _in_towns(points: np.ndarray, known: np.ndarray | None = None) -> np.ndarray
 
 
 def _lattice_of(corners: np.ndarray) -> _Lattice:
-    """From one stored hexagon. Two corners in a row add up to the step to a neighbor."""
+    """The lattice of a stored hexagon. Two corners in a row add up to the step to a neighbor."""
     center = corners.mean(axis=0)
     steps = corners + np.roll(corners, 1, axis=0) - 2 * center
     return _Lattice(center, steps[[steps[:, 0].argmax(), (steps @ [0.5, np.sin(np.pi / 3)]).argmax()]])

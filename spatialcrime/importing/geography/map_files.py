@@ -46,7 +46,10 @@ _BAD_CONTAINER = (OSError, EOFError, BadZipFile, zlib.error, sqlite3.Error)
 
 
 def read_shapes(path: Path) -> gpd.GeoDataFrame:
-    """Of any kind, with the file's columns and coordinate system. A table without shapes is not a GeoDataFrame."""
+    """Shapes of any kind, with the file's columns and coordinate system.
+
+    A table without shapes is not a GeoDataFrame.
+    """
     try:
         check_file(path)
         with TemporaryDirectory() as folder, warnings.catch_warnings():
@@ -67,7 +70,10 @@ def check_system(text: object) -> None:
 
 
 def _copy_layer(path: Path, copy: Path) -> Path:
-    """Under a plain name, since GDAL reads meaning into names too. A zipped layer often sits in a folder."""
+    """Copies the layer under a plain name, since GDAL reads meaning into names too.
+
+    A zipped layer often sits in a folder.
+    """
     if path.suffix.lower() not in (".zip", ".kmz", ".shz") or not is_zipfile(path):
         return _copy_parts(
             path.name, [p.name for p in path.parent.iterdir()], lambda n: path.with_name(n).open("rb"), copy

@@ -32,7 +32,7 @@ class Placement:
 
 
 class Placer:
-    """For all the files of one import, on any thread."""
+    """Places rows for all the files of one import, on any thread."""
 
     def __init__(self, boundaries: Boundaries, sources: Sources) -> None:
         self.boundaries, self.sources, self.locate = boundaries, sources, Locator(boundaries.areas)

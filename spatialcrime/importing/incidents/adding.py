@@ -158,7 +158,7 @@ def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: S
 
 
 def _stored_rows(city: City, placer: Placer) -> tuple[pd.DataFrame, list[list[Span]]]:
-    """As if they had just been read, from one file for each set of covered dates."""
+    """The stored rows as if they had just been read, from one file for each set of covered dates."""
     rows = every_row(city)
     rows = rows[rows["outcome"] != REPEATED].reset_index(drop=True)
     series = list(dict.fromkeys(city.crime_types[name].spans for name in rows["type"].cat.categories))

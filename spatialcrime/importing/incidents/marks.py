@@ -30,7 +30,7 @@ def check_flags(flags: Sequence[str], readings: list[Reading]) -> None:
 
 
 def with_reasons(city: City, readings: list[Reading], reasons: Counter[str], cleared: Sequence[str]) -> City:
-    """With a note on what these files marked, and a warning if one lacks a column that has marked others."""
+    """The city with a note on what these files marked, and a warning if one lacks a column that has marked others."""
     known = dict.fromkeys([*city.mapping.get(_COLUMNS, []), *(reason.rsplit(": ", 1)[0] for reason in reasons)])
     columns = [column for column in known if column.casefold() not in map(str.casefold, cleared)]
     notes = [note for note in city.notes if not note.startswith(_REASONS)]

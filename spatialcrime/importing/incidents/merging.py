@@ -63,7 +63,7 @@ def merge(rows: pd.DataFrame, stored_count: int, spans: list[list[Span]], keep_m
 def covered_dates(
     rows: pd.DataFrame, stored_spans: list[list[Span]], new_spans: list[list[Span]], stated_end: date | None
 ) -> list[list[Span]]:
-    """By file, the stored ones first. Without new files, the `stated_end` is the stored record's."""
+    """Each file's dates, the stored ones first. Without new files, the `stated_end` is the stored record's."""
     spans, times, files = [*stored_spans, *new_spans], rows["time"].to_numpy(), rows["file"].to_numpy()
     if stated_end and not any(spans):
         raise InputError("These incidents have no dates, so they cannot be complete through one.")

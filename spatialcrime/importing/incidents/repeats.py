@@ -17,7 +17,10 @@ FEW, FEW_SHARE = 25, 0.05
 
 
 def find_repeats(rows: pd.DataFrame) -> np.ndarray:
-    """By report number, then by time and place. The file with most rows of an offense keeps them, else the later."""
+    """The repeats, by report number, then by time and place.
+
+    The file with most rows of an offense keeps them, else the later.
+    """
     # A report can be filed, withdrawn and filed again in successive exports, and every step counts.
     withdrawn = rows["report"].isin(rows["report"][rows["weight"] < 0])
     numbers = hashed(rows.loc[_among_repeats(rows["report"]) & (rows["report"] != 0) & ~withdrawn, ["report", "type"]])

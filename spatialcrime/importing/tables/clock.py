@@ -24,7 +24,7 @@ _DECIMAL = r"\d*\.\d+(E-\d+)?|\dE-\d+"
 
 
 def times_of_day(column: pd.Series) -> np.ndarray:
-    """From a column of "17:30", "5:30 PM", "noon", 1730, 17, 17.30 or Excel's 0.75."""
+    """Seconds since midnight, from a column of "17:30", "5:30 PM", "noon", 1730, 17, 17.30 or Excel's 0.75."""
     codes, distinct = pd.factorize(column)
     text = pd.Series(in_digits(pc.utf8_upper(pa.array(distinct, pa.string()))), dtype=str)
     text = text.str.replace(_DATE_IN_FRONT, "", regex=True).str.replace(r"^(\d*),(\d)", r"\1.\2", regex=True)
@@ -48,7 +48,7 @@ def in_digits(text: pa.Array) -> pa.Array:
 
 
 def seconds_of(parts: pa.Array) -> np.ndarray:
-    """From the groups of CLOCK. The day ends at 24:00, which stays on its own date."""
+    """The seconds that the groups of CLOCK give. The day ends at 24:00, which stays on its own date."""
     hour, minute, second = number_in(parts, "hour"), number_in(parts, "minute"), number_in(parts, "second")
     half, second = text_in(parts, "half"), np.nan_to_num(second)
     is_real = (minute < 60) & (second <= 60) & (hour <= np.select([half == "A", half == "P"], [12, 23], 24))

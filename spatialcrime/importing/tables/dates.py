@@ -147,7 +147,10 @@ def _take_apart(cells: pd.Series, prefix: str = "") -> tuple[np.ndarray, pa.Arra
 
 
 def resolve_order(columns: Iterable[DateOrder], usual: str | None = None) -> str | None:
-    """By the dates that can be read only one way, else the `usual` order. None if it makes no difference."""
+    """The order of day and month, by the dates that can be read only one way, else the `usual` order.
+
+    None if it makes no difference.
+    """
     columns = list(columns)
     conflict = next((column.day_first for column in columns if column.day_first), "")
     month_first = any(column.month_first for column in columns)

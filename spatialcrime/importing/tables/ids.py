@@ -19,7 +19,7 @@ _BOROUGH_COUNTIES = {"1": "36061", "2": "36005", "3": "36047", "4": "36081", "5"
 
 
 def clean_ids(text: pd.Series) -> pd.Series:
-    """Without the Census's "1500000US" prefix, or a spreadsheet's ".0" and quoting."""
+    """The ids without the Census's "1500000US" prefix, or a spreadsheet's ".0" and quoting."""
     return (
         text.str.strip()
         .str.replace(r"^=?\"|\"$|^'", "", regex=True)

@@ -54,7 +54,7 @@ def read_weights(sheet: Sheet, column: str | None, signed: bool = False) -> np.n
 
 
 def _bare(text: pd.Series) -> pd.Series:
-    """Without currency, percent and spacing, and with a leading minus however it was written."""
+    """The numbers without currency, percent and spacing, and with a leading minus however it was written."""
     text = text.str.replace("−", "-").str.replace("[\\s$€£%'’\"=]", "", regex=True)
     text = text.str.replace(_CENSUS_LIMITS, r"\1\2", regex=True)
     return text.str.replace(r"^\((.*\d)\)$|^(.*\d)-$", r"-\1\2", regex=True)

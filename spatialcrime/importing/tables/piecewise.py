@@ -20,7 +20,7 @@ MOST_THREADS = 4
 def read_pieces[Columns, Extract](
     paths: Sequence[File], recognize: Callable[[Sheet], Columns], extract: Callable[[Sheet, Columns], Extract]
 ) -> list[list[Extract]]:
-    """By file, then by piece. Each file's columns are recognized once, from its first piece."""
+    """The extracts by file, then by piece. Each file's columns are recognized once, from its first piece."""
     waiting = ((file, *numbered) for file, path in enumerate(paths) for numbered in enumerate(pieces(Path(path))))
     columns: list[Future[Columns]] = [Future() for _ in paths]
     done: list[dict[int, Extract]] = [{} for _ in paths]

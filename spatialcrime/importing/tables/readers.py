@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
+import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import chardet
 from isal import igzip, isal_zlib
 from pyarrow import csv as arrow_csv
 from pyarrow import parquet
@@ -158,8 +158,10 @@ def _last_row_end(content: bytes) -> int:
 
 
 def _encoding_of(content: bytes) -> str | None:
-    """None for what is not text."""
-    return chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    """The encoding, or None for what is not text."""
+    return chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, compat_names=False)[
+        "encoding"
+    ]
 
 
 def _decode(content: bytes) -> str:

@@ -99,7 +99,7 @@ def _moments(
 
 
 def _seconds(sheet: Sheet, column: str, minute_column: str | None) -> tuple[np.ndarray, list[str]]:
-    """Since midnight, and a note on any times that cannot be read."""
+    """The seconds since midnight, and a note on any times that cannot be read."""
     seconds = times_of_day(sheet[column])
     if minute_column and not (seconds % 3600 > 0).any():
         minutes = read_numbers(sheet, minute_column)[0]

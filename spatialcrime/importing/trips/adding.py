@@ -108,7 +108,9 @@ def _with_trips(city: City, rows: pd.DataFrame, one_in: int | None) -> City:
         for y in stored
         if y not in kept and stored[y]
     ]
-    return replace(city, trips=trips, trip_record=record, notes=[*city.notes, *[note] * bool(one_ended), *replaced])
+    return replace(
+        city, trips=trips, trip_record=record, notes=[*city.notes, *([note] if one_ended else []), *replaced]
+    )
 
 
 def _covered(times: np.ndarray) -> tuple[Span, ...]:

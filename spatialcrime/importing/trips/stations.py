@@ -41,7 +41,7 @@ class Stations:
         ]
 
     def areas(self, end: Sheet) -> np.ndarray | None:
-        """By whichever of this end's columns finds the most stations. None if none finds any."""
+        """Each row's area, by whichever of this end's columns finds the most stations. None if none finds any."""
         best, found = 0, None
         for column in end.matching(*KEYS) if self._tables else []:
             codes, distinct = pd.factorize(end[column])

@@ -23,7 +23,7 @@ _TO_TOP = """<script>document.querySelector('[data-testid="stMain"]').scrollTo(0
 
 
 def save(city: City, message: str, show_check: bool = False) -> None:
-    """Then it is the chosen city, and the page starts over."""
+    """Stores the city, makes it the chosen one, and starts the page over."""
     with st.spinner("Storing the city"):
         sidebar.switch_to(catalog.save_city(city).name)
     st.session_state[_MESSAGE] = (message, show_check)
@@ -32,7 +32,7 @@ def save(city: City, message: str, show_check: bool = False) -> None:
 
 
 def show_outcome() -> None:
-    """Call it before the views are drawn."""
+    """Shows what the last action did. It may change the view, so it comes before that control."""
     with st.container():
         if outcome := st.session_state.pop(_MESSAGE, None):
             text.paragraph(outcome[0], "success")

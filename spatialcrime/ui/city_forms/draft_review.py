@@ -67,7 +67,7 @@ class _Review:
 
 
 def unused_name(name: str) -> str:
-    """So that one click never replaces a city."""
+    """A free name, so that one click never replaces a city."""
     taken = {other.casefold() for other in city_names()}
     return next(option for n in count(1) if (option := name if n == 1 else f"{name} {n}").casefold() not in taken)
 

@@ -42,7 +42,7 @@ class Job:
 
     @property
     def waiting(self) -> str:
-        """Its place in line, in words. Blank once it is being worked on."""
+        """The job's place in line, in words. Blank once it is being worked on."""
         if not (place := QUEUE.place(self._ticket)):
             return ""
         return f"Waiting for {'a long run' if self.heavy else 'other fits'} to finish: number {place} in line"

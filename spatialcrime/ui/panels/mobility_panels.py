@@ -90,7 +90,7 @@ def profiles(city: City, flows: View) -> None:
 
 
 def prediction(run: PageRunner, question: Question, year: int, setup: Setup) -> View | None:
-    """From the pair of years nearest to the one shown. None until the first learners are trained."""
+    """The prediction from the pair of years nearest to the one shown. None until the first learners are trained."""
     city = run.city
     training, test = min(year_pairs(city, question.crimes), key=lambda pair: abs(pair[0] - year))
     question = for_year(question, training)

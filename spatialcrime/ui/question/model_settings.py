@@ -52,7 +52,7 @@ def ask(city: City, question: Question, opening: Question) -> Question:
 
 
 def tie_options(city: City) -> Neighbors:
-    """As last chosen, even while the neighbors are not commuting ones."""
+    """The options of commuting ties as last chosen, even while the neighbors are not commuting ones."""
     return st.session_state.get(control_key(city, "tie-options"), Neighbors("commuting"))
 
 

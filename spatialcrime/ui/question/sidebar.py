@@ -26,7 +26,7 @@ BORDER_ONLY, OTHER_DATES = "Border only", "Other dates"
 
 
 def current(needs_crime: bool = False) -> tuple[City, Question]:
-    """For pages. One that is run without app.py, and so without its guard, gets nothing."""
+    """A page's city and question. One that is run without app.py, and so without its guard, gets nothing."""
     if "asked" not in st.session_state:
         st.stop()
     city, question = st.session_state["asked"]
@@ -72,7 +72,7 @@ def ask(for_trends: bool) -> None:
 
 
 def switch_to(name: str) -> None:
-    """From the next run."""
+    """Chooses the city from the next run on."""
     st.session_state["next-city"] = name
 
 

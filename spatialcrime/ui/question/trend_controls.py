@@ -22,7 +22,7 @@ _DEFINITIONS = (
 
 
 def carried(city: City, question: Question, opening: Question) -> Question:
-    """With the values last chosen on the page, or else the link's."""
+    """The question with the values last chosen on the page, or else the link's."""
     chosen = st.session_state.setdefault(control_key(city, "trend"), {"by": opening.by, "growth": opening.growth})
     return replace(
         question, by=chosen["by"] if chosen["by"] in units_of(city, question) else None, growth=chosen["growth"]

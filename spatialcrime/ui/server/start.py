@@ -28,7 +28,7 @@ def serve(host: str, port: int | None) -> None:
 
 
 def app_options() -> dict[str, Any]:
-    """For `st.App`. They hold however it is started."""
+    """The options of `st.App`, which hold however it is started."""
     try:
         # Another web server, such as uvicorn, keeps its address to itself. The gate still holds there.
         shared = _settings_for(st.get_option("server.address") or "localhost")

@@ -19,7 +19,7 @@ from spatialcrime.views.view import Table
 
 def headline(text: str, detail: str, simulated: bool, source: str = "") -> None:
     """A click on the detail opens the `source`."""
-    line = f'<span class="sc-badge">{SIMULATED}</span>' * simulated + escape(detail)
+    line = (f'<span class="sc-badge">{SIMULATED}</span>' if simulated else "") + escape(detail)
     under = f'<p class="sc-detail">{line}</p>'
     if source:
         summary = f'<summary class="sc-detail">{line} <u>Details</u></summary>'

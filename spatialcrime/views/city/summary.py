@@ -70,7 +70,7 @@ def reach(city: City) -> str:
 
 
 def trip_sentence(city: City) -> str:
-    """Empty without trips."""
+    """A sentence on the trips, which is empty without any."""
     if not (city.trip_record and (trips := _trips(city))):
         return ""
     sample = f", a sample of one in {1 / trips['fraction']:,.0f}" if trips["fraction"] < 1 else ""
