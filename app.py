@@ -16,17 +16,9 @@ def main() -> None:
     page = navigation.chosen_page()
     warm_up.wait()
     # Imported here, so that the server answers the browser while they load.
-    from spatialcrime.ui.jobs import page_runner
-    from spatialcrime.ui.panels import pymc_check
-    from spatialcrime.ui.question import sidebar
-    from spatialcrime.ui.widgets import text
+    from spatialcrime.ui import frame
 
-    page_runner.reserve_place()
-    with text.plain_errors():
-        sidebar.ask(for_trends=page.url_path == "spots")
-        pymc_check.sidebar_progress()
-        visitor.sign_out_button()
-        page.run()
+    frame.show(page.url_path, page.run)
 
 
 # With a function as the entry point, Streamlit does not run files in pages/ by themselves.

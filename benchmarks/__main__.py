@@ -22,7 +22,7 @@ CITIES = {
     "New York": ("New York with trips", "Shooting"),
     "Metropolis": (None, "Assault"),
 }
-WITH_PEERS = ("engines", "models", "trends", "importing", "mobility")
+WITH_PEERS = ("engines", "models", "trends", "importing", "mobility", "own_kernels")
 
 
 def main(wanted):

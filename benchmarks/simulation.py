@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question
-from spatialcrime.analyses.commuting import Commuting
+from spatialcrime.analyses.commuting import CommutingTies
 from spatialcrime.analyses.factors.local_models import really_varies
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors, build_graph
 from spatialcrime.engine.ep.fast import fit_fast
@@ -64,7 +64,7 @@ def verdicts(city, graph, x, people, random):
         means = people * np.exp(x @ SLOPES + FIELD_SD * field / field.std())
         counts = draw_counts(PER_AREA * means / means.mean(), "poisson", random)
         question = Question(city.name, "Planted", covariates=COVARIATES)
-        verdict = Commuting(question, [DEFAULT_CUTOFF], city=with_counts(city, counts)).result().details["verdict"]
+        verdict = CommutingTies(question, [DEFAULT_CUTOFF], city=with_counts(city, counts)).result().details["verdict"]
         yield {
             "case": name,
             "helps": verdict["verdict"] == "helps",

@@ -9,8 +9,17 @@ from spatialcrime import import_city
 from spatialcrime.importing.built_in.demo import SEED, simulate
 from spatialcrime.paths import DASHBOARD
 from tests.helpers.dashboard import Dashboard, chromium, serve
-from tests.helpers.shared import REAL_CITIES
+from tests.helpers.shared import REAL_CITIES, SHARED
 from tests.helpers.town import Town
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Where CI has the shared folder, a test that skips has lost its data, and fails."""
+    report = yield
+    if report.skipped and os.getenv("CI") and SHARED.is_dir():
+        report.outcome, report.longrepr = "failed", f"It may not skip here. {report.longrepr}"
+    return report
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
 # The key is both the subcommand and the Python call.
 ANALYSES = {
     "fit": Entry(".risk:Risk", "Fit a model and print the result."),
-    "sweep": Entry(".commuting:Commuting", "Fit a model at many commuting cutoffs, and say whether such ties help."),
+    "sweep": Entry(".commuting:CommutingTies", "Fit a model at many commuting cutoffs, and say whether ties help."),
     "compare": Entry(".compare:Compare", "Rank every model under every definition of neighbors."),
     "spots": Entry(".spots:HotSpots", "Find the areas that are high and gaining on the city."),
     "screen": Entry(".screen:Screening", "Try every measure in turn in the space-time model."),

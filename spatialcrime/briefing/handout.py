@@ -7,11 +7,19 @@ from datetime import date
 from spatialcrime import __version__
 from spatialcrime.city.city import City
 from spatialcrime.text import day
-from spatialcrime.views.methods import LIMITS
 from spatialcrime.views.sentences import city_name
 from spatialcrime.views.view import View
 
 SUMMARY, METHODS = "What we found", "Methods and limits"
+
+
+LIMITS = (
+    "These are incidents known to the police. Unreported crime is missing, and patrols affect what is recorded.",
+    "A figure for an area says nothing about any person or address in it, and is no ground for a stop or a search.",
+    "Links with other factors are associations. They do not show what causes crime, or what would prevent it.",
+    "Estimates are uncertain. Areas with similar figures cannot be ranked, and a few flags will be false.",
+    "The maps describe the dates shown. They are not a forecast.",
+)
 
 
 @dataclass(frozen=True, eq=False)

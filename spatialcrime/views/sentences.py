@@ -41,6 +41,9 @@ WHOLE_MONTHS = f"{FEWEST_MONTHS} or more whole months"
 NONE_HIGH = "No area’s count is clearly high, so none is listed as highest."
 
 
+ABOUT_SCORE = "The predictive score measures how well each area’s count is predicted from all the other areas."
+
+
 def city_name(name: str, simulated: bool) -> str:
     return f"{name} (simulated)" if simulated else name
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, sweep
-from spatialcrime.analyses.commuting import Commuting, network
+from spatialcrime.analyses.commuting import CommutingTies, network
 from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
 from spatialcrime.city.neighbors import Neighbors, build_graph
 from spatialcrime.engine.comparison import ScoreGain
@@ -122,7 +122,7 @@ def test_planted_ties_are_found_and_beat_their_placebos(weight, verdict, demo):
     field = leroux_field((borders.adjacency + weight * ties.adjacency).toarray(), random, 0.95, 2)
     planted = with_counts(city, draw_counts(40 * np.exp(field), "poisson", random))
     found = (
-        Commuting(Question("", "Planted", covariates=(), exposure="none"), [3], city=planted)
+        CommutingTies(Question("", "Planted", covariates=(), exposure="none"), [3], city=planted)
         .result()
         .details["verdict"]
     )
@@ -132,15 +132,17 @@ def test_planted_ties_are_found_and_beat_their_placebos(weight, verdict, demo):
 
 
 def test_no_choice_of_model_or_cutoff_moves_the_verdict(demo):
-    usual = Commuting(Question("", "Assault"), [50], city=demo[0]).result()
-    other = Commuting(Question("", "Assault", model="besag", neighbors="commuting:9:only"), [20], city=demo[0]).result()
+    usual = CommutingTies(Question("", "Assault"), [50], city=demo[0]).result()
+    other = CommutingTies(
+        Question("", "Assault", model="besag", neighbors="commuting:9:only"), [20], city=demo[0]
+    ).result()
     assert usual.details["verdict"] == other.details["verdict"]
     assert usual.details["verdict"]["verdict"] == "helps"
 
 
 def test_a_city_without_a_strong_tie_gets_no_evidence(commuters):
     weak = replace(commuters, commuting=commuters.commuting.assign(commuters=2))
-    report = Commuting(Question("Town"), [1, 5], city=weak).result()
+    report = CommutingTies(Question("Town"), [1, 5], city=weak).result()
     assert "no tie to test" in report.text
     assert report.table["gain"].tolist()[1] == 0
 

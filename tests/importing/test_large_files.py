@@ -55,3 +55,12 @@ def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
     assert len(list(readers.pieces(path))) > 10
     pd.testing.assert_frame_equal(town.build(path).incidents.drop(columns="line"), whole)
     assert whole["time"].tolist() == rows["Date Occurred"].tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_an_accent_that_first_appears_in_a_late_piece_is_read(town, monkeypatch, encoding):
+    rows = mixed()
+    rows.loc[3600:, "Offense"] = "Agresión – leve"
+    monkeypatch.setattr(readers, "PIECE_BYTES", 9000)
+    city = town.build(town.write(rows.to_csv(index=False).encode(encoding), "late.csv"))
+    assert (len(city.incidents), city.tally["Agresión – leve"]["counted"]) == (3660, 60)

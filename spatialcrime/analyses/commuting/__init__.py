@@ -28,7 +28,7 @@ def _parse_cutoffs(text: str) -> list[int]:
 
 
 @dataclass(frozen=True, eq=False)
-class Commuting(Analysis[Sweep]):
+class CommutingTies(Analysis[Sweep]):
     """Fits the question's model at each commuting cutoff, says whether commuting ties help, and returns a Report."""
 
     cutoffs: Annotated[Sequence[int], Option("numbers of commuters", "1-15,20", parse=_parse_cutoffs)] = FINE_CUTOFFS

@@ -12,9 +12,12 @@ from spatialcrime.city.neighbors import DEFAULT_CUTOFF, Neighbors
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import USUAL_BAR
 from spatialcrime.runner import Runner
-from spatialcrime.views import charts, layers, methods, sentences, tables, ties, tiles
+from spatialcrime.views import charts, layers, sentences, tables, ties, tiles
 from spatialcrime.views.maps import paint_state
+from spatialcrime.views.sentences import ABOUT_SCORE
 from spatialcrime.views.view import Content, Maps, Table
+
+ABOUT_COMMUTING = "Commuting ties make neighbors of areas that exchange workers, even if they do not touch."
 
 
 def commuting(run: Runner, question: Question) -> Content:
@@ -35,7 +38,7 @@ def the_verdict(run: Runner, question: Question) -> Content:
         warnings=sentences.data_warnings(border),
         findings=[wording.summary(verdict)],
         tables={"test": Table("The test", test, printed=False)},
-        methods=[methods.COMMUTING, methods.SCORE, reasons],
+        methods=[ABOUT_COMMUTING, ABOUT_SCORE, reasons],
     )
 
 
@@ -87,7 +90,7 @@ def across_cutoffs(run: Runner, question: Question, stops: Sequence[int]) -> Con
             "steady": Table("Areas that stay high", sweep.stability, printed=False, by_area=True),
         },
         footnotes=[sweep.stability_sentence()],
-        methods=[methods.COMMUTING, methods.SCORE],
+        methods=[ABOUT_COMMUTING, ABOUT_SCORE],
     )
 
 

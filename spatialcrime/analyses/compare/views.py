@@ -8,8 +8,9 @@ from spatialcrime.analyses.compare.standings import Standings
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import USUAL_BAR
 from spatialcrime.runner import Runner
-from spatialcrime.views import charts, layers, methods, sentences
+from spatialcrime.views import charts, layers, sentences
 from spatialcrime.views.maps import paint_state
+from spatialcrime.views.sentences import ABOUT_SCORE
 from spatialcrime.views.view import Content, Table
 
 
@@ -32,7 +33,7 @@ def ranking_of(found: Standings) -> Content:
             "linear": Table("Linear models", found.shown(False), standings.DECIMALS, printed=False),
         },
         footnotes=found.failures,
-        methods=[methods.SCORE],
+        methods=[ABOUT_SCORE],
     )
 
 

@@ -13,10 +13,23 @@ from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import Result
 from spatialcrime.runner import Runner, answered
-from spatialcrime.views import charts, estimates, layers, methods, sentences
+from spatialcrime.views import charts, estimates, layers, sentences
 from spatialcrime.views.estimates import chosen_factors, rate_ratios
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.view import Content, Table
+
+ABOUT_RATIOS = (
+    "A rate ratio compares areas that are one step apart on a factor and alike on the others: 0.80 means 20% less "
+    "crime. A step is one standard deviation across the city’s areas."
+)
+
+ABOUT_LOCAL = (
+    "Local rate ratios come from a model in which each factor’s link with crime may change from place to place."
+)
+
+ABOUT_HEAT = (
+    "The heat map smooths the incidents’ own locations. It shows volume, and does not allow for how busy a place is."
+)
 
 
 def city_wide(run: Runner, question: Question, with_local: bool = False) -> Content:
@@ -34,7 +47,7 @@ def city_wide(run: Runner, question: Question, with_local: bool = False) -> Cont
             "coefficients": Table("Coefficients", rate_ratios(result), printed=False),
         },
         footnotes=[sentences.about_ratios(result), *sentences.fit_footnotes(result)],
-        methods=[methods.FACTORS],
+        methods=[ABOUT_RATIOS],
     )
 
 
@@ -55,7 +68,7 @@ def local(run: Runner, question: Question, factor: str, model: str) -> Content:
             "areas": Table("Local coefficients", local_areas(result), printed=False, by_area=True),
         },
         footnotes=result.notes,
-        methods=[methods.FACTORS, methods.LOCAL],
+        methods=[ABOUT_RATIOS, ABOUT_LOCAL],
     )
 
 
@@ -78,7 +91,7 @@ def heat_map(run: Runner, question: Question, places: Sequence[str] = ()) -> Con
         warnings=sentences.data_warnings(replace(answer.result, left_out=0)),
         maps=lambda: {"": state},
         footnotes=[note],
-        methods=[methods.HEAT],
+        methods=[ABOUT_HEAT],
     )
 
 

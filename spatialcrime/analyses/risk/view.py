@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from spatialcrime.analyses.spots import wording
 from spatialcrime.analyses.spots.classes import Spots, find_spots
+from spatialcrime.analyses.spots.wording import ABOUT_SPOTS
 from spatialcrime.engine.fit import FAST
+from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.question.question import Question
-from spatialcrime.results.result import USUAL_BAR, Bar
+from spatialcrime.results.result import USUAL_BAR, Bar, Result
 from spatialcrime.runner import Runner
-from spatialcrime.views import estimates, layers, methods, sentences, tables, ties, tiles
+from spatialcrime.views import estimates, layers, sentences, tables, ties, tiles
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.view import Content, Table
 
@@ -62,5 +64,21 @@ def risk(
             "model": Table("Model figures", model, dict.fromkeys(model, 3), printed=False),
         },
         footnotes=sentences.footnotes(result, areas, bar),
-        methods=[*methods.of_risk(result, bar), *([methods.SPOTS] if overlay == SPOTS else [])],
+        methods=[*_method(result, bar), *([ABOUT_SPOTS] if overlay == SPOTS else [])],
     )
+
+
+def _method(result: Result, bar: Bar) -> list[str]:
+    model, noun, benchmark = MODELS[result.question.model], result.exposure_noun, sentences.benchmark(result)
+    nearby = f" from its own count and those nearby ({sentences.neighbor_words(result.neighbors)})"
+    borrowing = nearby if model.uses_neighbors else ""
+    expected = f"what its {noun} would have at {benchmark}" if noun else benchmark
+    return [
+        f"Counts in small areas swing by chance, so the {model.name} model estimates each area’s underlying "
+        f"level{borrowing}. That is its fitted count. Its relative risk is that, divided by "
+        f"{expected}.",
+        f"An area is well above {benchmark} when it is over {bar.certainty:.0%} likely to have more than "
+        f"{bar.ratio:g} times that, and well below when it is as likely to fall short by the same factor. Its own "
+        "count must be that far out too, and beyond chance, alone or with the areas that it borders. A likely range "
+        "is a 95% interval.",
+    ]

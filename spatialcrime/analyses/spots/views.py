@@ -2,9 +2,10 @@
 
 from spatialcrime.analyses.spots import charts, wording
 from spatialcrime.analyses.spots.classes import CITY, find_spots
+from spatialcrime.analyses.spots.wording import ABOUT_SPOTS
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
-from spatialcrime.views import methods, sentences
+from spatialcrime.views import sentences
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.sentences import panel_provenance, panel_source
 from spatialcrime.views.tables import TOP_AREAS
@@ -31,7 +32,7 @@ def spot_map(run: Runner, question: Question, against: str = CITY, area_id: str 
             "areas": Table("Spots by area", wording.ranked(found, areas), printed=False, by_area=True),
         },
         footnotes=[*wording.unwatched(areas), *wording.footnotes(found)],
-        methods=[methods.SPOTS],
+        methods=[ABOUT_SPOTS],
     )
 
 
@@ -51,5 +52,5 @@ def trend(run: Runner, question: Question, against: str = CITY, period: str | No
         charts=lambda: [charts.group_trends(found, rates, unit)],
         tables={"rates": Table(unit, rates.reset_index(names="Period"), printed=False)},
         footnotes=wording.footnotes(found),
-        methods=[methods.SPOTS],
+        methods=[ABOUT_SPOTS],
     )

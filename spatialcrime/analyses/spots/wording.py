@@ -58,6 +58,11 @@ _COLUMNS = {
     "district": "District",
     "id": "ID",
 }
+ABOUT_SPOTS = (
+    f"A hot spot is over {CERTAINTY:.0%} likely to be above the city’s rate, and as likely to be gaining. A cold spot "
+    "is below on both. Growth is measured against the city’s own trend unless the page says otherwise, so a hot "
+    "spot can be level while the city falls. Ordinary swings from one period to the next are allowed for."
+)
 
 
 def headline(spots: Spots, areas: pd.DataFrame, against: str) -> str:

@@ -5,7 +5,7 @@ import threading
 from importlib import import_module
 
 # Not streamlit_folium, whose map is served only if it is imported during a page's run.
-_MODULES = ("spatialcrime.analyses.kinds", "spatialcrime.city.catalog", "folium.plugins")
+_MODULES = ("spatialcrime.analyses.risk", "spatialcrime.city.catalog", "folium.plugins")
 _loading = threading.Lock()
 
 

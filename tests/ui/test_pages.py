@@ -1,0 +1,97 @@
+"""Every page without a browser: what it says first, and that it says what the command does."""
+
+import re
+from html import unescape
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import spatialcrime
+from spatialcrime import Question, import_city
+from spatialcrime.paths import DASHBOARD
+from spatialcrime.ui.widgets.map_widget import PAINTED
+from tests.helpers.town import offenses
+
+PAGES = sorted(path.stem for path in (DASHBOARD / "pages").glob("*.py"))
+THEFT = Question("Demo City", "Theft")
+
+
+def script(name):
+    import runpy
+
+    from spatialcrime.paths import DASHBOARD
+    from spatialcrime.ui import frame
+
+    frame.show(name, lambda: runpy.run_path(str(DASHBOARD / "pages" / f"{name}.py")))
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Opens a page. Its background work is never started, and there is no menu to link to."""
+    monkeypatch.setattr("spatialcrime.ui.jobs.batch.Batch.start", lambda _: None)
+    monkeypatch.setattr("spatialcrime.ui.navigation.link", lambda _: None)
+
+    def visit(name, painted=True, **parameters):
+        page = AppTest.from_function(script, args=(name,), default_timeout=120)
+        page.query_params.update(parameters)
+        page.session_state[PAINTED] = painted
+        assert not page.run().exception
+        return page
+
+    return visit
+
+
+def said(page, style):
+    html = "".join(element.proto.body for element in page.get("html"))
+    return [unescape(text) for text in re.findall(rf'class="sc-{style}"[^>]*>([^<]*)<', html)]
+
+
+@pytest.mark.parametrize(
+    ("name", "call"), [("spots", "spots"), ("districts", "districts"), ("mobility", "mobility"), ("commuting", "sweep")]
+)
+def test_a_page_opens_on_the_headline_of_its_command(visit, name, call):
+    options = {"cutoffs": [3]} if call == "sweep" else {}
+    page = visit(name, city="Demo City", crime="Theft")
+    assert said(page, "headline") == [getattr(spatialcrime, call)(THEFT, **options).headline]
+    assert said(page, "notice") == []
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_city_with_one_short_file_gets_an_answer_or_a_reason_on_every_page(visit, town, name):
+    import_city("Bare", town.sources(offenses(range(36), last="2024-01-20"), table=[]))
+    page = visit(name, city="Bare")
+    (headline,) = said(page, "headline")
+    assert "Burglary" in headline or "Bare" in headline
+    assert "--" not in " ".join(said(page, "notice"))
+
+
+def test_the_risk_map_follows_the_sidebar_and_keeps_it_in_the_address(visit):
+    page = visit("risk_map", city="Demo City", crime="Theft")
+    page.sidebar.radio[0].set_value("soi").run()
+    flagged = spatialcrime.fit(Question("Demo City", "Theft", neighbors="soi")).flagged()
+    assert said(page, "headline")[0].startswith(f"Theft: {(flagged['flag'] == 'Well above').sum()} of 600 areas")
+    assert "hot spot" in said(page, "headline")[0]
+    assert page.query_params["neighbors"] in ("soi", ["soi"])
+
+
+def test_the_charts_wait_for_the_first_map_to_be_painted(visit):
+    first = visit("risk_map", painted=False, city="St. Louis region")
+    assert (len(said(first, "headline")), len(first.get("plotly_chart"))) == (1, 0)
+    assert len(visit("risk_map", city="St. Louis region").get("plotly_chart")) == 1
+
+
+def test_a_model_that_cannot_be_swept_is_replaced_on_the_page_and_by_the_command(visit):
+    page = visit("commuting", city="Demo City", crime="Theft", model="gwpr")
+    details = spatialcrime.sweep(Question("Demo City", "Theft", model="gwpr"), [3]).details
+    assert details["model"] == "leroux"
+    assert said(page, "notice") == details["notes"][:1]
+    assert "usual one is shown" in details["notes"][0]
+
+
+def test_an_import_that_lacks_something_points_to_the_pages_own_controls(visit):
+    page = visit("cities", city="Demo City")
+    page.segmented_control[0].set_value("Add a city").run()
+    page.text_input(key="new-name").set_value("Empty")
+    (notice,) = said(page.button(key="read").click().run(), "notice")
+    assert notice.startswith("A city needs areas")
+    assert notice.endswith("See “Boundaries”.")
