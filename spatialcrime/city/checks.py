@@ -9,6 +9,7 @@ import pandas as pd
 from spatialcrime.city.city import COUNTED, City, Span
 from spatialcrime.city.coverage import union
 from spatialcrime.city.outcomes import PILE, every_row
+from spatialcrime.city.times import MONTH
 
 # A pile holds at least this many incidents, this share of them, and this many times what a busy point does.
 PILE_INCIDENTS, PILE_SHARE, PILE_TIMES, MOST_PILES = 25, 0.002, 3, 10
@@ -53,7 +54,10 @@ def by_month(city: City) -> pd.Series:
     spans = union(span for kind in city.crime_types.values() for span in kind.spans)
     if city.incidents is None or not spans:
         return pd.Series(dtype=int)
-    rows, months = city.incidents, np.arange(np.datetime64(spans[0][0], "M"), np.datetime64(spans[-1][1], "M") + 2)
+    rows, months = (
+        city.incidents,
+        np.arange(np.datetime64(spans[0][0], "M"), np.datetime64(spans[-1][1], "M") + 2 * MONTH),
+    )
     slots = np.searchsorted(months.astype("datetime64[s]"), rows["time"].to_numpy(), "right")
     return pd.Series(np.bincount(slots, rows["weight"], len(months) + 1)[1:-1], months[:-1].astype("datetime64[s]"))
 

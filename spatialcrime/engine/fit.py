@@ -104,7 +104,7 @@ class Fit:
     def joint_draws(self, model: Model) -> np.ndarray | None:
         """Seeded joint draws of relative risk: a row per draw, a column per observed row. None unless Bayesian.
 
-        `model` is the one that was fitted, `study.declared()`. A district's fitted count has the posterior
+        `model` is the one that was fitted, `ModelData.declared()`. A district's fitted count has the posterior
         `draws[:, rows] @ expected[rows]`, whose mean is exactly the sum of its areas' fitted counts.
         This takes a few times as long as a fast fit and returns 16 kB per row, so keep the sums and not the draws.
         """

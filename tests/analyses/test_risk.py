@@ -21,8 +21,8 @@ from tests.helpers.town import offenses
 
 
 def result_for(city, **fields):
-    study = prepare_model_data(city, Question(city.name, **fields))
-    return result_of(study, fit_model(study))
+    data = prepare_model_data(city, Question(city.name, **fields))
+    return result_of(data, fit_model(data))
 
 
 def test_the_demo_city_is_the_same_every_time(demo):

@@ -42,9 +42,15 @@ def test_draws_follow_each_area_and_give_the_total_its_exact_posterior(key):
     assert len(pickle.dumps(fit.joint)) < 6000
 
 
+def test_the_total_of_a_dozen_incidents_is_as_uncertain_as_a_poisson_count():
+    model, _ = simulated("leroux", GRID, 1, "poisson", 0.1, tau2=1)
+    totals = fit_fast(model).joint_draws(model) @ districts(model)[:, -1]
+    assert totals.std() == pytest.approx(np.sqrt(model.y.sum()), rel=0.05)
+
+
 def test_a_model_that_is_not_bayesian_has_no_draws(demo):
-    study = prepare_model_data(demo[0], Question(demo[0].name, model="gwpr", bandwidth=100))
-    assert fit_model(study).joint_draws(study.declared()) is None
+    data = prepare_model_data(demo[0], Question(demo[0].name, model="gwpr", bandwidth=100))
+    assert fit_model(data).joint_draws(data.declared()) is None
 
 
 @pytest.mark.parametrize("rate", [0.15, 40])

@@ -116,6 +116,7 @@ def banded_model(key, family, seed, rate, side=10):
     return replace(model, limits=limits, family=family)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "family"), [("leroux", "poisson"), ("glm", "negbin")])
 def test_the_engines_agree_on_ranges(key, family):
     model = banded_model(key, family, 0, 3.0)

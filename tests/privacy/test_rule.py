@@ -201,15 +201,15 @@ def test_subtract_a_large_area_from_its_district_leaves_no_lone_small_one(town):
 @needs_shared
 def test_cost_on_st_louis_domestic_offenses(real_city):
     city = real_city("St. Louis")
-    study = prepare_model_data(city, Question(city.name, "Domestic and family"))
+    data = prepare_model_data(city, Question(city.name, "Domestic and family"))
     names = pd.read_csv(DATA / "st_louis/incidents_2018.csv.gz")["Description"].drop_duplicates()
     names = [" ".join(name.split()) for name in names[names.str.contains("DOMESTIC|FAMILY")]]
     rows = city.incidents.query("type in @names and area >= 0 and time.dt.year == 2018")
     true = np.bincount(rows["area"], rows["weight"], len(city.areas))
-    assert (study.counts.total, study.counts.is_range.sum()) == (true.sum(), (true > 0).sum())
+    assert (data.counts.total, data.counts.is_range.sum()) == (true.sum(), (true > 0).sum())
     protected, exact = (
-        fit_model(study),
-        fit_model(replace(study, regression=replace(study.regression, counts=true, limits=None))),
+        fit_model(data),
+        fit_model(replace(data, regression=replace(data.regression, counts=true, limits=None))),
     )
     assert agreement(protected, exact).slopes < 0.25
     assert np.quantile(np.abs(protected.risks.mean - exact.risks.mean) / exact.risks.sd, 0.95) < 0.5

@@ -90,7 +90,7 @@ def _summarize(propagation: Propagation, mixture: Mixture) -> Fit:
         dic_by_area=dic_by_area,
         local=_local(model, *mix(weights, means[:, shared:], variances[:, shared:])),
         effects=_effects(model, cells, weights, means[:, :shared], variances[:, :shared]),
-        joint=Redrawn.of(mixture),
+        joint=Redrawn.of(model, mixture),
     )
 
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from spatialcrime.engine.ep.hyperparameters import Hyperparameters, Setting
 from spatialcrime.engine.ep.propagation import Mixture, Propagation
+from spatialcrime.engine.ep.skew_correction import is_thin
 from spatialcrime.engine.likelihood import rough_sites
 from spatialcrime.engine.models.model import Model
 from spatialcrime.engine.running import numerical_guard
 
 DRAWS, SETTINGS = 2000, 20
+# Thin data leave the variances so open that fewer settings make a sum's interval a tenth too wide.
+THIN_SETTINGS = 100
 # Only the ranks are used, and they settle sooner than the means.
 SLACK = 20.0
 
@@ -37,10 +40,11 @@ class Redrawn:
     draws: tuple[int, ...]
 
     @classmethod
-    def of(cls, mixture: Mixture) -> Redrawn:
-        evenly = np.searchsorted(np.cumsum(mixture.weights), (np.arange(SETTINGS) + 0.5) / SETTINGS)
+    def of(cls, model: Model, mixture: Mixture) -> Redrawn:
+        count = THIN_SETTINGS if is_thin(model) else SETTINGS
+        evenly = np.searchsorted(np.cumsum(mixture.weights), (np.arange(count) + 0.5) / count)
         chosen, times = np.unique(evenly, return_counts=True)
-        return cls(tuple(mixture.cells[index].setting for index in chosen), tuple(times * DRAWS // SETTINGS))
+        return cls(tuple(mixture.cells[index].setting for index in chosen), tuple(times * DRAWS // count))
 
     def ranks(self, model: Model) -> np.ndarray:
         random, sites, parts = np.random.default_rng(0), rough_sites(model.y, model.offset), []

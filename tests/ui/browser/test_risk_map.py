@@ -119,6 +119,7 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
     )
 
 
+@pytest.mark.slow
 def test_pymc_runs_in_the_background(dashboard, home):
     page = dashboard.open(city="St. Louis region").page
     tab, start = page.get_by_role("tab", name="Check with PyMC"), page.get_by_role("button", name="Check with PyMC")
