@@ -2,7 +2,7 @@
 
 import spatialcrime as sc
 from spatialcrime.city.catalog import load_city
-from spatialcrime.engine.comparison import AGREEING_FITTED, AGREEING_SLOPES, agreement
+from spatialcrime.engine.diagnostics import AGREEING_FITTED, AGREEING_SLOPES, agreement
 from spatialcrime.runner import Runner
 
 question = sc.Question("St. Louis region")

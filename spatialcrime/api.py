@@ -1,6 +1,7 @@
 """The calls that take a notebook from a question to a result. Sensitive counts come back as ranges."""
 
 from collections.abc import Callable
+from functools import cache
 from inspect import Signature, getdoc, signature
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from spatialcrime.options import options_of
 from spatialcrime.question.question import Question
 
 
+@cache
 def call_for(name: str) -> Callable[..., Any]:
     """The function that runs an analysis on a stored city, with its options as documented parameters."""
     analysis = ANALYSES[name].load()
@@ -21,7 +23,8 @@ def call_for(name: str) -> Callable[..., Any]:
 
     helps = {"question": "a Question"} | {field: option.help for field, option in options_of(analysis).items()}
     parameters = signature(analysis).parameters
-    call.__name__ = call.__qualname__ = name
+    # Under its public name, so that it can be pickled for a pool of processes.
+    call.__module__, call.__name__, call.__qualname__ = "spatialcrime", name, name
     call.__signature__ = Signature([own for field, own in parameters.items() if field in helps])  # type: ignore[attr-defined]
     call.__doc__ = "\n".join([f"{getdoc(analysis)}\n", "Args:", *(f"    {own}: {text}" for own, text in helps.items())])
     return call
@@ -35,6 +38,7 @@ def report(question: Question | str, out: str | Path, engine: str = FAST) -> dic
         out: the file, whose ending names the format
         engine: "fast" or "pymc"
     """
+    # Its other analyses would slow every other call's start.
     from spatialcrime.briefing.report import write_report
 
     if isinstance(question, str):

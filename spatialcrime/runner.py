@@ -11,7 +11,7 @@ from typing import Any, Concatenate, Self
 from spatialcrime.city.city import City
 from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.engine.models.catalog import MODELS
-from spatialcrime.engine.parallel import parallel_map
+from spatialcrime.engine.running import parallel_map
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.question.defaults import declaration_of
 from spatialcrime.question.model_data import prepare_model_data

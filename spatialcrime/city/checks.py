@@ -8,8 +8,7 @@ import pandas as pd
 
 from spatialcrime.city.city import COUNTED, City, Span
 from spatialcrime.city.coverage import union
-from spatialcrime.city.outcomes import PILE, every_row
-from spatialcrime.city.times import MONTH
+from spatialcrime.city.records import MONTH, PILE, every_row
 
 # A pile holds at least this many incidents, this share of them, and this many times what a busy point does.
 PILE_INCIDENTS, PILE_SHARE, PILE_TIMES, MOST_PILES = 25, 0.002, 3, 10

@@ -9,7 +9,7 @@ import pandas as pd
 
 from spatialcrime.city.city import ALSO, COUNTED, ONLY, UNPLACED, WITHHELD, City, CrimeType
 from spatialcrime.city.groups import ALL, FLAGGED, members_of, suggested_groups
-from spatialcrime.city.outcomes import NO_LOCATION, outcomes_of
+from spatialcrime.city.records import NO_LOCATION, outcomes_of
 from spatialcrime.errors import InputError
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.records import is_sensitive

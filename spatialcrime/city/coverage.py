@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.city.city import BY_MONTH, Span
-from spatialcrime.city.times import DAY, MONTH
+from spatialcrime.city.records import DAY, MONTH
 
 # A silence this long, in which this many incidents were due, is a gap in the record and not a quiet spell.
 GAP_DAYS, GAP_INCIDENTS = 7, 25

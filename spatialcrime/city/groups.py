@@ -1,20 +1,57 @@
-"""The analyst's own crime groups, and which types are sensitive."""
+"""Crime types in groups: the suggested ones, the analyst's own, and which are sensitive."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from spatialcrime.city.city import ALSO, ONLY, City, Group
+from spatialcrime.city.city import ALSO, ONLY, City, CrimeType, Group
 from spatialcrime.errors import InputError
-from spatialcrime.privacy.records import without_sensitive_points
-from spatialcrime.privacy.vocabulary import CONCERNS
+from spatialcrime.privacy.records import is_sensitive_type, without_sensitive_points
+from spatialcrime.privacy.vocabulary import CONCERNS, SEXUAL, plain_words, sensitive_groups
 from spatialcrime.text import listed
 
 ALL, FLAGGED = "All crime", "Flagged as domestic"
 LONGEST_NAME = 80
 CHECKED = "sensitive_checked"
 """In a city's mapping, once the analyst has gone through its types."""
+
+# The first match names an offense's group, so the narrower patterns come first.
+_GROUPS = {
+    "Homicide": r"homicid|murder|manslaught",
+    "Robbery": r"robb|carjack|mugging",
+    "Assault": r"assault|\bass?lt|batter|shooting|wounding|violence|against (a|the) person|\badw\b",
+    "Theft from vehicles": (
+        r"(theft|larc|burg|steal).*(from|\bf/|frm) ?(a )?(auto|(mo?to?r )?veh|car\b|mv\b)|veh\w* parts"
+        r"|(car|auto|vehicle) (break|prowl|burg)|burglary\W+(of |to )?(an? )?(motor )?(veh|auto|car\b)"
+    ),
+    "Burglary": r"burg|break(ing)? (and|&) ?enter|\bb ?& ?e\b|home invasion",
+    "Vehicle theft": (
+        r"(auto|veh\w*|car) (theft|crime)|stolen (veh|auto|car)|vehicle\W+stolen"
+        r"|(theft|larceny) of (an? )?(motor )?(veh|auto|car\b)"
+    ),
+    "Fraud": r"fraud|forger|embezz|counterfeit|identity|deceit|decepti|bunco|extort|bad check",
+    "Theft": r"theft|larc|shoplift|pickpocket|purse|steal|stolen",
+    "Arson": r"(?<!damage and )arson",
+    "Vandalism": r"vandal|destruc|damage|mischief|graffiti",
+    "Weapons": r"weapon|firearm|\bguns?\b|explosive|shots fired",
+    "Drugs and alcohol": r"drug|narco|controlled subst|marijuana|cannabis|liquor|alcohol",
+    "Traffic": r"traffic|\bdui\b|\bdwi\b|\bouil\b|driving|accident|collision|hit (and|&) run",
+    "Public order": r"disorder|public (order|peace)|loiter|trespass|anti.?social|obstruct|harr?ass|stalk|threat",
+}
+_HIERARCHY = [
+    "Homicide",
+    SEXUAL,
+    "Robbery",
+    "Assault",
+    "Burglary",
+    "Vehicle theft",
+    "Theft from vehicles",
+    "Theft",
+    "Arson",
+]
+OTHER = "Other"
 
 
 def suggested_groups(city: City) -> dict[str, set[str]]:
@@ -105,3 +142,23 @@ def with_sensitive(city: City, names: Collection[str]) -> City:
     tables = {name: getattr(city, name) for name in ("incidents", "dropped")}
     private = {name: without_sensitive_points(rows, names) for name, rows in tables.items() if rows is not None}
     return replace(city, crime_types=types, **private)
+
+
+def suggest_groups(offense: str) -> tuple[str, ...]:
+    """A type's groups, the main one first. Sensitive ones cut across: a domestic assault is also an assault."""
+    text, sensitive = plain_words(offense), sensitive_groups(offense)
+    main = [group for group, pattern in _GROUPS.items() if re.search(pattern, text)][:1]
+    if SEXUAL in sensitive and main != ["Homicide"]:
+        main = []
+    return (*main, *sensitive) or (OTHER,)
+
+
+def new_type(name: str, label: str = "") -> CrimeType:
+    """`label` is what a code stands for."""
+    return CrimeType(suggest_groups(label or name), is_sensitive_type(label or name), label=label)
+
+
+def seriousness(offense: str) -> int:
+    """Lower is more serious, after the FBI's hierarchy for reports with several offenses."""
+    group = suggest_groups(offense)[0]
+    return _HIERARCHY.index(group) if group in _HIERARCHY else len(_HIERARCHY)

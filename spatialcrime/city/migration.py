@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spatialcrime.city.city import City
-from spatialcrime.city.groups import ALL, suggested_groups, with_sensitive
-from spatialcrime.city.offenses import new_type
+from spatialcrime.city.groups import ALL, new_type, suggested_groups, with_sensitive
 from spatialcrime.privacy.codes import code_names
 from spatialcrime.privacy.vocabulary import CONCERNS, DOMESTIC, sensitive_groups
 

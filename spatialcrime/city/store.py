@@ -24,7 +24,7 @@ from filelock import FileLock
 from spatialcrime.city.city import BY_MONTH, BY_TIME, City, CrimeType, Group, Measure, Span, TripRecord
 from spatialcrime.city.districts.layers import USUAL_LAYER
 from spatialcrime.city.migration import with_sensitive_records
-from spatialcrime.city.times import stand_for_months
+from spatialcrime.city.records import stand_for_months
 from spatialcrime.errors import InputError
 
 FORMAT_VERSION = 5

@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -30,13 +31,12 @@ def commands() -> dict[str, Command]:
 
 def _analysis_options(entry: Entry, parser: ArgumentParser) -> None:
     analysis = entry.load()
-    _question_options(parser, analysis.asks)
+    crimes = replace(analysis.asks["crimes"], argparse={"required": True})
+    _question_options(parser, {**analysis.asks, "crimes": crimes})
     add_flags(parser, analysis, options_of(analysis))
 
 
 def _analyze(entry: Entry, arguments: Namespace) -> str:
-    if "crimes" not in arguments:
-        raise InputError("Give --crime, with a type, a group or all.")
     declaration, (question, city) = entry.load(), _start(arguments)
     with Stopwatch() as watch:
         options = given(arguments, options_of(declaration))

@@ -18,7 +18,7 @@ def _source_options(without: tuple[str, ...], parser: ArgumentParser) -> None:
 
 
 def _store(arguments: Namespace) -> str:
-    from spatialcrime.city.outcomes import DELETED, has_deleted
+    from spatialcrime.city.records import DELETED, has_deleted
     from spatialcrime.importing.cities import import_city, update_city
     from spatialcrime.views.city import data_check, sensitive, summary
 

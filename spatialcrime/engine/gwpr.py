@@ -1,4 +1,4 @@
-"""Geographically weighted Poisson regression, as a Fit."""
+"""Geographically weighted Poisson regression: a regression around every area, solved for many windows at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

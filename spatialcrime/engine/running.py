@@ -1,17 +1,19 @@
-"""What every in-process fit shares: thread and size limits, progress, and refusing an answer that is not finite."""
+"""Running fits in this process: limits on threads and size, progress, and several side by side."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from itertools import count
-from threading import Lock
+from threading import Event, Lock
 from time import monotonic
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from spatialcrime.engine.cholesky import Layout
-from spatialcrime.engine.fit import Fit, Progress
+from spatialcrime.engine.fit import FAST, PYMC, Fit, Progress
 from spatialcrime.engine.models.fields import LOOSEN
 from spatialcrime.errors import FitError
 
@@ -24,6 +26,9 @@ MOST_ENTRIES, MOST_OPERATIONS = 6e7, 1800 * 25e9
 STEADY_SHARE, SECONDS_TO_ESTIMATE, SHORTEST_ESTIMATE = 0.75, 1.0, 5.0
 FITS_AT_ONCE = min(os.cpu_count() or 1, 4)
 _THREADS, _LARGE_SWEEP = ThreadpoolController(), Lock()
+
+SECONDS_BETWEEN_REPORTS = 0.1
+_is_pooled = ContextVar("is_pooled", default=False)
 
 
 @contextmanager
@@ -73,3 +78,51 @@ def stage_at(share: float, elapsed: float) -> str:
 
 def _duration(seconds: float) -> str:
     return f"{max(round(seconds / 10), 1) * 10} seconds" if seconds < 95 else f"{seconds / 60:.0f} minutes"
+
+
+def parallel_map[Item, Product](
+    work: Callable[[Item, Progress | None], Product],
+    items: Sequence[Item],
+    progress: Progress | None,
+    engine: str = FAST,
+) -> list[Product]:
+    """The products, in order, from threads: the heavy kernels release Python's lock.
+
+    `progress` is called in this thread only, and stops all of the work if it raises.
+    """
+    # PyMC's chains fill the cores by themselves.
+    if engine == PYMC or len(items) < 2 or _is_pooled.get():
+        return [work(item, part_of(progress, done, len(items))) for done, item in enumerate(items)]
+    shares, stopped, started = [0.0] * len(items), Event(), monotonic()
+
+    def run(index: int) -> Product:
+        def note(share: float, _: str) -> None:
+            if stopped.is_set():
+                raise CancelledError
+            shares[index] = share
+
+        _is_pooled.set(True)
+        note(0, "")
+        product = work(items[index], note)
+        shares[index] = 1
+        return product
+
+    # The limit on BLAS threads belongs to the whole process, so it has to outlast each fit's own.
+    with numerical_guard(), ThreadPoolExecutor(FITS_AT_ONCE) as threads:
+        try:
+            futures = [threads.submit(run, index) for index in range(len(items))]
+            while (state := wait(futures, SECONDS_BETWEEN_REPORTS, FIRST_EXCEPTION)).not_done:
+                for future in state.done:
+                    future.result()
+                if progress:
+                    share = sum(shares) / len(items)
+                    progress(share, stage_at(share, monotonic() - started))
+            return [future.result() for future in futures]
+        finally:
+            stopped.set()
+
+
+def part_of(progress: Progress | None, done: int, total: int) -> Progress | None:
+    """The progress callback for the next of several equal parts of the work."""
+    prefix = f"Step {done + 1} of {total}. " if total > 1 else ""
+    return progress and (lambda share, stage: progress((done + share) / total, prefix + stage))

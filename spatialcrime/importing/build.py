@@ -13,8 +13,7 @@ from pyproj import CRS
 from spatialcrime.city.city import COUNTED, JOBS, LAND, UNPLACED, City, Measure
 from spatialcrime.city.coverage import table_spans
 from spatialcrime.city.districts.layers import check_layer, layer_name
-from spatialcrime.city.groups import CHECKED, cleared_types, named_types, with_sensitive
-from spatialcrime.city.offenses import new_type
+from spatialcrime.city.groups import CHECKED, cleared_types, named_types, new_type, with_sensitive
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import (
     LONGITUDE_LATITUDE,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammainc, gammaincc
 
 from spatialcrime.city.city import Measure, Span
 from spatialcrime.city.neighbors import Neighbors
@@ -12,7 +13,6 @@ from spatialcrime.engine.fit import LocalCoefficients, Risks
 from spatialcrime.engine.graph import Graph
 from spatialcrime.question.covariates import Covariates, correlations
 from spatialcrime.question.question import Question
-from spatialcrime.results.corroboration import CrudeRisks
 
 RATED, THIN, NO_EXPOSURE, NO_COUNT = "rated", "too few people", "no exposure", "no count"
 NO_FACTOR = "a missing factor"
@@ -114,3 +114,36 @@ class Result(Scope):
 
     def __repr__(self) -> str:
         return f"Result({self.question})"
+
+
+@dataclass(frozen=True)
+class CrudeRisks:
+    """What the counts say without a model. A flag or a high rank needs it too, so factors alone give neither.
+
+    Each array has an entry per area, which is NaN where it is unobserved.
+    """
+
+    ratio: np.ndarray
+    """Observed over expected."""
+    p_value: np.ndarray
+    """One-sided, on the side of its ratio: the lower of the area's own and that with its bordering areas added.
+
+    A single incident is no sign of a high risk, and has 1.
+    """
+
+    @classmethod
+    def of(cls, limits: np.ndarray, expected: np.ndarray, borders: Graph) -> CrudeRisks:
+        """A count that is a range is taken as close to the expected one as its limits allow."""
+        counts = expected.clip(*limits)
+        ratio = counts / np.where(expected > 0, expected, np.nan)
+        alone = np.where(np.isnan(ratio), 0, [counts, expected])
+        observed, due = np.stack([alone, alone + alone @ borders.adjacency], axis=1)
+        # Poisson tails, in the form that also takes a count that is not whole.
+        tails = np.where(ratio > 1, gammainc(observed, due), gammaincc(observed + 1, due))
+        p_value = np.where((ratio > 1) & (counts <= 1), 1, tails.min(axis=0))
+        return cls(ratio, np.where(np.isnan(ratio), np.nan, p_value))
+
+    def sides(self, ratio: float, certainty: float) -> tuple[np.ndarray, np.ndarray]:
+        """Where the counts bear out a risk above this ratio, and where one below its reciprocal."""
+        beyond_chance = self.p_value < 1 - certainty
+        return beyond_chance & (self.ratio > ratio), beyond_chance & (self.ratio < 1 / ratio)

@@ -8,7 +8,7 @@ import pandas as pd
 from spatialcrime import __version__
 from spatialcrime.city.city import Measure
 from spatialcrime.city.neighbors import LEARNED, ONLY, Neighbors
-from spatialcrime.engine.comparison import Agreement, ScoreGain
+from spatialcrime.engine.diagnostics import Agreement, ScoreGain
 from spatialcrime.engine.fit import PYMC
 from spatialcrime.engine.kernels import Kernel
 from spatialcrime.engine.models.catalog import GLM, MODELS

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from spatialcrime.engine.comparison import ScoreGain
+from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.results.result import ABOVE, BELOW, NO_COUNT, RATED, Bar, Result
 from spatialcrime.text import DASH, amount, chance, percent, plural, signed, times
 from spatialcrime.views import sentences, tables

@@ -10,7 +10,7 @@ from spatialcrime import Question, sweep
 from spatialcrime.analyses.commuting import CommutingTies, network
 from spatialcrime.analyses.commuting.verdict import PLACEBOS, Verdict
 from spatialcrime.city.neighbors import Neighbors, build_graph
-from spatialcrime.engine.comparison import ScoreGain
+from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.engine.graph import Graph
 from spatialcrime.errors import InputError
 from spatialcrime.runner import Runner

@@ -13,7 +13,7 @@ from spatialcrime import Question, compare, fit
 from spatialcrime.analyses.compare import Compare
 from spatialcrime.analyses.compare.ranking import plan_comparison, rank
 from spatialcrime.analyses.factors import wording
-from spatialcrime.engine.goodness import in_sample, moran_test, saturated_dic
+from spatialcrime.engine.diagnostics import in_sample, moran_test, saturated_dic
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.engine.models.priors import parse_priors
 from spatialcrime.runner import Runner

@@ -79,7 +79,9 @@ def test_the_manual_shows_this_very_file():
     ],
 )
 def test_the_documented_calls_keep_their_parameters_in_order(name, options):
-    assert list(signature(getattr(spatialcrime, name)).parameters) == ["question", *options]
+    call = getattr(spatialcrime, name)
+    assert list(signature(call).parameters) == ["question", *options]
+    assert pickle.loads(pickle.dumps(call)) is call
 
 
 def test_no_two_analyses_share_a_kind_of_view():

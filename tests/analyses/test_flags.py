@@ -12,8 +12,7 @@ from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.analyses.spots.classes import COOLING, HIGH, HOT, find_spots
 from spatialcrime.engine.graph import Graph
 from spatialcrime.engine.models.catalog import MODELS
-from spatialcrime.results.corroboration import CrudeRisks
-from spatialcrime.results.result import ABOVE, BELOW
+from spatialcrime.results.result import ABOVE, BELOW, CrudeRisks
 from spatialcrime.runner import Runner
 from spatialcrime.views import sentences, tables
 from tests.helpers.shared import needs_shared

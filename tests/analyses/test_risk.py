@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spatialcrime.engine.comparison import score_gain
+from spatialcrime.engine.diagnostics import score_gain
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.importing.built_in.demo import CRIMES, SEED, TIE_CUTOFF, simulate
 from spatialcrime.question.model_data import prepare_model_data
 from spatialcrime.question.question import Question
-from spatialcrime.results.answer import fit_model
-from spatialcrime.results.area_figures import result_of
+from spatialcrime.results.answer import fit_model, result_of
 from spatialcrime.results.result import ABOVE, BELOW, Bar
 from spatialcrime.views import sentences, tables
 from spatialcrime.views.layers import LAYERS, build_layer

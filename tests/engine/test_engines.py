@@ -12,7 +12,7 @@ from scipy.stats import logistic, nbinom, zscore
 
 from spatialcrime import Question, fit
 from spatialcrime.engine import running
-from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.diagnostics import agreement
 from spatialcrime.engine.ep import fast
 from spatialcrime.engine.ep.fast import fit_fast
 from spatialcrime.engine.graph import Graph

@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from spatialcrime.engine import parallel
+from spatialcrime.engine import running
 from spatialcrime.engine.ep.fast import fit_fast
 from spatialcrime.errors import FitError
 from tests.engine.test_engines import simulated
@@ -13,7 +13,7 @@ from tests.helpers.town import grid_graph
 
 def test_fits_side_by_side_equal_fits_in_turn():
     models = [simulated(key, grid_graph(9), seed)[0] for seed, key in enumerate(["bym", "leroux", "glm", "lag"] * 2)]
-    for model, together in zip(models, parallel.parallel_map(fit_fast, models, None), strict=True):
+    for model, together in zip(models, running.parallel_map(fit_fast, models, None), strict=True):
         np.testing.assert_array_equal(together.risks.mean, fit_fast(model).risks.mean)
 
 
@@ -39,13 +39,13 @@ def test_progress_is_reported_in_the_callers_thread_and_can_stop_everything():
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        parallel.parallel_map(until_stopped(begun), range(20), cancel)
+        running.parallel_map(until_stopped(begun), range(20), cancel)
     assert set(callers) == {threading.current_thread()}
-    assert 0 < len(begun) <= parallel.FITS_AT_ONCE
+    assert 0 < len(begun) <= running.FITS_AT_ONCE
 
 
 def test_one_failure_stops_the_rest():
     begun = []
     with pytest.raises(FitError, match="No answer"):
-        parallel.parallel_map(until_stopped(begun), ["bad", *range(20)], None)
+        running.parallel_map(until_stopped(begun), ["bad", *range(20)], None)
     assert "ran to its end" not in begun

@@ -9,9 +9,9 @@ from scipy import linalg, special, stats
 
 from spatialcrime import Question, fit
 from spatialcrime.city.neighbors import Neighbors, build_graph, sphere_of_influence
+from spatialcrime.engine.diagnostics import moran_test
 from spatialcrime.engine.ep import fast
 from spatialcrime.engine.ep.fast import fit_fast
-from spatialcrime.engine.goodness import moran_test
 from spatialcrime.engine.gwpr import fit_gwpr
 from spatialcrime.engine.kernels import Kernel
 from spatialcrime.engine.linear import fit_linear

@@ -11,8 +11,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from scipy.stats import nbinom, zscore
 
+from spatialcrime.engine.diagnostics import morans_i
 from spatialcrime.engine.ep.fast import fit_fast
-from spatialcrime.engine.goodness import morans_i
 from spatialcrime.engine.graph import Graph
 from spatialcrime.engine.linear import fit_linear
 from spatialcrime.importing.geography.boundaries import find_borders

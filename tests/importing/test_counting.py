@@ -9,8 +9,8 @@ import pytest
 
 from spatialcrime.city.choices import crime_choices
 from spatialcrime.city.coverage import covered_spans
+from spatialcrime.city.groups import suggest_groups
 from spatialcrime.city.locating import MANY_POINTS, Locator
-from spatialcrime.city.offenses import suggest_groups
 from spatialcrime.errors import AmbiguityError, FitError, InputError
 from spatialcrime.privacy.records import is_sensitive_type
 from spatialcrime.question.counts import count_crimes

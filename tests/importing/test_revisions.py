@@ -9,7 +9,7 @@ import pytest
 
 from spatialcrime import Sources, export_city, import_city, load_city, update_city
 from spatialcrime.city import checks
-from spatialcrime.city.outcomes import DELETED
+from spatialcrime.city.records import DELETED
 from spatialcrime.cli import main
 from spatialcrime.importing.build import build_city, draft_update
 from spatialcrime.views.city import data_check

@@ -13,7 +13,7 @@ from spatialcrime import Sources, import_city, load_city, update_city
 from spatialcrime.city import catalog, groups
 from spatialcrime.city.city import Group
 from spatialcrime.errors import InputError
-from spatialcrime.importing.shared_copy import for_sharing
+from spatialcrime.importing.archive import for_sharing
 from spatialcrime.question.counts import count_crimes
 from tests.helpers.town import center, mixed, offenses, per_area
 from tests.importing.test_period_tables import panel

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from spatialcrime import Question
-from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.diagnostics import agreement
 from spatialcrime.engine.ep.fast import fit_fast
 from spatialcrime.engine.likelihood import log_likelihood, tilt
 from spatialcrime.engine.pymc.nuts import fit_pymc

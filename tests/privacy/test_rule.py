@@ -18,7 +18,7 @@ from spatialcrime.analyses.spots.classes import find_spots
 from spatialcrime.briefing import pin_format, report
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.cli import commands, main
-from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.diagnostics import agreement
 from spatialcrime.errors import FitError, SpatialCrimeError
 from spatialcrime.question.model_data import prepare_model_data
 from spatialcrime.results.answer import fit_model

@@ -23,7 +23,7 @@ from spatialcrime.analyses.recent import RecentChange, view
 from spatialcrime.analyses.spots import wording
 from spatialcrime.analyses.spots.classes import COLD, HOT, find_spots
 from spatialcrime.city.city import Measure
-from spatialcrime.engine.comparison import ScoreGain
+from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.errors import FitError
 from spatialcrime.runner import Runner
 from spatialcrime.views import sentences

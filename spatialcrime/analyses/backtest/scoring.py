@@ -7,14 +7,14 @@ import pandas as pd
 
 from spatialcrime.analyses.spots.fitting import fit_spots, iterative_proportional_fit, risks_at
 from spatialcrime.city.city import City
-from spatialcrime.engine.comparison import ScoreGain
+from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.engine.fit import Progress
-from spatialcrime.engine.parallel import parallel_map
+from spatialcrime.engine.running import parallel_map
 from spatialcrime.errors import FitError
 from spatialcrime.question.panel import Panel, over_time, prepare_panel
 from spatialcrime.question.periods import FEWEST_PERIODS
 from spatialcrime.question.question import Question
-from spatialcrime.results.area_figures import scope_of_panel
+from spatialcrime.results.answer import scope_of_panel
 from spatialcrime.results.result import Scope
 from spatialcrime.runner import computation
 

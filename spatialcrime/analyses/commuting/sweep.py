@@ -9,7 +9,7 @@ import pandas as pd
 from spatialcrime.city.city import City
 from spatialcrime.city.commuting import flows
 from spatialcrime.city.neighbors import Neighbors
-from spatialcrime.engine.comparison import dic_change, score_gain
+from spatialcrime.engine.diagnostics import dic_change, score_gain
 from spatialcrime.engine.models.catalog import LEROUX
 from spatialcrime.errors import InputError, SpatialCrimeError
 from spatialcrime.question.defaults import declaration_of, with_model

@@ -8,7 +8,7 @@ import numpy as np
 from spatialcrime.city.city import City
 from spatialcrime.city.commuting import segments_of
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, LEARNED, Neighbors, build_graph
-from spatialcrime.engine.comparison import ScoreGain, score_gain
+from spatialcrime.engine.diagnostics import ScoreGain, score_gain
 from spatialcrime.engine.fit import Fit, Progress
 from spatialcrime.engine.models.catalog import (
     LEROUX,

@@ -6,7 +6,7 @@ import pandas as pd
 
 from spatialcrime.analyses.commuting.verdict import PLACEBOS, VERDICT_TIES, Verdict, VerdictPlan
 from spatialcrime.city.commuting import SEGMENTS
-from spatialcrime.engine.comparison import CLEAR_SCORE_GAIN, score_gain
+from spatialcrime.engine.diagnostics import CLEAR_SCORE_GAIN, score_gain
 from spatialcrime.engine.models.fields import TIE_WEIGHT
 from spatialcrime.results.result import Result
 from spatialcrime.runner import Runner, answered

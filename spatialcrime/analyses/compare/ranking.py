@@ -9,7 +9,7 @@ from scipy.special import logsumexp
 
 from spatialcrime.city.city import City
 from spatialcrime.city.neighbors import DEFAULT_CUTOFF, EQUAL, LEARNED, Neighbors, build_graph
-from spatialcrime.engine.comparison import CLEAR_SCORE_GAIN, ScoreGain, score_gain
+from spatialcrime.engine.diagnostics import CLEAR_SCORE_GAIN, ScoreGain, score_gain
 from spatialcrime.engine.fit import Fit
 from spatialcrime.engine.models.catalog import BYM, GLM, LEROUX, MODELS, SPARSE, SPATIAL_ERROR, SPATIAL_LAG
 from spatialcrime.engine.models.priors import COMMUTING_STUDY_PRIORS

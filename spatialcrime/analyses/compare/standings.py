@@ -8,7 +8,7 @@ import pandas as pd
 
 from spatialcrime.analyses.compare.ranking import ComparisonPlan, Ranking, confounded, rank
 from spatialcrime.city.neighbors import Neighbors, build_graph
-from spatialcrime.engine.goodness import Moran, moran_test, morans_i
+from spatialcrime.engine.diagnostics import Moran, moran_test, morans_i
 from spatialcrime.engine.graph import Graph
 from spatialcrime.engine.models.catalog import (
     GLM,

@@ -17,7 +17,7 @@ from spatialcrime.errors import FitError
 from spatialcrime.question.counts import is_large
 from spatialcrime.question.crimes import cautions
 from spatialcrime.question.question import Question
-from spatialcrime.results.area_figures import count_columns
+from spatialcrime.results.answer import count_columns
 from spatialcrime.runner import computation
 
 WHOLE_CITY, ELSEWHERE, UNSHOWN = "Whole city", "No district or location", "Sensitive, in small places"

@@ -15,8 +15,7 @@ from spatialcrime.errors import FitError
 from spatialcrime.memo import remembered
 from spatialcrime.question.counts import counter_for, ordinary_by_area_and_district
 from spatialcrime.question.crimes import ready_made
-from spatialcrime.results.answer import Answer
-from spatialcrime.results.area_figures import count_columns
+from spatialcrime.results.answer import Answer, count_columns
 from spatialcrime.results.result import ABOVE, USUAL_BAR, Result
 
 # How many incidents the usual division of an area counts for, beside those of the crime itself.

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from spatialcrime.analyses.mobility.flows import CHECK_INS, IN_OUT, PASSING, SELF_LOOPS
 from spatialcrime.analyses.mobility.weekly import Movement
-from spatialcrime.city.times import HOURS
+from spatialcrime.city.records import HOURS
 from spatialcrime.text import amount
 from spatialcrime.views import maps
 from spatialcrime.views.charts import INK, MORE, figure

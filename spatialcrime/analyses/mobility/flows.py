@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from spatialcrime.city.city import UNPLACED, City
+from spatialcrime.city.records import HOURS
 from spatialcrime.city.routing import route
-from spatialcrime.city.times import HOURS
 from spatialcrime.errors import InputError
 from spatialcrime.memo import remembered
 

@@ -11,7 +11,7 @@ from spatialcrime.analyses.mobility.flows import BORDER, TRANSIT
 from spatialcrime.analyses.mobility.learning import FOREST, FULL, HISTORICAL, NET, REROUTED, SOCIAL, STANDARD, Forecast
 from spatialcrime.analyses.mobility.weekly import Setup
 from spatialcrime.analyses.mobility.wording import ROUTINGS, form_words
-from spatialcrime.city.times import HOURS
+from spatialcrime.city.records import HOURS
 from spatialcrime.engine.fixed_effects import FALSE_ALARM_CHANCE
 from spatialcrime.text import DASH, amount, joined, p_value, period, small_percent
 from spatialcrime.views import maps

@@ -12,7 +12,7 @@ from spatialcrime.analyses.mobility.flows import BORDER, PASSING, TRANSIT
 from spatialcrime.analyses.mobility.weekly import Setup, Week, resolve_year, week_of, years_on_record
 from spatialcrime.city.city import City, Span
 from spatialcrime.city.coverage import days_in
-from spatialcrime.city.times import HOURS
+from spatialcrime.city.records import HOURS
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError
 from spatialcrime.question.crimes import shared_spans
@@ -148,7 +148,10 @@ def _scores(predictions: dict[tuple[str, str, str], np.ndarray], settings: dict,
 
 
 def indices(city: City) -> pd.DataFrame:
-    """Each is an average of standard scores. A gap takes the city's average."""
+    """The three indices of social disorganization theory, from whichever measures the city has.
+
+    Each is an average of standard scores. A gap takes the city's average.
+    """
     found = {}
     for index, signs in _SIGNS.items():
         parts = [sign * city.values[name] for role, sign in signs.items() if (name := city.measure_for(role))]

@@ -11,7 +11,7 @@ from spatialcrime.analyses.mobility.flows import BORDER, CHECK_INS, TRANSIT, Flo
 from spatialcrime.city.choices import name_crimes
 from spatialcrime.city.city import BY_TIME, UNPLACED, City, Span
 from spatialcrime.city.coverage import days_in, intersection
-from spatialcrime.city.times import HOURS, has_clock_times, hour_of_week
+from spatialcrime.city.records import HOURS, has_clock_times, hour_of_week
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.memo import remembered

@@ -16,7 +16,7 @@ from spatialcrime.analyses.recent.counting import (
 )
 from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
-from spatialcrime.results.area_figures import count_columns
+from spatialcrime.results.answer import count_columns
 from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, joined, period, plural, signed
 from spatialcrime.views import sentences

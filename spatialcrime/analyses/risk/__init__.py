@@ -9,9 +9,9 @@ from spatialcrime.analyses import factors
 from spatialcrime.analyses.declaration import Analysis, Engine, Kind
 from spatialcrime.analyses.factors.wording import variation_findings
 from spatialcrime.analyses.risk.view import risk
+from spatialcrime.engine.diagnostics import convergence_verdict
 from spatialcrime.engine.fit import FAST, LocalCoefficients
 from spatialcrime.engine.models.catalog import SVC
-from spatialcrime.engine.pymc.convergence import verdict
 from spatialcrime.results.result import Result
 from spatialcrime.runner import fit_request
 from spatialcrime.views import sentences
@@ -40,7 +40,7 @@ class Risk(Analysis[Result]):
     def remarks(self) -> list[str]:
         result = self.found
         varying = variation_findings(result).values() if result.question.model == SVC else []
-        return [*varying, *([verdict(result.diagnostics)] if result.diagnostics else [])]
+        return [*varying, *([convergence_verdict(result.diagnostics)] if result.diagnostics else [])]
 
     def table(self) -> pd.DataFrame:
         return self.found.flagged()

@@ -12,15 +12,14 @@ from spatialcrime.city.city import City, Measure
 from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.engine.models.over_time import SCREEN
 from spatialcrime.engine.panel import PanelFit, fit_panel
-from spatialcrime.engine.parallel import parallel_map
+from spatialcrime.engine.running import parallel_map
 from spatialcrime.errors import FitError
 from spatialcrime.question.covariates import is_about_race, values_during
 from spatialcrime.question.exposure import RESIDENTS_AND_JOBS
 from spatialcrime.question.panel import Panel, over_time, prepare_panel
 from spatialcrime.question.periods import FEWEST_PERIODS
 from spatialcrime.question.question import Question
-from spatialcrime.results.answer import LARGEST_COEFFICIENT_SD
-from spatialcrime.results.area_figures import scope_of_panel
+from spatialcrime.results.answer import LARGEST_COEFFICIENT_SD, scope_of_panel
 from spatialcrime.results.result import Scope
 from spatialcrime.runner import computation
 

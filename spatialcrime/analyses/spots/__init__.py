@@ -9,8 +9,8 @@ from spatialcrime.analyses.declaration import TREND_FIELDS, Analysis, Engine, Ki
 from spatialcrime.analyses.spots.classes import AGAINST, CITY, COLD, HOT, Spots, find_spots
 from spatialcrime.analyses.spots.views import spot_map, trend
 from spatialcrime.analyses.spots.wording import false_flags, group_rates
+from spatialcrime.engine.diagnostics import convergence_verdict
 from spatialcrime.engine.fit import FAST
-from spatialcrime.engine.pymc.convergence import verdict
 from spatialcrime.errors import InputError
 from spatialcrime.options import Option
 from spatialcrime.text import listed
@@ -40,7 +40,7 @@ class HotSpots(Analysis[Spots]):
         return [spot_map(self.run, self.question, self.against), trend(self.run, self.question, self.against)]
 
     def remarks(self) -> list[str]:
-        return list(map(verdict, self.found.diagnostics))
+        return list(map(convergence_verdict, self.found.diagnostics))
 
     def table(self) -> pd.DataFrame:
         areas = self.found.flagged(self.against)

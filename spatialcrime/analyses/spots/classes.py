@@ -21,9 +21,8 @@ from spatialcrime.engine.fit import FAST, INTERVAL, Progress, Risks
 from spatialcrime.question.panel import over_time, prepare_panel
 from spatialcrime.question.periods import Periods
 from spatialcrime.question.question import Question
-from spatialcrime.results.area_figures import scope_of_panel
-from spatialcrime.results.corroboration import CrudeRisks
-from spatialcrime.results.result import RATED, Scope
+from spatialcrime.results.answer import scope_of_panel
+from spatialcrime.results.result import RATED, CrudeRisks, Scope
 from spatialcrime.runner import computation
 
 CERTAINTY = 0.95

@@ -8,7 +8,7 @@ from scipy.special import betainc, gammaincc, ndtri, stdtrit
 from spatialcrime.engine.fit import FAST, INTERVAL, Progress
 from spatialcrime.engine.models.over_time import RISK
 from spatialcrime.engine.panel import PanelFit, fit_panel
-from spatialcrime.engine.parallel import parallel_map
+from spatialcrime.engine.running import parallel_map
 from spatialcrime.question.panel import Panel
 from spatialcrime.results.answer import check_engine
 

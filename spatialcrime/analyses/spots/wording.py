@@ -17,7 +17,7 @@ from spatialcrime.analyses.spots.classes import (
     sides,
 )
 from spatialcrime.analyses.spots.fitting import SEASONED_YEARS
-from spatialcrime.engine.comparison import AGREEING_FITTED
+from spatialcrime.engine.diagnostics import AGREEING_FITTED
 from spatialcrime.results.result import RATED
 from spatialcrime.text import amount, chance, joined, listed, percent, period, plural, signed, times
 from spatialcrime.views import estimates, sentences

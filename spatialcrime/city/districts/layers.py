@@ -10,8 +10,15 @@ import pandas as pd
 import shapely
 
 from spatialcrime.city.city import UNPLACED, City
-from spatialcrime.city.districts.columns import PREFIX, column_for, kind_of, stored_columns
-from spatialcrime.city.districts.names import matching_column, named_in, with_digits
+from spatialcrime.city.districts.names import (
+    PREFIX,
+    column_for,
+    kind_of,
+    matching_column,
+    named_in,
+    stored_columns,
+    with_digits,
+)
 from spatialcrime.errors import InputError
 from spatialcrime.memo import remembered
 from spatialcrime.text import listed, squash

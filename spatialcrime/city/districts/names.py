@@ -1,4 +1,4 @@
-"""What the names in a district column mean: which are districts at all, and which boundary each one stands for."""
+"""The incidents' columns of districts, and their names: which are districts at all, and which boundary each is."""
 
 import re
 
@@ -15,6 +15,33 @@ AGREEING, AGREEING_BY_NAME, SAMPLE_ROWS = 0.88, 0.6, 10_000
 # A 0 or a 99 stands for "unknown", unless this many incidents make it the commonest district of an area.
 FEWEST_FOR_A_CODE = 3
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+
+PREFIX = "district: "
+"""A stored incident has a column for each layer, named with this in front. It is blank where the row names none."""
+_POLICE = "(police|patrol)?"
+# What one district is called -> the headings, without case or punctuation. The first that is found names the areas.
+DISTRICT_KINDS = {
+    "Neighborhood": r".*neighbou?rhood|n?hood|nbhd?|nhd",
+    "Neighborhood cluster": r"neighbou?rhoodcluster",
+    "Community area": r"community(area)?",
+    "Area": r"(police|patrol|command)area|area(?=name)",
+    "District": rf"{_POLICE}district|(police|patrol|dc)dist|dist(?=no|num)",
+    "Precinct": rf"{_POLICE}precinct|(addr)?pct",
+    "Division": rf"{_POLICE}division",
+    "Ward": r"(city|council)?ward",
+    "Beat": rf"{_POLICE}beat",
+    "PSA": r"psa|policeservicearea",
+    "Sector": rf"{_POLICE}sector",
+    "Zone": rf"{_POLICE}zone",
+    "Scout car area": r"scoutcararea",
+    "Reporting district": r"(reporting|report|rpt)dist(rict)?",
+    "Borough": r"boro(ugh)?",
+    "Council district": r"(city)?council(dist(rict)?)",
+    "Supervisor district": r"supervisor(ial)?dist(rict)?",
+    "ANC": r"anc",
+    "Voting precinct": r"(voting|election)precinct",
+}
+_ENDING = r"(name|nm|id|no|num|number|code|cd|\d{3,4})?"
 
 
 def named_in(rows: pd.DataFrame, column: str) -> pd.Index:
@@ -87,3 +114,18 @@ def _keys(names: pd.Index | pd.Series) -> np.ndarray:
     """Equal for "District 1", "01" and "First District", and for names that differ in case or punctuation."""
     plain = pd.Series(map(with_digits, names), dtype=str)
     return plain.str.extract(r"^\D*?0*(\d+[a-z]?)\b\D*$")[0].fillna(plain.map(squash)).to_numpy(object)
+
+
+def kind_of(heading: str) -> str | None:
+    """What one district is called in a column with this heading."""
+    squashed = squash(heading)
+    return next((kind for kind, own in DISTRICT_KINDS.items() if re.fullmatch(f"({own}){_ENDING}", squashed)), None)
+
+
+def column_for(kind: str) -> str:
+    return f"{PREFIX}{kind}s"
+
+
+def stored_columns(rows: pd.DataFrame) -> list[str]:
+    """The rows' district columns, in order of preference."""
+    return [column for column in map(column_for, DISTRICT_KINDS) if column in rows]

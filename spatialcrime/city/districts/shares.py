@@ -13,7 +13,7 @@ from spatialcrime.city.coverage import within
 from spatialcrime.city.districts.layers import GOOD_PART, DistrictLayer, layers_of
 from spatialcrime.city.districts.names import crossed
 from spatialcrime.city.locating import Locator
-from spatialcrime.city.outcomes import PILE
+from spatialcrime.city.records import PILE
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.records import is_sensitive
 

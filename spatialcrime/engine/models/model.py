@@ -1,4 +1,4 @@
-"""A model bound to data: all that an engine needs."""
+"""A model bound to data, with its latent terms: all that an engine needs."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Hyperparameters and their priors.
+"""Hyperparameters and their priors, which an analyst sees and changes as `role=form:numbers`.
 
 Formulas here use arithmetic operators only, so they accept both numbers and PyMC's symbols.
 """

@@ -18,9 +18,9 @@ import pytensor
 from arviz_stats import ess, rhat
 from pymc.progress_bar import ProgressBarManager
 
+from spatialcrime.engine.diagnostics import FEWEST_EFFECTIVE_DRAWS, convergence_faults, convergence_verdict
 from spatialcrime.engine.fit import Fit, Progress
 from spatialcrime.engine.models.model import Model
-from spatialcrime.engine.pymc import convergence
 from spatialcrime.engine.pymc.draws import summarize
 from spatialcrime.engine.pymc.translation import MEAN_LOG_RISK, translate
 from spatialcrime.errors import FitError
@@ -69,15 +69,15 @@ def sample(
             )
         chains = {unquote(name): values.to_numpy() for name, values in trace.posterior.data_vars.items()}
         diagnostics = diagnose(model, chains, float(trace.sample_stats["diverging"].sum()))
-        if not convergence.faults(diagnostics):
+        if not convergence_faults(diagnostics):
             return {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}, diagnostics
         # A posterior with two modes needs length, and one with a funnel needs smaller steps.
-        wanted = 3 * draws * convergence.FEWEST_EFFECTIVE_DRAWS / np.fmax(diagnostics["effective_draws"], 1)
+        wanted = 3 * draws * FEWEST_EFFECTIVE_DRAWS / np.fmax(diagnostics["effective_draws"], 1)
         draws = int(
             np.clip(min(wanted, MOST_STORED_VALUES / max(chain[0, 0].size for chain in chains.values())), *LONGER_DRAWS)
         )
         target_accept = 0.95 if diagnostics["divergences"] else target_accept
-    raise FitError(convergence.verdict(diagnostics))
+    raise FitError(convergence_verdict(diagnostics))
 
 
 def diagnose(model: Model, posterior: dict[str, np.ndarray], divergences: float) -> dict[str, float]:

@@ -9,9 +9,9 @@ from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
 from spatialcrime.city.city import COUNTED, JOBS, LAND, City, CrimeType, Measure, TripRecord
-from spatialcrime.city.offenses import suggest_groups
+from spatialcrime.city.groups import suggest_groups
+from spatialcrime.city.records import HOURS, hour_of_week
 from spatialcrime.city.routing import route
-from spatialcrime.city.times import HOURS, hour_of_week
 from spatialcrime.importing.built_in.demo_map import DISTRICTS, DOWNTOWN, Geography, draw_geography, scatter
 from spatialcrime.importing.geography.boundaries import find_borders
 from spatialcrime.importing.measures.census import named_measure

@@ -1,4 +1,4 @@
-"""A US place by name -> boundaries, measures and commuting of one vintage, as files to import."""
+"""A US place by name -> boundaries, measures and commuting of one vintage, carried over to a city's own areas."""
 
 from dataclasses import dataclass, replace
 from datetime import date
@@ -91,7 +91,10 @@ class CensusOrder:
 
 
 def shares(census: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> sparse.csr_array:
-    """Of each census area (a row), the share that lies in each of the city's areas (a column)."""
+    """People are taken to be spread evenly within a census area.
+
+    Of each census area (a row), the share that lies in each of the city's areas (a column).
+    """
     theirs, ours = census.geometry.to_numpy(), areas.geometry.to_numpy()
     column, row = shapely.STRtree(theirs).query(ours, "intersects")
     overlap = shapely.area(shapely.intersection(theirs[row], ours[column]))

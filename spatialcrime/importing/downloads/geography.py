@@ -1,4 +1,4 @@
-"""The Census's cartographic boundaries: a place or county by name, and the areas in it."""
+"""The Census's cartographic boundaries: a state, place or county by name, and the areas in it."""
 
 import re
 import shutil

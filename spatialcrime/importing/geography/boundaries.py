@@ -1,4 +1,4 @@
-"""Boundary files -> areas and districts."""
+"""Boundary files -> areas and districts, under names that people in the room will know."""
 
 import re
 from dataclasses import dataclass, replace

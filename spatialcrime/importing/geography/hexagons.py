@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from spatialcrime.city.city import AREA_COLUMNS, UNPLACED, City
 from spatialcrime.city.locating import Locator
-from spatialcrime.city.outcomes import OUTSIDE
+from spatialcrime.city.records import OUTSIDE
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
 from spatialcrime.importing.geography.coordinates import find_system, parse_crs, read_coordinates

@@ -9,14 +9,14 @@ import pandas as pd
 
 from spatialcrime.city.city import BY_MONTH, UNPLACED, City, Span
 from spatialcrime.city.coverage import intersection
-from spatialcrime.city.districts.columns import stored_columns
+from spatialcrime.city.districts.names import stored_columns
+from spatialcrime.city.groups import new_type
 from spatialcrime.city.locating import METERS_PER_DEGREE
-from spatialcrime.city.offenses import new_type
-from spatialcrime.city.outcomes import DELETED, DROPPED, NO_LOCATION, PILE, REPEATED, every_row
+from spatialcrime.city.records import DELETED, DROPPED, NO_LOCATION, PILE, REPEATED, every_row
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.placing import Placer
+from spatialcrime.importing.incidents.columns import fill_in_layers
 from spatialcrime.importing.incidents.counting import count_incidents
-from spatialcrime.importing.incidents.district_columns import fill_in_layers
 from spatialcrime.importing.incidents.export_dates import end_before_partial_dates
 from spatialcrime.importing.incidents.marks import check_flags, share_marks, with_reasons
 from spatialcrime.importing.incidents.merging import LATEST, PUT_BACK, Changes, covered_dates, merge, restored_sentence

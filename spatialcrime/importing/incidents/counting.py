@@ -7,9 +7,9 @@ import pandas as pd
 
 from spatialcrime.city.city import UNPLACED, Span
 from spatialcrime.city.coverage import MOST_DUE, bridged, union
-from spatialcrime.city.districts.columns import stored_columns
-from spatialcrime.city.offenses import seriousness
-from spatialcrime.city.outcomes import (
+from spatialcrime.city.districts.names import stored_columns
+from spatialcrime.city.groups import seriousness
+from spatialcrime.city.records import (
     DELETED,
     DROPPED,
     FURTHER,

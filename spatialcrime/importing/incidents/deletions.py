@@ -11,7 +11,7 @@ from scipy.special import bdtrc
 
 from spatialcrime.city.city import Span
 from spatialcrime.city.coverage import GAP_DAYS, GAP_INCIDENTS
-from spatialcrime.city.districts.columns import stored_columns
+from spatialcrime.city.districts.names import stored_columns
 
 # An export in full has at least this many of the stored records again, and lacks at most this share of them.
 FEWEST_RESENT, MOST_MISSING = 20, 0.05

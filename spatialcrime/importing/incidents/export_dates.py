@@ -1,4 +1,7 @@
-"""The date through which files are complete. It belongs to an export, and not to a rare crime's last incident."""
+"""The date through which files are complete. It belongs to an export, and not to a rare crime's last incident.
+
+New dates for only a part of the city do not extend the record, since the rest is unknown on them.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +21,7 @@ from spatialcrime.city.coverage import (
     union,
     within,
 )
-from spatialcrime.city.districts.columns import stored_columns
+from spatialcrime.city.districts.names import stored_columns
 
 # A file that stops with the year ends there, unless no more than this many incidents were due in the next.
 DUE_PAST_YEAR = 1

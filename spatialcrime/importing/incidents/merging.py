@@ -1,4 +1,4 @@
-"""Stored incidents and newer files -> one table of rows, and the dates that each of its files covers."""
+"""Stored incidents and newer files -> one table of rows, the dates that each file covers, and what changed."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,8 +9,7 @@ import pandas as pd
 
 from spatialcrime.city.city import Span
 from spatialcrime.city.coverage import GAP_INCIDENTS, days_in, intersection, union
-from spatialcrime.city.outcomes import DELETED
-from spatialcrime.city.times import DAY
+from spatialcrime.city.records import DAY, DELETED
 from spatialcrime.errors import InputError
 from spatialcrime.importing.incidents.deletions import find_deleted
 from spatialcrime.importing.incidents.export_dates import Export, shared_dates

@@ -10,12 +10,16 @@ import pandas as pd
 
 from spatialcrime.city.city import BY_MONTH, Span
 from spatialcrime.city.coverage import file_spans
-from spatialcrime.city.outcomes import constant
-from spatialcrime.city.times import NO_TIME, stand_for_months
+from spatialcrime.city.records import NO_TIME, constant, stand_for_months
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.placing import Placer, check_placed
-from spatialcrime.importing.incidents.columns import IncidentColumns, recognize, report_number
-from spatialcrime.importing.incidents.district_columns import fill_in_layers, read_districts
+from spatialcrime.importing.incidents.columns import (
+    IncidentColumns,
+    fill_in_layers,
+    read_districts,
+    recognize,
+    report_number,
+)
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.dates import resolve_order
 from spatialcrime.importing.tables.ids import id_keys

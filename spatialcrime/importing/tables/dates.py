@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
-from spatialcrime.city.times import MONTH, NO_TIME
+from spatialcrime.city.records import MONTH, NO_TIME
 from spatialcrime.errors import AmbiguityError, InputError
 from spatialcrime.importing.sources import DAY_FIRST, MONTH_FIRST
 from spatialcrime.importing.tables.clock import (

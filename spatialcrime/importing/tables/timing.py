@@ -8,7 +8,7 @@ import numpy as np
 from tzfpy import get_tz
 
 from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
-from spatialcrime.city.times import NO_TIME
+from spatialcrime.city.records import NO_TIME
 from spatialcrime.errors import InputError
 from spatialcrime.importing.sources import DAY_FIRST
 from spatialcrime.importing.tables.clock import times_of_day

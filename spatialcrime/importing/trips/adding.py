@@ -12,7 +12,7 @@ import shapely
 from spatialcrime.city.city import COUNTED, UNPLACED, City, Measure, Span, TripRecord
 from spatialcrime.city.coverage import covered_spans, days_in, intersection, union, within
 from spatialcrime.city.locating import METERS_PER_DEGREE
-from spatialcrime.city.times import hour_of_week
+from spatialcrime.city.records import hour_of_week
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import in_degrees
 from spatialcrime.importing.geography.coordinates import parse_crs

@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.city.city import BY_TIME, COUNTED, UNPLACED
-from spatialcrime.city.outcomes import NO_DATE, NO_LOCATION, OUTSIDE, REPEATED, constant
-from spatialcrime.city.times import NO_TIME, has_clock_times, hour_of_week
+from spatialcrime.city.records import (
+    NO_DATE,
+    NO_LOCATION,
+    NO_TIME,
+    OUTSIDE,
+    REPEATED,
+    constant,
+    has_clock_times,
+    hour_of_week,
+)
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.placing import Placer, check_placed
 from spatialcrime.importing.sources import Sources

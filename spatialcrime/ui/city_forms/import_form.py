@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from spatialcrime.city.city import City
-from spatialcrime.city.outcomes import DELETED, has_deleted
+from spatialcrime.city.records import DELETED, has_deleted
 from spatialcrime.importing.archive import SUFFIX
 from spatialcrime.importing.cities import draft_changes, draft_import
 from spatialcrime.importing.downloads import geography

@@ -7,7 +7,6 @@ import os
 import pickle
 import sys
 import threading
-from collections.abc import Callable
 from functools import lru_cache
 from queue import SimpleQueue
 from typing import IO, Any
@@ -18,8 +17,12 @@ from spatialcrime.errors import SpatialCrimeError
 class _WithoutCity(pickle.Pickler):
     """An outcome may refer to its city, which the server has already."""
 
+    def __init__(self, file: IO[bytes], city: object) -> None:
+        super().__init__(file)
+        self.city = city
+
     def persistent_id(self, value: object) -> str | None:
-        return "city" if type(value).__name__ == "City" else None
+        return "city" if value is self.city else None
 
 
 def main() -> None:
@@ -31,13 +34,20 @@ def main() -> None:
     os.dup2(2, 1)
 
     def send(message: object) -> None:
-        _WithoutCity(outbox).dump(message)
+        pickle.dump(message, outbox)
         outbox.flush()
 
     orders: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(inbox, orders), daemon=True).start()
     while True:
-        send(_carry_out(*pickle.loads(orders.get()), progress=lambda share, stage: send((share, stage))))
+        name, fingerprint, request = pickle.loads(orders.get())
+        try:
+            city = _city(name, fingerprint)
+        except SpatialCrimeError as error:
+            send(str(error))
+        else:
+            _WithoutCity(outbox, city).dump([request.outcome(city, lambda share, stage: send((share, stage)))])
+            outbox.flush()
 
 
 def _listen(inbox: IO[bytes], orders: SimpleQueue[bytes]) -> None:
@@ -47,13 +57,6 @@ def _listen(inbox: IO[bytes], orders: SimpleQueue[bytes]) -> None:
             orders.put(pickle.load(inbox))
     finally:
         os._exit(0)
-
-
-def _carry_out(name: str, fingerprint: str, request: Any, *, progress: Callable[[float, str], None]) -> list[Any] | str:
-    try:
-        return [request.outcome(_city(name, fingerprint), progress)]
-    except SpatialCrimeError as error:
-        return str(error)
 
 
 @lru_cache(maxsize=2)

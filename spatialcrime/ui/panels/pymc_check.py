@@ -5,10 +5,9 @@ import time
 import streamlit as st
 
 from spatialcrime.city.city import City
-from spatialcrime.engine.comparison import agreement
+from spatialcrime.engine.diagnostics import agreement, convergence_verdict
 from spatialcrime.engine.fit import FAST, PYMC
 from spatialcrime.engine.models.catalog import MODELS
-from spatialcrime.engine.pymc.convergence import verdict
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import Answer
 from spatialcrime.runner import Outcome, Runner, fit_request
@@ -36,7 +35,7 @@ def panel(run: Runner, question: Question) -> None:
         _progress(job, "page")
     elif isinstance(exact, Answer):
         close = agreement(fast.fit, exact.fit)
-        text.paragraph(verdict(exact.fit.diagnostics), "success")
+        text.paragraph(convergence_verdict(exact.fit.diagnostics), "success")
         text.paragraph(sentences.agreement_verdict(close), "success" if close.is_close else "notice")
         if len(rate_ratios(fast.result)):
             both = estimates.side_by_side({"Fast engine": rate_ratios(fast.result), "PyMC": rate_ratios(exact.result)})

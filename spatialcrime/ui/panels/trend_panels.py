@@ -8,11 +8,11 @@ from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
 from spatialcrime.analyses.recent.counting import recent_by_area
 from spatialcrime.analyses.recent.view import all_areas, city_table, comparable
 from spatialcrime.analyses.screen.fitting import screen_measures
-from spatialcrime.analyses.spots import charts, wording
+from spatialcrime.analyses.spots import views, wording
 from spatialcrime.analyses.spots.classes import Spots, find_spots
 from spatialcrime.city.city import City
+from spatialcrime.engine.diagnostics import convergence_verdict
 from spatialcrime.engine.fit import PYMC
-from spatialcrime.engine.pymc.convergence import verdict
 from spatialcrime.question.panel import periods_of
 from spatialcrime.question.question import Question
 from spatialcrime.ui.jobs.page_runner import PageRunner
@@ -42,7 +42,7 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
     area_panel.title(city, areas["label"][area])
     text.figures(tiles)
     text.paragraph(sentence, "detail")
-    text.chart(charts.area_history(spots, area), "history")
+    text.chart(views.area_history(spots, area), "history")
     text.download(spots.history(area).assign(Area=areas["label"][area]), "history", panel_source(spots))
 
 
@@ -117,4 +117,4 @@ def details(run: PageRunner, question: Question, spots: Spots, against: str) -> 
     with pymc_tab, text.plain_errors():
         st.caption("PyMC fits the same two models by simulation, in the background. It takes minutes.")
         if exact := run.when_ready(find_spots(question, PYMC), button="Check with PyMC"):
-            text.bullets([wording.agreement(spots, exact, against), *map(verdict, exact.diagnostics)])
+            text.bullets([wording.agreement(spots, exact, against), *map(convergence_verdict, exact.diagnostics)])

@@ -1,12 +1,16 @@
-"""The live map in a page: served from this machine, repainted without being rebuilt."""
+"""The live map: its boundaries load once from this machine, and each repaint sends only colors and captions."""
 
+import base64
+import json
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import folium
 import streamlit as st
 import streamlit.components.v1 as components
+from branca.element import MacroElement, Template
 from streamlit_folium import st_folium
 from xstatic.pkg import leaflet
 
@@ -16,7 +20,6 @@ from spatialcrime.disk_cache import trim
 from spatialcrime.paths import ASSETS, home
 from spatialcrime.ui.server.gate import basemap
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.folium_map import base_map, paint
 from spatialcrime.views.view import DrawnAreas, boundaries_of
 
 GEOMETRY_BYTES = 2**27
@@ -92,3 +95,32 @@ def _geometry_file(boundaries: DrawnAreas) -> Path:
             replace_file(path, boundaries.geometry.encode())
         trim(path.parent, GEOMETRY_BYTES, path)
     return path
+
+
+def base_map(scripts: list[str], styles: list[str], geometry_url: str, basemap: str | None, group: str) -> folium.Map:
+    """Maps that share a `group` pan and zoom together."""
+    base = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.1, attribution_control=False)
+    # folium's own lists point at CDNs, and one that cannot be reached blanks the map.
+    base.glyphicons_css = ""
+    base.default_js, base.default_css = [(url, url) for url in scripts], [(url, url) for url in styles]
+    settings = _literal({"url": geometry_url, "basemap": basemap, "group": group})
+    _Script("window.areaMap = createAreaMap({{ this._parent.get_name() }}, " + settings + ");").add_to(base)
+    return base
+
+
+def paint(state: dict[str, Any]) -> folium.FeatureGroup:
+    group = folium.FeatureGroup()
+    _Script(f"window.areaMap.paint({_literal(state)});").add_to(group)
+    return group
+
+
+class _Script(MacroElement):
+    def __init__(self, code: str) -> None:
+        super().__init__()
+        self._template = Template("{% macro script(this, kwargs) %}" + code + "{% endmacro %}")
+
+
+def _literal(value: object) -> str:
+    """folium runs its output through Jinja again, and st_folium rewrites names in it. Base64 survives both."""
+    encoded = base64.b64encode(json.dumps(value, separators=(",", ":")).encode()).decode()
+    return f'JSON.parse(atob("{encoded}"))'

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from spatialcrime.city import checks
 from spatialcrime.city.city import BY_MONTH, COUNTED, UNPLACED, City
-from spatialcrime.city.outcomes import NO_LOCATION, OUTSIDE, PILE
+from spatialcrime.city.records import NO_LOCATION, OUTSIDE, PILE
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.records import is_sensitive
 from spatialcrime.text import day, listed, period, plural

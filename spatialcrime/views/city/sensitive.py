@@ -4,8 +4,7 @@ import pandas as pd
 
 from spatialcrime.city.choices import city_totals, type_label
 from spatialcrime.city.city import COUNTED, City
-from spatialcrime.city.groups import CHECKED, incident_types
-from spatialcrime.city.offenses import OTHER
+from spatialcrime.city.groups import CHECKED, OTHER, incident_types
 from spatialcrime.privacy.counts import BAND_WIDTH, FEWEST_MONTHS, LARGE_RESIDENTS
 from spatialcrime.privacy.records import is_sensitive_type
 from spatialcrime.privacy.vocabulary import CONCERNS, sensitive_terms

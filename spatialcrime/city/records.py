@@ -1,10 +1,9 @@
-"""What became of each row that was read: it is counted, or left out for a reason."""
+"""A city's stored rows: what became of each, and their times, which are local and without a zone."""
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.city.city import BY_TIME, COUNTED, UNPLACED, WITHDRAWN, City
-from spatialcrime.city.times import NO_TIME
 
 REPEATED, ZERO, FURTHER = "repeated in another file", "count of zero", "further offense in a report"
 NO_DATE, PILE, NO_LOCATION, OUTSIDE = (
@@ -17,6 +16,11 @@ DELETED = "missing from a later export"
 OUTCOMES = pd.CategoricalDtype([REPEATED, DELETED, ZERO, NO_DATE, FURTHER, PILE, NO_LOCATION, OUTSIDE, COUNTED])
 DROPPED = (REPEATED, DELETED, ZERO, NO_DATE, FURTHER)
 """The other rows stay even without an area, so that a map can say how many it lacks."""
+
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
+NO_TIME = np.datetime64("NaT", "s")
+
+HOURS = 7 * 24
 
 
 def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
@@ -52,3 +56,23 @@ def every_row(city: City) -> pd.DataFrame:
         rows = rows.assign(source=constant("an earlier import", len(rows)), line=np.int32(0), outcome=outcomes_of(rows))
     rows = rows.assign(precision=rows.get("precision", BY_TIME), reported=rows.get("reported", NO_TIME))
     return rows.astype({"outcome": OUTCOMES, "type": "category", "source": "category", "time": "datetime64[s]"})
+
+
+def stand_for_months(times: np.ndarray) -> bool:
+    """Whether these dates are months that were given a day, as a spreadsheet turns 2024-02 into February 1."""
+    # The first rows nearly always settle it.
+    for part in (times[:100], times):
+        stamps = pd.DatetimeIndex(part).dropna()
+        if not (stamps.is_normalized and (stamps.day.nunique() <= 1 or stamps.is_month_end.all())):
+            return False
+    return 1 < int(stamps.nunique()) <= len(stamps) / 2
+
+
+def hour_of_week(times: np.ndarray) -> np.ndarray:
+    """The hours since Monday at midnight. January 1, 1970 was a Thursday."""
+    return (times.astype("datetime64[h]").view(np.int64) + 3 * 24) % HOURS
+
+
+def has_clock_times(times: np.ndarray) -> bool:
+    """Records with dates alone have them all at midnight, or all at some other one hour."""
+    return bool(np.bincount(hour_of_week(times) % 24, minlength=24).max() <= 0.9 * len(times))
