@@ -15,7 +15,6 @@ from spatialcrime.analyses.screen.fitting import FALSE_ALARM_CHANCE, screen_meas
 from spatialcrime.analyses.spots.classes import COLD, HOT, find_spots
 from spatialcrime.importing.build import build_city
 from spatialcrime.importing.built_in.demo import SEED, simulate
-from spatialcrime.question.panel import prepare_panel
 from spatialcrime.runner import Runner
 from tests.helpers.shared import REAL_CITIES
 from tests.helpers.trends import monthly_means, planted_spots, trending_covariates, with_incidents, with_yearly_measures
@@ -60,7 +59,7 @@ def main():
     for seed in range(count // 5):
         city = with_yearly_measures(poland, trending_covariates(poland, np.random.default_rng(1000 + seed)), 2015)
         crime = list(poland.crime_types)[seed % len(poland.crime_types)]
-        effects = screen_measures(prepare_panel(city, Question("Poland", crime, "2015-01-01", "2019-12-31"))).effects
+        effects = Runner(city).need(screen_measures(Question("Poland", crime, "2015-01-01", "2019-12-31"))).effects
         alarms.append((effects["p"] < FALSE_ALARM_CHANCE).any())
     print(f"{sum(alarms)} of {len(alarms)} screens of 64 unrelated covariates on Poland flag any")
 

@@ -173,7 +173,7 @@ def test_trips_help_to_predict_only_a_crime_that_follows_them(demo):
             type="Theft", weight=1, flagged=False, concerns=0, longitude=np.nan
         )
         rows = rows.astype({"type": "category"})
-        found = learning.forecast(replace(city, incidents=rows), THEFT_2024, 2025, setup, False)
+        found = Runner(replace(city, incidents=rows)).need(learning.forecast(THEFT_2024, 2025, setup, False))
         verdicts.append(forecast_wording.helps(found))
     assert verdicts == [True, False]
 

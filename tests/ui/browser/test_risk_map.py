@@ -224,4 +224,4 @@ def test_a_wheel_opens_the_same_dashboard_from_another_folder(browser, tmp_path,
         expect(dashboard.page.locator(".sc-badge")).to_be_visible()
         assert dashboard.outside_requests() == []
         assert_refuses_relayed_visitors(url)
-    assert list(tmp_path.glob("installed/spatialcrime/inference/__pycache__/*.nbi")), "the checkout ran, not the wheel"
+    assert list(tmp_path.glob("installed/spatialcrime/engine/__pycache__/*.nbi")), "the checkout ran, not the wheel"
