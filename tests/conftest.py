@@ -64,8 +64,8 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="module")
-def url():
+@pytest.fixture(scope="session")
+def url(home):
     with serve([sys.executable, "-m", "streamlit", "run", "app.py", "--server.port"], DASHBOARD) as url:
         yield url
 

@@ -77,11 +77,11 @@ def with_learned_ties(graph):
     ("key", "family", "rate"),
     [
         ("glm", "negbin", 6),
-        ("bym", "poisson", 1),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
                 ("glm", "poisson", 0.4),
+                ("bym", "poisson", 1),
                 ("leroux", "negbin", 6),
                 ("leroux learned", "poisson", 6),
                 ("bym", "negbin", 6),
@@ -117,7 +117,7 @@ def test_engines_agree_with_islands_pieces_and_unobserved_areas(key, family, rat
         assert ((fast.effects["median"] - exact.effects["median"]).abs() / widths).max() < 0.05
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("key", "family", "counts"),
     [

@@ -48,7 +48,7 @@ def as_set(pairs):
     return {frozenset(pair) for pair in np.asarray(pairs).tolist()}
 
 
-@pytest.mark.parametrize("engine", [fit_fast, pytest.param(fit_pymc, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("engine", [fit_fast, pytest.param(fit_pymc, marks=pytest.mark.long)])
 @pytest.mark.parametrize(("case", "graph", "key"), CASES)
 def test_engines_agree_with_nuts(case, graph, key, engine):
     model = reference_model(case, graph, key)

@@ -103,13 +103,19 @@ class Dashboard:
 
     def settle(self):
         self.page.wait_for_timeout(400)
-        self.page.locator('[data-testid="stApp"][data-test-script-state="notRunning"]').wait_for()
+        self._wait_until_idle()
         self.page.wait_for_timeout(300)
+
+    def _wait_until_idle(self):
+        """A first run ends at the map, and goes on once that is painted."""
+        idle = '[data-testid="stApp"][data-test-script-state="notRunning"]'
+        self.page.locator(f"{idle}:not(:has(.st-key-painted-signal))").wait_for()
 
     def pixels(self, number=0):
         return self.map_at(number).evaluate(PIXELS)
 
     def choose(self, label, option):
+        self._wait_until_idle()
         self.page.get_by_role("combobox", name=re.compile(f"{label}$")).click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()

@@ -1,49 +1,15 @@
 """Every page without a browser: what it says first, and that it says what the command does."""
 
-import re
-from html import unescape
-
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import spatialcrime
 from spatialcrime import Question, import_city
 from spatialcrime.paths import DASHBOARD
-from spatialcrime.ui.widgets.map_widget import PAINTED
+from tests.helpers.pages import said
 from tests.helpers.town import offenses
 
 PAGES = sorted(path.stem for path in (DASHBOARD / "pages").glob("*.py"))
 THEFT = Question("Demo City", "Theft")
-
-
-def script(name):
-    import runpy
-
-    from spatialcrime.paths import DASHBOARD
-    from spatialcrime.ui import frame
-
-    frame.show(name, lambda: runpy.run_path(str(DASHBOARD / "pages" / f"{name}.py")))
-
-
-@pytest.fixture
-def visit(monkeypatch):
-    """Opens a page. Its background work is never started, and there is no menu to link to."""
-    monkeypatch.setattr("spatialcrime.ui.jobs.batch.Batch.start", lambda _: None)
-    monkeypatch.setattr("spatialcrime.ui.navigation.link", lambda _: None)
-
-    def visit(name, painted=True, **parameters):
-        page = AppTest.from_function(script, args=(name,), default_timeout=120)
-        page.query_params.update(parameters)
-        page.session_state[PAINTED] = painted
-        assert not page.run().exception
-        return page
-
-    return visit
-
-
-def said(page, style):
-    html = "".join(element.proto.body for element in page.get("html"))
-    return [unescape(text) for text in re.findall(rf'class="sc-{style}"[^>]*>([^<]*)<', html)]
 
 
 @pytest.mark.parametrize(

@@ -93,12 +93,13 @@ def show(form: str, name: str, options: dict[str, Any], drafting: Drafting, read
         if clicked or review.due:
             review.due, review.outcome, review.reading_id = False, None, uuid4().hex
             review.outcome = _read(options | review.answers, drafting)
-        if clicked or ready:
-            st.html(_SCROLL.replace("ID", review.reading_id), unsafe_allow_javascript=True)
     if isinstance(review.outcome, Draft):
         _confirm(review, review.outcome, is_new=form == "new")
     elif review.outcome:
         _ask(review, review.outcome)
+    # Last, since the page has to be long enough to scroll that far.
+    if clicked or ready:
+        st.html(_SCROLL.replace("ID", review.reading_id), unsafe_allow_javascript=True)
 
 
 def _read(options: dict[str, Any], drafting: Drafting) -> Draft | SpatialCrimeError:

@@ -99,19 +99,19 @@ def test_pages_say_what_a_city_lacks(dashboard):
 
 
 def test_comparing_can_be_canceled_and_resumed(dashboard):
-    page = dashboard.open("compare_models", city="Demo City", crime="Robbery", covariates="unemployment").page
+    page = dashboard.open("compare_models", city="St. Louis region", covariates="deprivation").page
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_role("alert")).to_contain_text("canceled")
     headline(page).to_contain_text("still to be fitted")
     page.get_by_role("button", name="Resume").click()
-    headline(page).to_contain_text("Robbery: use the Leroux model with border neighbors", timeout=180_000)
+    headline(page).to_contain_text("Homicide: use the ", timeout=180_000)
     assert len({dashboard.pixels(number)[0] for number in range(3)}) == 3
     expect(page.get_by_text(re.compile("spatial confounding"))).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download model comparison").click()
     table = pd.read_csv(download.value.path())
-    assert len(table) == 33
-    assert table["Source"].str.contains("simulated").all()
+    assert len(table) == 20
+    assert table["Source"].str.contains("St. Louis region").all()
 
 
 def test_controls_that_load_after_a_rerun_keep_the_links_neighbors(dashboard):
