@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from unicodedata import normalize
 
 from spatialcrime.errors import InputError
 
@@ -72,13 +73,13 @@ def _span(first: date, last: date) -> str:
 
 
 def squash(name: str) -> str:
-    """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    """A name without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", normalize("NFKD", name)).casefold()
 
 
-def listed(names: Iterable[object], most: int = 12) -> str:
+def listed(names: Iterable[object], most: int = 12, separator: str = ", ") -> str:
     shown = [str(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+    return separator.join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
 
 
 def parse_date(text: str) -> date:

@@ -14,9 +14,9 @@ from spatialcrime import audit
 from spatialcrime.analyses.kinds import counted_types, last_day
 from spatialcrime.briefing import pin_format
 from spatialcrime.city.city import City
-from spatialcrime.city.pin_files import ORDER, folder_of, keys_in, locked
-from spatialcrime.city.store import replace_file
+from spatialcrime.city.pin_files import ORDER, contents, keys_in, locked
 from spatialcrime.errors import InputError
+from spatialcrime.files import replace_file
 from spatialcrime.text import day
 from spatialcrime.views.disclosure import shows_too_much
 from spatialcrime.views.view import View
@@ -37,10 +37,7 @@ class Pin:
 
 def read(city: City) -> list[Pin]:
     """The city's pins, in the briefing's order."""
-    if not folder_of(city.name).exists():
-        return []
-    with locked(city.name) as folder:
-        return [_open(city, key, (folder / f"{key}.json").read_bytes()) for key in keys_in(folder)]
+    return [_open(city, key, content) for key, content in contents(city.name).items()]
 
 
 def add(city: City, view: View) -> int:

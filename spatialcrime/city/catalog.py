@@ -70,8 +70,11 @@ def remove_city(name: str) -> None:
     if _built_in(name):
         raise InputError(f"{name} is built in and cannot be removed.")
     folder = _locate(name)
-    with audit.logged("remove", store.stored_name(folder)):
-        store.remove(folder)
+    try:
+        with audit.logged("remove", store.stored_name(folder)):
+            store.remove(folder)
+    except OSError as error:
+        raise InputError(f"{folder} could not be deleted: {error.strerror}.") from error
 
 
 def own_folder(name: str) -> Path:
@@ -90,7 +93,11 @@ def _locate(name: str) -> Path:
     if known := _built_in(name):
         folder = version_folder() / store.folder_name(known)
         if not (folder / store.MANIFEST).exists():
-            store.write(import_module(f"spatialcrime.importing.built_in.{BUILT_IN[known]}").build(known), folder)
+            city = import_module(f"spatialcrime.importing.built_in.{BUILT_IN[known]}").build(known)
+            try:
+                store.write(city, folder)
+            except OSError as error:
+                raise InputError(f"{known} could not be made in {home()}: {error.strerror}.") from error
         return folder
     for manifest in (home() / "cities").glob(f"*/{store.MANIFEST}"):
         if manifest.parent.name in (store.folder_name(name), name):

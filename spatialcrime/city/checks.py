@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from spatialcrime.city.city import COUNTED, City, Span
+from spatialcrime.city.city import COUNTED, WITHDRAWN, City, Span
 from spatialcrime.city.coverage import union
-from spatialcrime.city.records import MONTH, PILE, every_row
+from spatialcrime.city.records import MONTH, PILE, every_row, offenses_in
 
 # A pile holds at least this many incidents, this share of them, and this many times what a busy point does.
 PILE_INCIDENTS, PILE_SHARE, PILE_TIMES, MOST_PILES = 25, 0.002, 3, 10
@@ -62,7 +62,20 @@ def by_month(city: City) -> pd.Series:
 
 
 def left_out(city: City) -> pd.DataFrame:
-    """Where to find each row in its file. It has no type, date or place, so it gives no count away."""
-    rows = every_row(city)
-    rows = rows.loc[rows["outcome"] != COUNTED, ["source", "line", "outcome"]].astype({"source": str})
-    return rows.sort_values(["source", "line"]).set_axis(["File", "Line", "Reason"], axis=1)
+    """Where to find each row in its file, and what it adds to the tally's reason.
+
+    It has no type, date or place, so it gives no count away.
+    """
+    rows = every_row(city).astype({"source": str, "outcome": str})
+    read, net = offenses_in(rows)
+    # A withdrawal and the report that it cancels are both withdrawn. One without a report stands for the two.
+    signed = rows.assign(size=read, sign=np.sign(net))
+    signed = signed[(rows["report"] != 0) & rows["report"].isin(rows["report"][net < 0])]
+    alike = ["report", "type", "outcome", "size"]
+    signed["turn"] = signed.groupby([*alike, "sign"]).cumcount()
+    net = net.mask(rows.index.isin(signed.index[signed.duplicated([*alike, "turn"], keep=False)]), 0)
+    entries = pd.concat([rows.assign(weight=net), rows.assign(weight=read - net, outcome=WITHDRAWN)])
+    entries = entries.loc[
+        (entries["outcome"] != COUNTED) & (entries["weight"] != 0), ["source", "line", "outcome", "weight"]
+    ]
+    return entries.sort_values(["source", "line"]).set_axis(["File", "Line", "Reason", "Offenses"], axis=1)

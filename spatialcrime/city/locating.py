@@ -15,8 +15,6 @@ from spatialcrime.city.city import UNPLACED
 NEAR_METERS = 25
 METERS_PER_DEGREE = 111_200
 CELLS, MANY_POINTS = 1024, 200_000
-# Hand-drawn beats miss each other by slivers. In degrees, about a centimeter.
-TOUCHING = 1e-7
 
 
 class Locator:

@@ -8,8 +8,9 @@ from pathlib import Path
 from filelock import FileLock
 
 from spatialcrime.city.city import City
-from spatialcrime.city.store import PINS, folder_name, replace_file
+from spatialcrime.city.store import PINS, folder_name
 from spatialcrime.errors import InputError
+from spatialcrime.files import replace_file
 from spatialcrime.paths import home
 
 ORDER = "order"
@@ -24,11 +25,16 @@ def folder_of(city: str) -> Path:
 
 @contextmanager
 def locked(city: str) -> Iterator[Path]:
-    folder = folder_of(city)
-    try:
+    with _plain_failure(folder := folder_of(city)):
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(folder / ".lock"):
             yield folder
+
+
+@contextmanager
+def _plain_failure(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"The pins in {folder} could not be read or changed: {error.strerror}.") from error
 
@@ -40,13 +46,22 @@ def keys_in(folder: Path) -> list[str]:
     return list(dict.fromkeys([*(key for key in order if key in keys), *keys]))
 
 
+def contents(city: str) -> dict[str, bytes]:
+    """By key, in order. It takes no lock, so that a folder which cannot be written to opens too."""
+    found, folder = {}, folder_of(city)
+    with _plain_failure(folder):
+        for key in keys_in(folder):
+            # Someone has just removed it.
+            with suppress(FileNotFoundError):
+                found[key] = (folder / f"{key}.json").read_bytes()
+    return found
+
+
 def for_backup(city: City) -> dict[str, bytes]:
-    if not folder_of(city.name).exists():
+    if not (pins := contents(city.name)):
         return {}
-    with locked(city.name) as folder:
-        files = {f"{key}.json": (folder / f"{key}.json").read_bytes() for key in keys_in(folder)}
-    order = "\n".join(name.removesuffix(".json") for name in files).encode()
-    return {name: _restamped(content, city.fingerprint, _CURRENT) for name, content in files.items()} | {ORDER: order}
+    files = {f"{key}.json": _restamped(content, city.fingerprint, _CURRENT) for key, content in pins.items()}
+    return files | {ORDER: "\n".join(pins).encode()}
 
 
 def restore(city: str, files: dict[str, bytes], fingerprint: str) -> None:

@@ -23,11 +23,16 @@ NO_TIME = np.datetime64("NaT", "s")
 HOURS = 7 * 24
 
 
+def offenses_in(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """How many offenses each row was read as, and how many it adds to its outcome."""
+    read = rows["weight"].abs().clip(lower=1)
+    return read, rows["weight"].mask(rows["outcome"].isin([REPEATED, ZERO]), read)
+
+
 def tally_of(rows: pd.DataFrame) -> dict[str, dict[str, int]]:
     """A withdrawal takes away its own row and the report that it cancels."""
     types, outcomes, codes = rows["type"].cat.categories, OUTCOMES.categories, rows["type"].cat.codes.astype("int32")
-    read = rows["weight"].abs().clip(lower=1)
-    net = rows["weight"].mask(rows["outcome"].isin([REPEATED, ZERO]), read)
+    read, net = offenses_in(rows)
     sums = np.bincount(codes * len(outcomes) + rows["outcome"].cat.codes, net, len(types) * len(outcomes))
     table = pd.DataFrame(sums.reshape(len(types), -1), types, outcomes)
     table[WITHDRAWN] = np.bincount(codes, read - net, len(types))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from spatialcrime.city.city import UNPLACED
+from spatialcrime.engine.compiling import compiled
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def route(
     return Routes(through, np.bincount(by_tail % max(len(links), 1), loads, len(links)), routed)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _accumulate(
     first_link: np.ndarray,
     heads: np.ndarray,

@@ -7,10 +7,10 @@ is killed leaves the earlier city whole.
 import hashlib
 import io
 import json
-import os
 import re
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
@@ -26,6 +26,7 @@ from spatialcrime.city.districts.layers import USUAL_LAYER
 from spatialcrime.city.migration import with_sensitive_records
 from spatialcrime.city.records import stand_for_months
 from spatialcrime.errors import InputError
+from spatialcrime.files import patiently, replace_file
 
 FORMAT_VERSION = 5
 MANIFEST, PINS = "city.json", "pins"
@@ -63,8 +64,10 @@ def write(city: City, folder: Path, replacing: str | None = None) -> str:
         for name, content in files.items():
             replace_file(folder / name, content)
         for leftover in folder.glob("*.parquet"):
-            if leftover.name not in files:
-                leftover.unlink()
+            # One that is being read on Windows goes the next time.
+            with suppress(PermissionError):
+                if leftover.name not in files:
+                    leftover.unlink()
     return _digest(files[MANIFEST])
 
 
@@ -92,11 +95,24 @@ def serialize(city: City) -> dict[str, bytes]:
 
 
 def read(folder: Path) -> City:
+    """It takes no lock, so that a folder which cannot be written to opens too."""
     try:
-        with _lock(folder):
-            return deserialize(lambda name: (folder / name).read_bytes())
+        return _read_current(folder)
+    except PermissionError as error:
+        raise InputError(f"You may not read the city stored in {folder}. Ask its owner for access.") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The city stored in {folder} is damaged ({error}). Import it again.") from error
+        raise InputError(f"The city stored in {folder} is damaged ({error}). Import it again, or remove it.") from error
+
+
+def _read_current(folder: Path) -> City:
+    manifest = (folder / MANIFEST).read_bytes()
+    try:
+        return deserialize(lambda name: manifest if name == MANIFEST else (folder / name).read_bytes())
+    except FileNotFoundError:
+        if (folder / MANIFEST).read_bytes() == manifest:
+            raise
+        # It was stored anew meanwhile.
+        return _read_current(folder)
 
 
 def deserialize(read_file: Callable[[str], bytes]) -> City:
@@ -156,8 +172,8 @@ def stored_name(folder: Path) -> str:
 
 def remove(folder: Path) -> None:
     with _lock(folder):
-        (folder / MANIFEST).unlink(missing_ok=True)
-    shutil.rmtree(folder)
+        patiently(Path.unlink, folder / MANIFEST)
+    patiently(shutil.rmtree, folder)
 
 
 def _lock(folder: Path) -> FileLock:
@@ -166,15 +182,6 @@ def _lock(folder: Path) -> FileLock:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    partial = path.with_name("partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 def _to_parquet(frame: pd.DataFrame) -> bytes:

@@ -8,9 +8,10 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from scipy.special import gammaln
+
+from spatialcrime.engine.compiling import compiled
 
 NEGLIGIBLE_DENSITY = 1e-7
 # Wider nodes would step over the cliff that a zero count puts in the likelihood.
@@ -74,7 +75,7 @@ def tilt(
     return results[0] + _constant(y, size), results[1], results[2]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _integrate(
     y: np.ndarray,
     width: np.ndarray,

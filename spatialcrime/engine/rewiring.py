@@ -1,8 +1,8 @@
 """Placebo ties: the real ones rewired, so that each area keeps its number of ties and the ties their lengths."""
 
 import numpy as np
-from numba import njit
 
+from spatialcrime.engine.compiling import compiled
 from spatialcrime.engine.graph import Graph
 
 LENGTH_CLASSES = 8
@@ -30,7 +30,7 @@ def rewired(ties: Graph, borders: Graph, centroids: np.ndarray, seed: int) -> Gr
     return Graph.from_pairs(ties.size, pairs)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _swap(
     pairs: np.ndarray, tries: np.ndarray, taken: np.ndarray, centroids: np.ndarray, shortest: float, longest: float
 ) -> None:

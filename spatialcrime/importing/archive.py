@@ -21,9 +21,9 @@ from spatialcrime.city.groups import ALL
 from spatialcrime.city.records import HOURS, every_row, tally_of
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.hexagons import is_grid, shrunk
-from spatialcrime.importing.geography.map_files import check_system
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.limits import check_file, check_parquet
+from spatialcrime.importing.tables.map_files import check_system
 from spatialcrime.privacy.records import is_sensitive, measures_sensitive_crime
 from spatialcrime.privacy.vocabulary import CONCERNS
 

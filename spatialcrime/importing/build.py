@@ -18,6 +18,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import (
     LONGITUDE_LATITUDE,
     Boundaries,
+    describe_components,
     find_borders,
     read_boundaries,
     read_districts,
@@ -125,6 +126,17 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = with_mobility(city, sources, placer)
     if is_new or sources.districts or (city.areas["district"] == "").any():
         city = with_names(city, boundaries, keep_names=not sources.districts)
+    if is_new:
+        city = replace(city, notes=[*city.notes, *describe_components(city)])
+    known = [
+        *boundaries.attributes.columns,
+        *tables.headings,
+        *sorted(placer.columns_seen),
+        *city.mapping.get("id", []),
+    ]
+    for name in given.id:
+        if squash(name) not in map(squash, known):
+            raise missing_column(name, "id", list(dict.fromkeys(known)))
     _check_cleared(draft, given)
     marked = named_types(city, sources.sensitive) - cleared_types(city, sources.not_sensitive)
     marked = marked.union(city.sensitive_types) - cleared_types(city, given.not_sensitive)

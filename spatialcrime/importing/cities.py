@@ -1,16 +1,17 @@
 """Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
 
+import os
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from spatialcrime import audit
 from spatialcrime.city import catalog, store
 from spatialcrime.city.city import City
 from spatialcrime.city.groups import cleared_types, named_types, with_sensitive
 from spatialcrime.errors import InputError
+from spatialcrime.files import patiently, scratch_folder
 from spatialcrime.importing.archive import read_archive, write_archive
 from spatialcrime.importing.build import boundaries_of, draft_city, draft_update
 from spatialcrime.importing.downloads import portals
@@ -20,9 +21,9 @@ from spatialcrime.importing.downloads.web import StatusCallback
 from spatialcrime.importing.geography.boundaries import read_boundaries
 from spatialcrime.importing.geography.coordinates import parse_crs
 from spatialcrime.importing.geography.hexagons import grown, hexagons, is_grid
-from spatialcrime.importing.geography.map_files import check_system
 from spatialcrime.importing.incidents.adding import Draft
 from spatialcrime.importing.sources import File, Sources
+from spatialcrime.importing.tables.map_files import check_system
 from spatialcrime.text import parse_date
 
 # Enough for a trend by year.
@@ -66,7 +67,7 @@ def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
         with audit.logged("export", city.name, file=Path(path).absolute(), with_sensitive=with_sensitive):
             with partial.open("wb") as file:
                 write_archive(city, file, with_sensitive)
-            partial.replace(path)
+            patiently(os.replace, partial, Path(path))
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror}.") from error
     finally:
@@ -102,10 +103,10 @@ def draft_import(name: str, sources: Sources, report: StatusCallback) -> Draft:
             "counts",
         )
     order, notes = CensusOrder.of(sources) if sources.census else None, [recipe.note] if recipe else []
-    with TemporaryDirectory() as temporary:
-        folder = Path(temporary)
+    with scratch_folder() as folder:
         if order and not sources.areas and sources.hexagons is None:
-            sources = replace(sources, areas=order.write_areas(folder, report))
+            areas, match = order.write_areas(folder, report)
+            sources, notes = replace(sources, areas=areas), [*notes, match]
         sources = _with_feed(sources, feed, date(date.today().year - YEARS_FETCHED, 1, 1), folder, report)
         if not sources.areas:
             hexagons(sources).to_file(grid := folder / "Hexagons.gpkg")
@@ -133,13 +134,13 @@ def draft_changes(city: City, sources: Sources, report: StatusCallback) -> Draft
         feed = portals.Feed(**city.mapping["portal"])
     ends = [kind.spans[-1][1] for kind in city.crime_types.values() if kind.spans]
     since = max(ends) - timedelta(DAYS_REFETCHED) if ends else date(date.today().year - YEARS_FETCHED, 1, 1)
-    with TemporaryDirectory() as temporary:
-        sources, notes = _with_feed(sources, feed, since, Path(temporary), report), list[str]()
+    with scratch_folder() as folder:
+        sources, notes = _with_feed(sources, feed, since, folder, report), list[str]()
         size = len(city.areas)
         if sources.incidents and city.incidents is not None and is_grid(city):
             city = grown(city, sources.over(city.mapping))
         if sources.census:
-            sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), Path(temporary), report)
+            sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), folder, report)
         report("Reading the files")
         draft = draft_update(city, sources)
     if len(city.areas) > size:

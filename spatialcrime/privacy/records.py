@@ -21,7 +21,7 @@ DESCRIPTIVE_HEADINGS = (
     r"(?!.*(location|loc(de?sc|typ)|prem|place|addr|street|block|propert|business|weapon|(?<!up)(?<!consoli)date|time"
     r"|sex$|race|id$|bias|dispos|clear|status|outcome|lugar|lieu|tatort))"
     r".*(de?scr?|offen[cs]e|ofns|crime|crm|categ|type|class|statute|charge|ibr|ucr|fbi|nature|violation|title|relation"
-    r"|problem|(^|general|penal)code|^law|section$|incident$|delit|delikt|tipo|conducta|hecho|rubrica|infra[cç]|libell"
+    r"|problem|(^|general|penal)code|^law|section$|incident$|delit|delikt|tipo|conducta|hecho|rubrica|infrac|libell"
     r"|straftat|tatbestand|modalidad).*"
 )
 # Anything else in a flag column marks the row, since a wrong "no" would expose it.

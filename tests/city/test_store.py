@@ -1,6 +1,8 @@
 import json
+import os
 import shutil
 from datetime import date
+from itertools import count
 from pathlib import Path
 
 import geopandas as gpd
@@ -14,16 +16,21 @@ from spatialcrime import (
     Sources,
     city_names,
     export_city,
+    files,
     fit,
     import_city,
     load_city,
     remove_city,
     update_city,
 )
+from spatialcrime.analyses.kinds import make_view
+from spatialcrime.briefing import pins
 from spatialcrime.city import catalog, store
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.runner import Runner
+from spatialcrime.views.view import Recipe
 from tests.helpers.town import center, offenses, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -147,3 +154,41 @@ def test_a_newer_format_is_refused(town):
 def test_any_name_stays_inside_the_cities_folder(town, empty_home, name):
     assert import_city(name, town.sources()).name == name
     assert catalog.own_folder(name).resolve().parent == empty_home / "cities"
+
+
+def test_a_file_that_is_held_for_a_moment_loses_no_import(town, monkeypatch):
+    replace, attempts = os.replace, count()
+
+    def held_twice(source, target):
+        if next(attempts) % 3 < 2:
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", held_twice)
+    monkeypatch.setattr(files, "sleep", lambda _: None)
+    import_city("Town", town.sources())
+    assert per_area(load_city("Town")) == town.counts.tolist()
+    assert next(attempts) > 3
+
+
+def test_opening_a_city_and_its_pins_writes_nothing(town, empty_home):
+    city = import_city("Town", town.sources())
+    pins.add(city, make_view(Runner(city), Recipe("risk", Question("Town"))))
+    for lock in empty_home.rglob(".lock"):
+        lock.unlink()
+    before = {path: path.stat().st_mtime_ns for path in empty_home.rglob("*")}
+    assert len(pins.read(load_city("Town"))) == 1
+    assert {path: path.stat().st_mtime_ns for path in empty_home.rglob("*")} == before
+
+
+def test_a_city_that_is_stored_anew_while_it_is_read_opens(town, monkeypatch):
+    import_city("Town", town.sources())
+    deserialize = store.deserialize
+
+    def overtaken(read_file):
+        monkeypatch.setattr(store, "deserialize", deserialize)
+        store.write(town.build(town.incidents[:100]), catalog.own_folder("Town"))
+        return deserialize(read_file)
+
+    monkeypatch.setattr(store, "deserialize", overtaken)
+    assert sum(per_area(load_city("Town"))) == 100

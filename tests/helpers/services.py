@@ -27,6 +27,11 @@ INCOME = np.where(np.arange(36) == 2, -666666666, 30_000 + 1000 * np.arange(36))
 HTML = (200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
 NOT_FOUND = (404, b"<html>No</html>", {"Content-Type": "text/html"})
 DROPPED = "dropped"
+PLACES = [
+    *("Springfield", "Salem", "Salem", "Boise City", "San Buenaventura (Ventura)", "Urban Honolulu", "St. Paul"),
+    *("Nashville-Davidson metropolitan government (balance)", "Louisville"),
+    "Louisville/Jefferson County metro government (balance)",
+]
 
 
 def estimate(code):
@@ -39,11 +44,22 @@ class Services(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.town, self.url = town, f"http://127.0.0.1:{self.server_port}"
         self.requests, self.faults, self.lodes_years = [], {}, {2019, 2021}
+        self.lodes_county, self.before_page = "073", lambda: None
+        self.tls, self.dropped_handshakes = None, 0
         rows = offenses(np.arange(730) % 30, first="2024-01-01 01:00", last="2025-12-31 20:00")
         self.rows = rows.set_axis(
             ["case_number", "incident_datetime", "offense_category", "latitude", "longitude"], axis=1
         )
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def get_request(self):
+        connection, address = super().get_request()
+        if self.dropped_handshakes:
+            self.dropped_handshakes -= 1
+            with connection:
+                connection.recv(2**16)
+            raise ConnectionAbortedError
+        return (self.tls.wrap_socket(connection, server_side=True) if self.tls else connection), address
 
     def reply(self, path, query):
         for pattern, queue in self.faults.items():
@@ -68,12 +84,14 @@ class Services(ThreadingHTTPServer):
             "bg": self.town.shapes.assign(NAME="1"),
             "tract": self.town.shapes.assign(GEOID=[id[:11] for id in IDS], NAME="1"),
             "place": gpd.GeoDataFrame(
-                {"GEOID": ["0100001", "0100002", "0100003"], "NAME": ["Springfield", "Salem", "Salem"]},
-                geometry=[south] * 3,
+                {"GEOID": [f"01{n + 1:05}" for n in range(len(PLACES))], "NAME": PLACES},
+                geometry=[south] * (len(PLACES) - 1) + [self.town.shapes.union_all() - south],
                 crs=4326,
             ),
             "county": gpd.GeoDataFrame(
-                {"GEOID": ["01073"], "NAME": ["Jefferson"]}, geometry=[self.town.shapes.union_all()], crs=4326
+                {"GEOID": ["01073", "01015"], "NAME": ["Jefferson", "Boise"]},
+                geometry=[self.town.shapes.union_all(), shapely.box(0, 0, 1, 1)],
+                crs=4326,
             ),
         }[layer]
         shapes.assign(ALAND=500_000).to_crs(4269).to_file(self.town.folder / "served.shp")
@@ -110,16 +128,25 @@ class Services(ThreadingHTTPServer):
         homes = [f"{id}001" for id in IDS[:12]] * 2 if part == "main" else ["130010001001001"]
         counts = dict.fromkeys(("SA01", "SA02", "SA03", "SE01", "SE02", "SE03", "SI01", "SI02", "SI03"), 2)
         rows = pd.DataFrame({"w_geocode": f"{IDS[20]}005", "h_geocode": homes, "S000": 6, **counts, "createdate": 1})
+        rows = rows.replace("^01073", f"01{self.lodes_county}", regex=True)
         return 200, gzip.compress(rows.to_csv(index=False).encode()), {}
 
     def since(self, condition):
         day = re.search(r"incident_datetime >= (?:TIMESTAMP )?'([\d-]{10})", condition)
         after = re.search(r"(?:OBJECTID|cartodb_id) > (\d+)", condition)
         rows = self.rows[self.rows["incident_datetime"] >= (day[1] if day else "1900")]
+        if kind := re.search(r"offense_category = '(\w+)'", condition):
+            rows = rows[rows["offense_category"] == kind[1]]
         return rows[rows.index + 1 > int(after[1])] if after else rows
 
     def socrata(self, query):
+        if "$offset" in query:
+            self.before_page()
         rows = self.since(query.get("$where", ""))
+        if "offense_category" in query:
+            rows = rows[rows["offense_category"] == query["offense_category"]]
+        if query.get("$select", "").startswith(":"):
+            rows = rows.assign(**{":id": [f"row-{number}" for number in rows.index]})
         if "count(" in query.get("$select", ""):
             return as_json([{"n": str(len(rows))}])
         rows = rows if query.get("$order") == ":id" else rows.sample(frac=1)

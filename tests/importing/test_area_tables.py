@@ -76,7 +76,7 @@ def test_an_area_without_a_row_of_counts_is_unknown(town):
     [
         (lambda table: table.assign(calls=2.5), "is not a count"),
         (lambda table: table.assign(calls=-1), "is not a count"),
-        (lambda table: table.drop(columns="calls"), 'No table has a column "calls"'),
+        (lambda table: table.drop(columns="calls"), 'No file has a column "calls"'),
         (lambda table: pd.concat([table, table[:1].assign(calls=9)]), "line 38: area 010730001001 appears again"),
         (lambda table: table.assign(GEOID=[id[:11] for id in IDS]), "holds the areas' ids"),
     ],
@@ -100,3 +100,14 @@ def test_lodes_blocks_are_summed_to_areas(town):
     city = town.build(commuting=[lodes])
     assert city.commuting.to_numpy().tolist() == [[0, 20, 5]]
     np.testing.assert_array_equal(city.values["jobs"][[20, 0, 1, 2]], [23, 0, 0, np.nan])
+
+
+def test_a_blank_table_adds_no_measure_and_says_so(town):
+    blank = town.table[["GEOID"]].assign(B19013_001E="", B99999_001E="-", bars="")
+    city = town.build(table=[blank])
+    assert (list(city.measures), city.warnings) == (
+        ["land_km2"],
+        ["table0.csv has no numbers for these areas, so it adds nothing."],
+    )
+    with pytest.raises(InputError, match='"bars" is blank for every area'):
+        town.build(table=[blank], counts=["bars"])

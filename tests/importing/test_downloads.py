@@ -1,7 +1,10 @@
 """The download clients, against a local stand-in for each service."""
 
+import gzip
 import logging
 import socket
+import ssl
+import sys
 from dataclasses import replace
 from datetime import date
 
@@ -9,19 +12,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import trustme
 
 from spatialcrime import Question, Sources, SpatialCrimeError, city_names, fit, import_city, load_city, update_city
 from spatialcrime.importing import cities
-from spatialcrime.importing.downloads import portals, recipes, web
+from spatialcrime.importing.downloads import lodes, portals, recipes, web
+from spatialcrime.importing.downloads.census import CensusOrder
 from spatialcrime.importing.downloads.geography import split_place
 from spatialcrime.importing.incidents.columns import recognize
 from spatialcrime.importing.tables.sheet import as_sheet
 from tests.helpers.services import DROPPED, HTML, INCOME, KEY, POPULATION, Services, as_json
-from tests.helpers.town import IDS, SOUTH, STEP, WEST, per_area
+from tests.helpers.town import IDS, SOUTH, STEP, WEST, asks, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
 SPRINGFIELD = Sources(census="springfield, al")
 SOCRATA, ARCGIS = "/Public-Safety/Crimes/abcd-1234/about_data", "/rest/services/Crime/FeatureServer/0"
+NO_LOCAL_JOBS = gzip.compress(f"{','.join(lodes.ENDS + lodes.COUNTS)}\n{'019990001001001,' * 2}{'1,' * 9}1".encode())
 
 
 @pytest.fixture
@@ -96,8 +102,6 @@ def test_census_figures_carry_over_to_beats(services, town):
 @pytest.mark.parametrize(
     ("options", "key", "message"),
     [
-        ({"census": "Springfeld, AL"}, "", "Did you mean Springfield"),
-        ({"census": "Salem, AL"}, "", '"0100002, AL", "0100003, AL"'),
         ({"census": "Springfield"}, "", "not a US place and state"),
         ({"year": 2019}, "", "need a free API key"),
         ({"year": 2025}, "", "has no cb_2025_01_place_500k.zip"),
@@ -109,6 +113,55 @@ def test_what_the_census_lacks_is_named(services, monkeypatch, options, key, mes
     with pytest.raises(SpatialCrimeError, match=message):
         import_city("Springfield", replace(SPRINGFIELD, **options))
     assert "Springfield" not in city_names()
+
+
+@pytest.mark.parametrize(
+    ("name", "match", "areas"),
+    [
+        ("Boise", "Boise City", 30),
+        ("Ventura", "San Buenaventura (Ventura)", 30),
+        ("honolulu", "Urban Honolulu", 30),
+        ("Saint Paul", "St. Paul", 30),
+        ("Nashville", "Nashville-Davidson metropolitan government (balance)", 30),
+        ("Louisville", "Louisville and Louisville/Jefferson County metro government (balance)", 36),
+        ("01073", "Jefferson County", 36),
+    ],
+)
+def test_a_place_goes_by_its_everyday_name_and_the_match_is_named(services, tmp_path, name, match, areas):
+    _, sentence = CensusOrder.of(Sources(census=f"{name}, AL")).write_areas(tmp_path, lambda _: None)
+    assert sentence == f"The areas are the {areas} block groups of {match}, Alabama."
+
+
+@pytest.mark.parametrize(
+    ("name", "choices"),
+    [
+        ("Jefferson", ["Jefferson County, AL"]),
+        ("Springfeld", ["Springfield, AL"]),
+        ("Salem", ["0100002, AL", "0100003, AL"]),
+    ],
+)
+def test_a_county_or_a_doubtful_place_is_asked_about(services, name, choices):
+    with asks("census", *choices):
+        import_city("Town", Sources(census=f"{name}, AL"))
+
+
+def test_commuting_is_found_where_counties_have_new_codes(services):
+    """As in Connecticut."""
+    services.lodes_county = "009"
+    city = import_city("Springfield", SPRINGFIELD)
+    assert (city.values["jobs"][20], len(city.commuting)) == (150, 12)
+
+
+@pytest.mark.parametrize(
+    ("faults", "years"),
+    [({}, set()), ({"od_main": [(503, b"", {})] * 5}, {2023}), ({"od_main": [(200, NO_LOCAL_JOBS, {})]}, {2023})],
+    ids=["never published", "out of order", "other areas"],
+)
+def test_missing_commuting_never_stops_an_import(services, faults, years):
+    services.faults, services.lodes_years = {path: [*queue] for path, queue in faults.items()}, years
+    city = import_city("Springfield", SPRINGFIELD)
+    assert (city.commuting, len(city.areas)) == (None, 30)
+    assert "The city has no commuting" in city.notes[-1]
 
 
 def test_passing_faults_are_waited_out(services):
@@ -137,7 +190,9 @@ def test_a_lasting_fault_leaves_nothing_bad_in_the_cache(services, monkeypatch, 
     with pytest.raises(SpatialCrimeError, match=message) as caught:
         import_city("Springfield", SPRINGFIELD)
     assert KEY not in str(caught.value)
-    assert not any(path.lower() in name.lower() or name.startswith("tmp") for name in cached_files(empty_home))
+    assert not any(
+        path.lower() in name.lower() or name.startswith("spatialcrime-") for name in cached_files(empty_home)
+    )
     services.faults = {}
     assert len(import_city("Springfield", SPRINGFIELD).areas) == 30
 
@@ -182,8 +237,10 @@ def test_a_feed_is_read_through_short_pages_and_kept_current(services, town, pat
             {"resource": [as_json({"code": "x", "error": True, "message": "No such column"}, 400)]},
             "No such column",
         ),
-        (SOCRATA, {"resource": [None, None, None, as_json([])]}, "sent 150 of 730 rows"),
-        (SOCRATA, {"resource": [None, None, *[as_json([{"a": "1"}])] * 2]}, "same rows"),
+        (SOCRATA, {"resource": [None, None, None, as_json([{":id": "row-149"}])]}, "sent 150 of 730 rows"),
+        (SOCRATA, {"resource": [None, None, as_json([{":id": "1"}] * 2)] * 2}, "keep changing"),
+        (ARCGIS, {"query": [None, None, *[as_json({"features": [{"attributes": {"OBJECTID": 1}}]})] * 2]}, "same rows"),
+        (f"{SOCRATA}?$query=SELECT *", {}, "holds a whole query"),
         (SOCRATA, {"resource": [None, as_json({"other": 1})]}, "not in the form"),
         (SOCRATA, {"resource": [(301, b"", {"Location": "/resource/wxyz-9876.json"})]}, "has moved"),
         ("/crimes.html", {}, "is not a feed"),
@@ -208,6 +265,79 @@ def test_a_recipe_needs_no_file(services, monkeypatch, path, more):
     city = import_city("Springfield", Sources(recipe="springfield", since="2024-01-01"))
     assert (sum(per_area(city)), "A note." in city.notes) == (730, True)
     assert sum(per_area(update_city("Springfield"))) == 730
+
+
+def feed_rows(services, folder, path):
+    feed = portals.Feed(services.url + path, "incident_datetime")
+    return pd.read_parquet(portals.download(feed, date(2024, 1, 1), folder, lambda _: None))
+
+
+def test_an_error_inside_a_200_is_tried_again(services, tmp_path):
+    busy = [as_json({"error": {"code": code, "message": "Busy.", "details": []}}) for code in (429, 500, 504)]
+    services.faults = {"query": [None, None, *busy]}
+    assert feed_rows(services, tmp_path, ARCGIS)["OBJECTID"].tolist() == [str(n + 1) for n in range(730)]
+    assert services.waits == [1, 3, 10]
+
+
+@pytest.mark.parametrize(("before", "after"), [(73, 0), (0, 73)], ids=["rows added", "rows deleted"])
+def test_rows_that_move_between_pages_are_neither_repeated_nor_lost(services, tmp_path, before, after):
+    every, services.rows = services.rows, services.rows[before:]
+    services.before_page = lambda: setattr(services, "rows", every[after:])
+    rows = feed_rows(services, tmp_path, SOCRATA)
+    assert rows["case_number"].tolist() == every["case_number"][after:].tolist()
+    assert ":id" not in rows
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        f"{ARCGIS}/query?outFields=*&where=offense_category+%3D+%27Robbery%27&f=geojson",
+        "/resource/abcd-1234.csv?$limit=5&$where=offense_category = 'Robbery'",
+        "/resource/abcd-1234.json?offense_category=Robbery",
+    ],
+)
+def test_a_filter_in_a_pasted_address_holds(services, tmp_path, path):
+    services.rows.loc[::10, "offense_category"] = "Robbery"
+    assert feed_rows(services, tmp_path, path)["offense_category"].tolist() == ["Robbery"] * 73
+
+
+def test_socratas_two_kinds_of_point_are_read(services, town):
+    west, south = WEST + STEP / 2, SOUTH + STEP / 2
+    places = [
+        {"type": "Point", "coordinates": [west, south]},
+        {"latitude": str(south), "longitude": str(west + STEP), "human_address": '{"address": "1 MAIN ST"}'},
+        {"human_address": '{"address": "2 MAIN ST"}'},
+    ]
+    rows = [{":id": str(n), "date": "2024-03-01", "offense": "Theft", "place": place} for n, place in enumerate(places)]
+    services.faults = {"resource": [as_json([{"n": "3"}]), as_json(rows), as_json(rows[-1:])]}
+    city = import_city("Town", Sources(town.areas, feed=services.url + SOCRATA, date="date", since="2024-01-01"))
+    assert (per_area(city)[:3], city.tally["Theft"]["no location"]) == ([1, 1, 0], 1)
+
+
+@pytest.fixture
+def secure(services, monkeypatch):
+    """The same services over TLS, under an authority that nobody knows."""
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (authority := trustme.CA()).issue_cert("127.0.0.1").configure_cert(context)
+    services.tls = context
+    return authority, services.url.replace("http:", "https:") + ARCGIS
+
+
+def test_an_unknown_certificate_is_refused_at_once(services, secure):
+    with pytest.raises(SpatialCrimeError, match=r"certificate of \S+ could not be verified"):
+        web.ask_json(secure[1], {})
+    assert services.waits == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a process be given its own system certificates")
+def test_the_systems_certificates_are_trusted_and_a_dropped_handshake_is_tried_again(services, secure, monkeypatch):
+    services.dropped_handshakes = 2
+    with secure[0].cert_pem.tempfile() as path:
+        monkeypatch.setenv("SSL_CERT_FILE", path)
+        assert web.ask_json(secure[1], {})["maxRecordCount"] == 2000
+    assert services.waits == [1, 3]
 
 
 def test_each_recipes_columns_are_recognized():

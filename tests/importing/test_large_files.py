@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from spatialcrime.errors import InputError
-from spatialcrime.importing.tables import limits, readers
+from spatialcrime.importing.tables import limits, readers, text_files
 from tests.helpers.town import mixed, per_area
 
 pytestmark = pytest.mark.usefixtures("empty_home")
@@ -50,7 +50,7 @@ def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
         compression={"method": "zip", "archive_name": "a.csv"} if suffix == "zip" else None,
     )
     whole = town.build(path).incidents.drop(columns="line")
-    monkeypatch.setattr(readers, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(text_files, "PIECE_BYTES", 9000)
     monkeypatch.setattr(readers, "PIECE_ROWS", 300)
     assert len(list(readers.pieces(path))) > 10
     pd.testing.assert_frame_equal(town.build(path).incidents.drop(columns="line"), whole)
@@ -61,6 +61,6 @@ def test_a_file_read_in_pieces_gives_the_same_rows(town, monkeypatch, suffix):
 def test_an_accent_that_first_appears_in_a_late_piece_is_read(town, monkeypatch, encoding):
     rows = mixed()
     rows.loc[3600:, "Offense"] = "Agresión – leve"
-    monkeypatch.setattr(readers, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(text_files, "PIECE_BYTES", 9000)
     city = town.build(town.write(rows.to_csv(index=False).encode(encoding), "late.csv"))
     assert (len(city.incidents), city.tally["Agresión – leve"]["counted"]) == (3660, 60)

@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from spatialcrime import Sources, SpatialCrimeError, import_city, update_city
 from spatialcrime.importing.archive import write_archive
-from spatialcrime.importing.geography.map_files import check_system, read_shapes
+from spatialcrime.importing.tables.map_files import check_system, read_shapes
 from spatialcrime.ui.city_forms.draft_review import plain_file_name
 from tests.helpers.services import Services
 from tests.helpers.town import IDS, offenses, per_area
@@ -65,7 +65,7 @@ def test_a_format_that_points_at_another_file_is_refused(town, name):
     pipeline = json.dumps({"type": "gdal_streamed_alg", "command_line": f"gdal vector pipeline ! read {town.areas}"})
     for content in (pointer, pipeline):
         for path in (town.write(content, name), zipped(town.folder / "up.zip", {name: content})):
-            with pytest.raises(SpatialCrimeError, match=r"cannot be read|no polygons"):
+            with pytest.raises(SpatialCrimeError, match=r"cannot be read|no polygons|lacks its \.dbf"):
                 town.build(areas=path)
 
 

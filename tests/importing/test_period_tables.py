@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 
 from spatialcrime import Question, SpatialCrimeError, fit, import_city, spots
+from spatialcrime.importing.build import build_city
+from spatialcrime.importing.sources import Sources
 from spatialcrime.question.covariates import values_during
 from spatialcrime.question.panel import prepare_panel
-from tests.helpers.shared import DATA, needs_shared
+from tests.helpers.shared import DATA, files, needs_shared
 from tests.helpers.town import IDS
 
 YEARS, QUARTERS, MONTHS = (pd.period_range("2019-01", periods=4, freq=unit) for unit in "YQM")
@@ -91,7 +93,7 @@ def test_a_missing_row_is_unknown_and_a_measure_borrows_from_the_nearest_period(
     ("table", "options", "message"),
     [
         (panel(column="when"), {}, "(?s)appears again.*option: period"),
-        (panel(), {"period": "week"}, '(?s)No table has a column "week".*option: period'),
+        (panel(), {"period": "week"}, '(?s)No file has a column "week".*option: period'),
         (panel().replace({"year": {"2020": "n/a"}}), {}, 'line 38: "n/a" in year is not a period'),
         (panel(written=lambda p: f"{p}/{p.year - 1999}"), {}, "looks like a fiscal year"),
         (panel(pd.period_range("2019-01-14", periods=4, freq="D"), column="date"), {}, "finer than months"),
@@ -112,3 +114,57 @@ def test_poland_matches_its_published_totals(real_city):
     assert found.exposure.values.sum(axis=1).tolist() == rows.groupby("year")["population"].sum().tolist()
     values = values_during(city, found.periods.spans[:5])
     assert values["XA21"].tolist() == values["unemployment_pct"].tolist()
+
+
+WIDE_YEARS = [2021, 2022, 2023]
+WIDE_COUNTS = np.arange(108).reshape(36, 3)
+
+
+def assert_by_year(city, name):
+    history = city.count_history.query("name == @name").pivot(index="area", columns="start", values="value")
+    assert (history.columns.year.tolist(), history.to_numpy().tolist()) == (WIDE_YEARS, WIDE_COUNTS.tolist())
+
+
+@pytest.mark.parametrize("heading", ["{}", "Y{}", "theft_{}", "{} Theft", "theft;{};[-]"])
+def test_a_column_for_each_year(town, heading):
+    table = town.table.join(pd.DataFrame(WIDE_COUNTS, columns=[heading.format(year) for year in WIDE_YEARS]))
+    city = town.build(table=[town.write(table, "theft.csv")], counts=["theft"])
+    assert_by_year(city, next(iter(city.crime_types)))
+    assert city.values["population"].tolist() == town.table["population"].tolist()
+
+    one_year = town.build(table=[table], counts=[heading.format(2022)])
+    assert (one_year.count_history, one_year.counts.iloc[:, 0].tolist()) == (None, WIDE_COUNTS[:, 1].tolist())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        [["Kod", "theft", "", "", "bars", "", ""], ["", *WIDE_YEARS * 2], ["", *["[-]"] * 6]],
+        [["Crime by year", *[""] * 6], ["", "theft", "", "", "bars", "", ""], ["Kod", *WIDE_YEARS * 2]],
+    ],
+)
+def test_years_under_their_variable(town, header, suffix):
+    rows = pd.DataFrame([*header, *([id, *own, *own + 0.5] for id, own in zip(IDS, WIDE_COUNTS, strict=True))])
+    save = rows.to_csv if suffix == "csv" else rows.to_excel
+    save(path := town.folder / f"wide.{suffix}", index=False, header=False)
+    city = town.build(table=[path], counts=["theft"])
+    assert_by_year(city, "theft")
+    assert city.values["bars"].tolist() == (WIDE_COUNTS[:, 2] + 0.5).tolist()
+
+
+def test_a_first_row_of_years_under_an_ordinary_header_is_data(town):
+    table = town.table[["GEOID"]].assign(GEOID=[f"1500000US{id}" for id in IDS], built=1990, renovated=1991)
+    assert town.build(table=[table]).values[["built", "renovated"]].sum().tolist() == [36 * 1990, 36 * 1991]
+
+
+@needs_shared
+def test_polands_raw_downloads_give_the_tidy_panel():
+    poland, name = DATA / "poland", "o charakterze kryminalnym"
+    panel = pd.read_csv(poland / "panel.csv", dtype={"Kod": str}).set_index(["Kod", "year"])["crimes_criminal"]
+    for tables, size in ((files("poland/bdl_*.xlsx"), 380 * 12), (files("poland/bdl_*.csv"), 24 * 11)):
+        city = build_city("Poland", Sources(poland / "areas.gpkg", table=tables, counts=[name]))
+        rows = city.count_history.dropna()
+        keys = list(zip(city.areas["id"][rows["area"]], rows["start"].dt.year, strict=True))
+        assert (len(rows), rows["value"].tolist()) == (size, panel[keys].tolist())
+    assert "these names fit no area, or several: " in city.warnings[0]

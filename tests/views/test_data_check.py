@@ -6,6 +6,7 @@ import pytest
 
 from spatialcrime import Sources, import_city, update_city
 from spatialcrime.city import checks
+from spatialcrime.city.city import WITHDRAWN
 from spatialcrime.importing.build import draft_update
 from spatialcrime.importing.cities import with_exclusions
 from spatialcrime.views.city import data_check
@@ -43,10 +44,22 @@ def test_rows_left_out_are_listed_by_file_and_line(town):
     rows.loc[3, "Latitude"], rows.loc[7, "Date Occurred"] = np.nan, pd.NaT
     found = checks.left_out(town.build(town.write(rows, "a.csv"), town.write(rows[20:21], "b.csv")))
     assert found.to_numpy().tolist() == [
-        ["a.csv", 5, "no location"],
-        ["a.csv", 9, "no readable date"],
-        ["a.csv", 22, "repeated in another file"],
+        ["a.csv", 5, "no location", 1],
+        ["a.csv", 9, "no readable date", 1],
+        ["a.csv", 22, "repeated in another file", 1],
     ]
+
+
+def test_the_rows_left_out_add_up_to_the_tally(town):
+    rows = offenses(range(30)).assign(Count=1)
+    rows.loc[:4, "Latitude"] = np.nan
+    withdrawals = rows.loc[[0, 1, 9]].assign(Count=-1)
+    withdrawals.loc[1, "Case Number"] = "23-1"
+    city = town.build(pd.concat([rows, withdrawals]))
+    found = checks.left_out(city)
+    assert found.groupby("Reason")["Offenses"].sum().to_dict() == {"no location": 3, WITHDRAWN: 6}
+    assert city.tally["Burglary"] == {"no location": 3, WITHDRAWN: 6, "counted": 24}
+    assert found.query("Reason == @WITHDRAWN")["Line"].tolist() == [2, 11, 32, 33, 34]
 
 
 def test_the_check_names_gaps_unmapped_types_and_other_census_years(town):

@@ -1,8 +1,6 @@
 """A handout as a GeoPackage: a layer of areas for each view that has a map, its other tables, and its words."""
 
 import re
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import geopandas as gpd
 import pandas as pd
@@ -11,6 +9,7 @@ import pyogrio
 from spatialcrime.briefing.drawing.maps import parsed
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.city.city import City
+from spatialcrime.files import scratch_folder
 from spatialcrime.views.view import View, boundaries_of
 
 # Later versions draw a warning from the GDAL in older copies of QGIS and ArcGIS.
@@ -26,8 +25,8 @@ def write(handout: Handout) -> bytes:
             if len(table.frame) and not table.by_area:
                 layers[f"{view.recipe.kind}_{number}_{table.name}"] = table.frame
     layers["about"] = pd.DataFrame(handout.statements(), columns=["part", "kind", "text"])
-    with TemporaryDirectory(prefix="spatialcrime-") as folder:
-        path = Path(folder, "briefing.gpkg")
+    with scratch_folder() as folder:
+        path = folder / "briefing.gpkg"
         for name, frame in zip(_names(list(layers)), layers.values(), strict=True):
             frame = frame.set_axis(_names(list(frame)), axis=1).reset_index(drop=True)
             pyogrio.write_dataframe(frame, path, name, dataset_options=_OPTIONS, promote_to_multi=True)

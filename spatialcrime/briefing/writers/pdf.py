@@ -3,7 +3,6 @@
 import json
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import matplotlib
@@ -12,6 +11,7 @@ import typst
 from spatialcrime.briefing.drawing.charts import chart_picture, natural_height
 from spatialcrime.briefing.drawing.maps import map_picture
 from spatialcrime.briefing.handout import METHODS, SUMMARY, Handout
+from spatialcrime.files import scratch_folder
 from spatialcrime.paths import ASSETS
 from spatialcrime.views.view import View
 
@@ -20,8 +20,7 @@ WIDTH, POINTS = 7.2, 8
 
 
 def write(handout: Handout) -> bytes:
-    with TemporaryDirectory(prefix="spatialcrime-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         content = {
             "title": handout.title,
             "subtitle": handout.subtitle,

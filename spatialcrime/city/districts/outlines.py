@@ -7,13 +7,14 @@ import shapely
 from spatialcrime.city.city import UNPLACED, City
 from spatialcrime.city.districts.layers import layers_of
 from spatialcrime.city.districts.shares import area_shares, landmarks, main_districts
-from spatialcrime.city.locating import TOUCHING
 
 # An area is divided if a second district has this share of its incidents, or has this share of its own there.
 # Smaller shares mostly lie along a street that is the border.
 OF_AREA, OF_DISTRICT = 0.25, 0.12
 # The incidents of such an area are gathered on a grid of about this many cells a side.
 CELLS_ACROSS = 5
+# In degrees, about a centimeter. It closes the cracks that rounding leaves between cut shapes.
+HAIRLINE = 1e-7
 
 
 def outlines_of(city: City, name: str, shapes: np.ndarray) -> np.ndarray:
@@ -56,4 +57,4 @@ def _divided(shapes: np.ndarray, sites: pd.DataFrame) -> pd.DataFrame:
     pieces = sites.loc[is_first, ["area", "district"]]
     # A cut leaves its ends a hair off the area's border, which would show as a crack in the district.
     cut = shapely.intersection(regions, shapes[pieces["area"]])
-    return pieces.assign(shape=shapely.buffer(cut, TOUCHING, join_style="mitre"))
+    return pieces.assign(shape=shapely.buffer(cut, HAIRLINE, join_style="mitre"))

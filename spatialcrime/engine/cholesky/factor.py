@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 
 from spatialcrime.engine.cholesky.fortran import (
@@ -21,6 +20,7 @@ from spatialcrime.engine.cholesky.fortran import (
     dtrtri,
 )
 from spatialcrime.engine.cholesky.layout import Layout, Panels
+from spatialcrime.engine.compiling import compiled
 
 
 class Factor:
@@ -99,7 +99,7 @@ def _exchange(
                 square[own + entry] = values[top + down[entry]]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _eliminate(
     panels: Panels, stage: tuple[int, int], values: np.ndarray, update: np.ndarray, down: np.ndarray, failed: np.ndarray
 ) -> float:
@@ -121,7 +121,7 @@ def _eliminate(
     return log_det
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _takahashi(
     panels: Panels, stage: tuple[int, int], values: np.ndarray, known: np.ndarray, down: np.ndarray, failed: np.ndarray
 ) -> None:
@@ -141,7 +141,7 @@ def _takahashi(
             dgemm((TRANSPOSED, PLAIN, width, width, below, -1.0, pull, below, top[width:], height, 1.0, top, height))
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _forward(panels: Panels, values: np.ndarray, x: np.ndarray, sums: np.ndarray) -> None:
     for panel in range(len(panels.first)):
         width, height = panels.width[panel], panels.height[panel]
@@ -159,7 +159,7 @@ def _forward(panels: Panels, values: np.ndarray, x: np.ndarray, sums: np.ndarray
             x[panels.rows[np.uint64(row_start + row)]] -= sums[row]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _backward(panels: Panels, values: np.ndarray, x: np.ndarray, near: np.ndarray) -> None:
     for panel in range(len(panels.first) - 1, -1, -1):
         width, height = panels.width[panel], panels.height[panel]

@@ -5,10 +5,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numba.extending import register_jitable
 from scipy import sparse
 from scipy.sparse.linalg import spilu
+
+from spatialcrime.engine.compiling import compiled
 
 # In LAPACK operations: storing an entry, passing one on to later panels, and starting on a panel.
 ENTRY_COST, PASSING_COST, PANEL_COST = 200.0, 40.0, 1e4
@@ -124,7 +125,7 @@ def _ordering(columns: bytes, row_starts: bytes) -> np.ndarray:
     return np.concatenate([plain[np.argsort(found.perm_c)], np.argsort(degrees, kind="stable")[len(plain) :]])
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _trace(
     starts: np.ndarray,
     columns: np.ndarray,
@@ -157,7 +158,7 @@ def _cost(width: Any, below: Any) -> Any:
     return operations + ENTRY_COST * width * (width + below) + PASSING_COST * below * below + PANEL_COST
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _amalgamate(
     parent: np.ndarray, below: np.ndarray, children: np.ndarray, free: int, widths: np.ndarray, last: np.ndarray
 ) -> None:

@@ -11,7 +11,7 @@ from spatialcrime.importing.downloads import web
 from spatialcrime.importing.downloads.geography import State, census_files
 from spatialcrime.importing.tables.numbers import SENTINELS
 
-# The lines that `cities.census` makes measures of. All are published for block groups.
+# The lines that `measures.census` makes measures of. All are published for block groups.
 TABLES = {
     "B01003": [1],
     "B01001": [1, 2, *range(6, 11)],

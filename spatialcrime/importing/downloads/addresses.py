@@ -1,12 +1,17 @@
-"""On a shared server, a request goes only to the public internet, wherever a name or a redirect points."""
+"""Whom a request trusts, and where it may go.
+
+On a shared server that is only the public internet, wherever a name or a redirect points.
+"""
 
 import socket
+import ssl
 from collections.abc import Collection
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+import truststore
 from requests.adapters import HTTPAdapter
 from requests.utils import select_proxy
 
@@ -29,6 +34,22 @@ def is_public(text: str) -> bool:
     return address.is_global and not address.is_multicast and address != _AZURE_HOST
 
 
+class SystemSession(requests.Session):
+    def __init__(self) -> None:
+        super().__init__()
+        self.mount("https://", _SystemAdapter())
+
+
+class _SystemAdapter(HTTPAdapter):
+    """It trusts the system's certificates, among which a department that inspects TLS has put its own."""
+
+    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> Any:
+        target, options = super().build_connection_pool_key_attributes(request, verify, cert)
+        if target["scheme"] == "https":
+            options["ssl_context"] = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        return target, options
+
+
 class PublicSession(requests.Session):
     """`trusted` has hosts, with or without a port, that may be internal. It lends nobody the server's .netrc."""
 
@@ -42,7 +63,7 @@ class PublicSession(requests.Session):
         prepared_request.headers.pop("Authorization", None)
 
 
-class _PublicAdapter(HTTPAdapter):
+class _PublicAdapter(_SystemAdapter):
     """It connects to the very address that it checked, since a name can answer differently a moment later."""
 
     def __init__(self, trusted: Collection[str]) -> None:

@@ -11,13 +11,14 @@ import shapely
 from scipy import sparse
 
 from spatialcrime.city.city import UNPLACED
-from spatialcrime.errors import InputError
+from spatialcrime.errors import DownloadError, InputError
 from spatialcrime.importing.downloads import acs, geography, lodes, web
 from spatialcrime.importing.downloads.acs import MEDIANS, POPULATION
 from spatialcrime.importing.downloads.geography import State, split_place
 from spatialcrime.importing.downloads.lodes import COUNTS, ENDS
 from spatialcrime.importing.geography.boundaries import Boundaries
 from spatialcrime.importing.sources import Sources
+from spatialcrime.text import joined, plural
 
 # With this share of a city's ids among the Census's, its areas are census areas.
 SAME_AREAS = 0.98
@@ -25,6 +26,7 @@ SAME_AREAS = 0.98
 OUTSIDE = "outside"
 # Two agencies draw the same street a little differently.
 SLIVER = 0.01
+_NO_COMMUTING = "The city has no commuting; an update with its Census place tries again."
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,18 @@ class CensusOrder:
         acs.check_available(year)
         return cls(*split_place(sources.census or ""), year, level)
 
-    def write_areas(self, folder: Path, report: web.StatusCallback) -> Path:
-        areas = geography.areas_in(self.place, self.state, self.year, self.level, report)
+    def write_areas(self, folder: Path, report: web.StatusCallback) -> tuple[Path, str]:
+        """The file, and a sentence on what the name was taken to mean."""
+        places = geography.find_place(self.place, self.state, self.year, report)
+        areas = geography.areas_in(places, geography.state_areas(self.state, self.year, self.level, report))
         if areas.empty:
             raise InputError(f"No {self.level.replace('-', ' ')} lies mostly inside {self.place}. Use its county.")
         areas.drop(columns="NAME").to_file(path := folder / f"Census {self.level}s {self.year}.gpkg")
-        return path
+        names = joined(places["NAME"].tolist())
+        return (
+            path,
+            f"The areas are the {plural(len(areas), self.level.replace('-', ' '))} of {names}, {self.state.name}.",
+        )
 
     def add_data(
         self, sources: Sources, boundaries: Boundaries, folder: Path, report: web.StatusCallback
@@ -58,6 +66,7 @@ class CensusOrder:
         ids, notes = boundaries.areas["id"], []
         level = "tract" if boundaries.ids.census_ids.str.fullmatch(r"\d{10,11}").all() else self.level
         census: gpd.GeoDataFrame = geography.state_areas(self.state, self.year, level, report)
+        whole_state = census["GEOID"]
         own = boundaries.ids.exact(census["GEOID"]) != UNPLACED
         weights = None
         if own.sum() >= SAME_AREAS * len(ids):
@@ -79,11 +88,15 @@ class CensusOrder:
         if sources.commuting:
             return sources, notes
 
-        if (found := lodes.flows(self.state, self.year, report)) is None:
-            return sources, [*notes, f"LODES has no commuting data for {self.state.name}."]
-        rows, year = lodes.summed(found[0], geography.ID_DIGITS[level]), found[1]
-        rows = rows[rows[lodes.ENDS].isin(set(geoids)).any(axis=1)]
-        rows = rows if weights is None else carry_flows(rows, geoids, weights, ids)
+        try:
+            rows, year = lodes.flows(self.state, self.year, report)
+        except DownloadError as error:
+            return sources, [*notes, f"{_NO_COMMUTING} {error}"]
+        rows = lodes.on_areas(rows, whole_state)
+        rows = rows[rows[ENDS].isin(set(geoids)).any(axis=1)]
+        rows = rows if weights is None or rows.empty else carry_flows(rows, geoids, weights, ids)
+        if not (rows[ENDS].isin({*geoids, *ids}).all(axis=1) & (rows[ENDS[0]] != rows[ENDS[1]])).any():
+            return sources, [*notes, f"{_NO_COMMUTING} LODES has nobody who commutes between two of these areas."]
         rows.to_csv(flows_path := folder / f"LODES {year}.csv", index=False)
         if year != self.year:
             notes.append(f"Commuting is from {year}, the latest year that {self.state.name} has.")

@@ -8,18 +8,22 @@ from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import geopandas as gpd
+import pandas as pd
 import shapely
 
-from spatialcrime.errors import InputError
+from spatialcrime.errors import AmbiguityError, InputError
 from spatialcrime.importing.downloads import web
 from spatialcrime.importing.geography.boundaries import LONGITUDE_LATITUDE
 from spatialcrime.importing.tables.limits import check_file
-from spatialcrime.text import listed, squash
+from spatialcrime.text import squash
 
 LEVELS = {"block-group": "Block groups", "tract": "Tracts"}
 ID_DIGITS = {"block-group": 12, "tract": 11}
 FIRST_YEAR, USUAL_YEAR = 2014, 2023
 _COUNTY = r"(?i)\s+(county|parish|borough|census area|municipio|planning region)$"
+# What people call the Census's "Nashville-Davidson metropolitan government (balance)", "San Buenaventura (Ventura)",
+# "Boise City" and "Urban Honolulu".
+_EVERYDAY_NAMES = (r"^(.+?)(?:-|/| city \(balance\)).*", r".*\((.+)\)$", r"^(.+) (?:City|Town)$", r"^Urban (.+)")
 
 _STATES = """01 AL Alabama, 02 AK Alaska, 04 AZ Arizona, 05 AR Arkansas, 06 CA California, 08 CO Colorado,
 09 CT Connecticut, 10 DE Delaware, 11 DC District of Columbia, 12 FL Florida, 13 GA Georgia, 15 HI Hawaii, 16 ID Idaho,
@@ -39,36 +43,59 @@ def state_areas(state: State, year: int, level: str, report: web.StatusCallback)
     return _layer(year, state.fips, "bg" if level == "block-group" else level, report)
 
 
-def areas_in(name: str, state: State, year: int, level: str, report: web.StatusCallback) -> gpd.GeoDataFrame:
+def areas_in(places: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The areas that lie at least half inside, since places do not follow tract lines."""
-    outline, areas = _outline(name, state, year, report), state_areas(state, year, level, report)
+    outline = places.union_all()
     areas = areas.iloc[sorted(areas.sindex.query(outline, "intersects"))]
     shapes = areas.geometry.to_numpy()
     return areas[shapely.area(shapely.intersection(shapes, outline)) >= shapely.area(shapes) / 2]
 
 
-def _outline(name: str, state: State, year: int, report: web.StatusCallback) -> shapely.Geometry:
-    wanted, names = squash(re.sub(_COUNTY, "", name)), []
-    for layer in ("county",) if re.search(_COUNTY, name) else ("place", "county"):
-        shapes = _layer(year, "us" if layer == "county" else state.fips, layer, report)
-        shapes = shapes[shapes["GEOID"].str.startswith(state.fips)]
-        # A city that has merged with its county is named like "Nashville-Davidson metropolitan government".
-        short = shapes["NAME"].str.replace(r"(-|/| city \(balance\)).*", "", regex=True)
-        for spelled in (shapes["GEOID"], shapes["NAME"], short):
-            found = shapes[spelled.map(squash) == wanted]
-            # An independent city can share a county's name, and has a code above 500.
-            found = found[found["GEOID"].str[2:] < "500"] if len(found) > 1 and layer == "county" else found
-            if len(found) == 1:
-                return found.geometry.iloc[0]
-            if len(found):
-                codes = listed(f'"{code}, {state.postal}"' for code in found["GEOID"])
-                raise InputError(f"{state.name} has several places called {name}. Give one by its code: {codes}.")
-        names += [f"{other} County" if layer == "county" else other for other in shapes["NAME"]]
-    close = get_close_matches(name.title(), names)
-    raise InputError(
-        f'{state.name} has no place or county "{name}" in {year}.'
-        + (f" Did you mean {listed(close)}?" if close else "")
+def find_place(name: str, state: State, year: int, report: web.StatusCallback) -> gpd.GeoDataFrame:
+    """GEOID, NAME and geometry. A county is taken only if it is called one, or given by its code."""
+    is_county = bool(re.search(_COUNTY, name) or re.fullmatch(r"\d{5}", name))
+    shapes = _counties(state, year, report) if is_county else _layer(year, state.fips, "place", report)
+    found = _named(shapes, name)
+    merged = found["NAME"].str.endswith("(balance)")
+    # Louisville is two places: the old city, and the rest of the county that it merged with.
+    if len(found) == 1 or (len(found) == 2 and merged.any()):
+        return found
+    if len(found):
+        problem = f"{state.name} has several places called {name}."
+    else:
+        problem = f'{state.name} has no {"county" if is_county else "city or town"} "{name}" in {year}.'
+        found = found if is_county else _named(_counties(state, year, report), name)
+        close = shapes[shapes["NAME"].isin(get_close_matches(name.title(), shapes["NAME"]))]
+        found = pd.concat([found, close])
+    # A name that is repeated has to be given by its code.
+    values = found["NAME"].mask(found["NAME"].duplicated(keep=False), found["GEOID"]) + f", {state.postal}"
+    choices = dict(zip(values, found["NAME"] + " (" + found["GEOID"] + ")", strict=True))
+    raise AmbiguityError(problem + (" Is it one of these?" if choices else ""), "census", choices=choices)
+
+
+def _named(shapes: gpd.GeoDataFrame, name: str) -> gpd.GeoDataFrame:
+    def matching(names: pd.Series) -> pd.Series:
+        return names.map(_key) == _key(name)
+
+    names = shapes["NAME"]
+    merged = names.str.endswith("(balance)") & matching(names.str.replace(_EVERYDAY_NAMES[0], r"\1", regex=True))
+    tiers = [matching(shapes["GEOID"]) | matching(names) | merged]
+    tiers += [matching(names.str.replace(pattern, r"\1", regex=True)) for pattern in _EVERYDAY_NAMES]
+    return shapes[next((tier for tier in tiers if tier.any()), tiers[0])]
+
+
+def _key(name: str) -> str:
+    return squash(
+        re.sub(r"(?i)\b(saint|fort|mount)\b", lambda word: word[0][0] + word[0][-1], re.sub(_COUNTY, "", name))
     )
+
+
+def _counties(state: State, year: int, report: web.StatusCallback) -> gpd.GeoDataFrame:
+    shapes = _layer(year, "us", "county", report)
+    shapes = shapes[shapes["GEOID"].str.startswith(state.fips)]
+    # An independent city can share a county's name, and has a code above 500.
+    shapes = shapes[~shapes["NAME"].duplicated(keep=False) | (shapes["GEOID"].str[2:] < "500")]
+    return shapes.assign(NAME=shapes["NAME"] + " County")
 
 
 def _layer(year: int, scope: str, layer: str, report: web.StatusCallback) -> gpd.GeoDataFrame:

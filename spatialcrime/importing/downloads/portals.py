@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ from spatialcrime.importing.tables.sheet import as_sheet
 from spatialcrime.sharing import sharing
 
 PAGE_ROWS, MOST_ROWS = 50_000, 10_000_000
+_ARCGIS_FILTERS = ("geometry", "geometrytype", "insr", "spatialrel", "distance", "units", "time", "objectids")
 Rows = list[dict[str, Any]]
 
 
@@ -37,18 +38,31 @@ class Feed:
     """For CARTO."""
 
 
+class _ShiftedError(DownloadError):
+    """Rows were added or deleted between two pages, so some would be repeated or lost."""
+
+
 def download(feed: Feed, since: date, folder: Path, report: web.StatusCallback) -> Path:
     """A file of everything since that day, checked against the service's own count."""
-    address, frames, count = urlsplit(feed.url), [], 0
+    address = urlsplit(feed.url)
     if address.scheme not in ("http", "https") or not address.hostname:
         raise InputError(f'"{feed.url}" is not a web address. It starts with https://.')
     service = _carto if feed.table else _arcgis if re.search("(?i)/(Feature|Map)Server", address.path) else _socrata
-    for rows, total in service(feed, since):
-        if total > MOST_ROWS:
-            raise InputError(f"The feed has {total:,} rows since {since}, and the limit is {MOST_ROWS:,}. Start later.")
-        frames.append(_as_text(rows))
-        report(f"Downloading incidents from {address.hostname}: {(count := count + len(rows)):,} rows")
-    if not count:
+
+    def fetch() -> list[pd.DataFrame]:
+        frames, count = [], 0
+        for rows, total in service(feed, since):
+            if total > MOST_ROWS:
+                raise InputError(f"The feed has {total:,} rows since {since}; the limit is {MOST_ROWS:,}. Start later.")
+            frames.append(_as_text(rows))
+            report(f"Downloading incidents from {address.hostname}: {(count := count + len(rows)):,} rows")
+        return frames
+
+    try:
+        frames = fetch()
+    except _ShiftedError:
+        frames = fetch()
+    if not frames:
         raise DownloadError(f"The feed at {address.hostname} has no incidents since {since}.")
     path = folder / f"{re.sub(r'[^a-z0-9.]', '-', address.hostname)} on {date.today()}.parquet"
     pd.concat(frames, ignore_index=True).to_parquet(path)
@@ -56,15 +70,27 @@ def download(feed: Feed, since: date, folder: Path, report: web.StatusCallback) 
 
 
 def _as_text(rows: Rows) -> pd.DataFrame:
-    """Services leave out blank fields, and nest their points."""
+    """Services leave out blank fields. Socrata's own fields start with a colon."""
     flat = (
         {
-            n: "POINT ({} {})".format(*v["coordinates"]) if isinstance(v, dict) and "coordinates" in v else v
-            for n, v in row.items()
+            name: _point_text(value) if isinstance(value, dict) else value
+            for name, value in row.items()
+            if name[0] != ":"
         }
         for row in rows
     )
     return pd.DataFrame(flat, dtype=object).map(str, na_action="ignore").astype(str)
+
+
+def _point_text(value: dict[str, Any]) -> str | None:
+    """Socrata's Point is GeoJSON, and its older Location has a latitude and longitude, or only an address."""
+    place = value.get("coordinates") or [value.get("longitude"), value.get("latitude")]
+    return "POINT ({} {})".format(*place) if len(place) > 1 and None not in place else None
+
+
+def _pasted(feed: Feed) -> dict[str, str]:
+    """The parameters in the feed's address."""
+    return dict(parse_qsl(urlsplit(feed.url).query))
 
 
 def _paged(host: str, count: Callable[[], int], page: Callable[[int, Rows], Rows]) -> Iterator[tuple[Rows, int]]:
@@ -88,10 +114,11 @@ def _condition(feed: Feed, sample: Callable[[], Rows], since: str) -> str:
         column = next(iter(date_columns(as_sheet(feed.url, _as_text(rows)), None, False)), None) if rows else None
     if not column or not re.fullmatch(r"\w+", column):
         raise InputError(f"The feed at {feed.url} has no date column that is recognized. Name it.", "date")
-    return " AND ".join(f"({part})" for part in (f"{column} >= {since}", feed.where) if part)
+    pasted = [value for name, value in _pasted(feed).items() if name.lower() in ("where", "$where")]
+    return " AND ".join(f"({part})" for part in (f"{column} >= {since}", feed.where, *pasted) if part)
 
 
-def _field(reply: Any, *path: str | int) -> Any:
+def _field(reply: Any, *path: str | int | slice) -> Any:
     try:
         for step in path:
             reply = reply[step]
@@ -108,19 +135,31 @@ def _socrata(feed: Feed, since: date) -> Iterator[tuple[Rows, int]]:
             "FeatureServer/0."
         )
     url, token = f"{address.scheme}://{address.netloc}/resource/{codes[-1]}.json", _token_for(feed)
+    pasted = _pasted(feed)
+    if pasted.keys() & {"$query", "query", "$group", "$having"} or "/explore/query/" in address.path:
+        raise InputError(
+            "That address holds a whole query. Give the dataset’s own, with any filter as ?$where=.", "feed"
+        )
+    # In the API's addresses, any other name filters on a column.
+    is_api, seen = address.path.startswith("/resource/"), set[str]()
+    filters = {n: v for n, v in pasted.items() if n == "$q" or (is_api and n[0] != "$" and n.lower() != "where")}
 
     def ask(**options: object) -> Any:
-        reply = web.ask_json(
-            url, {f"${n}": v for n, v in options.items() if v}, {"X-App-Token": token} if token else None
-        )
-        return _field(reply, slice(None))  # type: ignore[arg-type]
+        parameters = filters | {f"${name}": value for name, value in options.items() if value}
+        return _field(web.ask_json(url, parameters, {"X-App-Token": token} if token else None), slice(None))
+
+    def page(received: int, last: Rows) -> Rows:
+        """Each page starts on the last row of the one before, which shows that no row has moved meanwhile."""
+        columns, overlap = ",".join([":id", *feed.columns]) if feed.columns else ":*,*", len(last[-1:])
+        rows = ask(select=columns, where=where, order=":id", limit=PAGE_ROWS, offset=received - overlap)
+        ids = [_field(row, ":id") for row in rows]
+        seen.update(ids)
+        if ids[:overlap] != [row[":id"] for row in last[-1:]] or len(seen) != received + len(rows) - overlap:
+            raise _ShiftedError(f"The rows at {address.hostname} keep changing as they are read. Try again later.")
+        return rows[overlap:]
 
     where = _condition(feed, lambda: ask(limit=100), f"'{since}T00:00:00'")
-    return _paged(
-        url,
-        lambda: int(_field(ask(select="count(*) AS n", where=where), 0, "n")),
-        lambda offset, _: ask(select=",".join(feed.columns), where=where, order=":id", limit=PAGE_ROWS, offset=offset),
-    )
+    return _paged(url, lambda: int(_field(ask(select="count(*) AS n", where=where), 0, "n")), page)
 
 
 def _token_for(feed: Feed) -> str | None:
@@ -152,9 +191,10 @@ def _arcgis_layer(feed: Feed, url: str, since: date) -> Iterator[tuple[Rows, int
     keys = [field["name"] for field in _field(about, "fields") if field.get("type") == "esriFieldTypeOID"]
     key = about.get("objectIdField") or _field(keys, 0)
     fields = ",".join(dict.fromkeys([key, *feed.columns])) if feed.columns else "*"
+    filters = {name: value for name, value in _pasted(feed).items() if name.lower() in _ARCGIS_FILTERS}
 
     def ask(where: str, **options: object) -> Any:
-        return web.ask_json(f"{url}/query", {"where": where, "f": "json", **options})
+        return web.ask_json(f"{url}/query", {**filters, "where": where, "f": "json", **options})
 
     def rows(where: str) -> Rows:
         features = _field(

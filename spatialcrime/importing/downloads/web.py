@@ -4,10 +4,10 @@ import json
 import logging
 import os
 import re
+import ssl
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import sleep
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,7 +16,8 @@ import requests
 
 from spatialcrime.disk_cache import trim
 from spatialcrime.errors import DownloadError, MissingError
-from spatialcrime.importing.downloads.addresses import PublicSession
+from spatialcrime.files import patiently, scratch_folder
+from spatialcrime.importing.downloads.addresses import PublicSession, SystemSession
 from spatialcrime.importing.tables.limits import LARGEST_FILE_BYTES
 from spatialcrime.paths import home
 from spatialcrime.sharing import sharing
@@ -31,6 +32,10 @@ KEPT_BYTES = 2**30
 
 StatusCallback = Callable[[str], object]
 """Receives what is being done. It may raise an exception to stop the work."""
+
+
+class _BusyError(Exception):
+    """A failure that is worth another try."""
 
 
 class _WithoutKeys(logging.Filter):
@@ -67,12 +72,15 @@ def ask[Reply](
                     return read(reply)
                 problem, asked = f"it answered {reply.status_code} {reply.reason}", reply.headers.get("Retry-After", "")
                 wait = wait and max(wait, min(int(asked), LONGEST_WAIT) if asked.isdigit() else 0)
-        except requests.exceptions.SSLError:
-            raise DownloadError(
-                f"The certificate of {host} could not be verified, so nothing was downloaded."
-            ) from None
-        except requests.ConnectionError, requests.Timeout:
+        except (requests.ConnectionError, requests.Timeout) as error:
+            if _is_about_certificate(error):
+                raise DownloadError(
+                    f"The certificate of {host} could not be verified, so nothing was downloaded. If your network "
+                    "inspects secure connections, its certificate has to be among this computer’s trusted ones."
+                ) from None
             problem = "it could not be reached"
+        except _BusyError as error:
+            problem = str(error)
         except requests.RequestException, ValueError, EOFError:
             problem = "its reply was cut short or damaged"
         if wait is not None:
@@ -82,20 +90,24 @@ def ask[Reply](
 
 def ask_json(url: str, parameters: Mapping[str, Any], headers: Mapping[str, str] | None = None) -> Any:
     def read(reply: requests.Response) -> Any:
-        return None if reply.status_code == 204 else json.loads(b"".join(_blocks(reply, "A download", lambda _: None)))
+        if reply.status_code == 204:
+            return None
+        content = json.loads(b"".join(_blocks(reply, "A download", lambda _: None)))
+        # ArcGIS reports its errors with status 200.
+        if not (isinstance(content, dict) and (error := content.get("error"))):
+            return content
+        if isinstance(error, dict) and error.get("code") in _PASSING:
+            raise _BusyError(f"it answered {error['code']} {_reason(content).rstrip('.')}")
+        raise DownloadError(f"{urlsplit(url).hostname} refused the request: {_reason(content)}")
 
-    reply = ask(url, read, parameters, headers)
-    # ArcGIS reports its errors with status 200.
-    if isinstance(reply, dict) and reply.get("error"):
-        raise DownloadError(f"{urlsplit(url).hostname} refused the request: {_reason(reply)}")
-    return reply
+    return ask(url, read, parameters, headers)
 
 
 def cached(name: str, url: str, make: Callable[[Path, Path], None], report: StatusCallback) -> Path:
     """The file that `make` writes from the download, which it also checks. Only that is kept."""
 
     def save(made: Path, reply: requests.Response) -> None:
-        with TemporaryDirectory(dir=made.parent) as folder:
+        with scratch_folder(made.parent) as folder:
             with (download := Path(folder, url.rpartition("/")[2])).open("wb") as file:
                 file.writelines(_blocks(reply, f"Downloading {download.name}", report))
             make(download, made)
@@ -107,9 +119,9 @@ def kept(name: str, write: Callable[[Path], None]) -> Path:
     """A file of the cache, written whole or not at all if it is missing. Those used longest ago make room for it."""
     if not (path := home() / "cache" / "downloads" / name).exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=path.parent) as folder:
+        with scratch_folder(path.parent) as folder:
             write(made := Path(folder, name))
-            made.replace(path)
+            patiently(os.replace, made, path)
     trim(path.parent, KEPT_BYTES, path)
     return path
 
@@ -117,9 +129,16 @@ def kept(name: str, write: Callable[[Path], None]) -> Path:
 def _session() -> requests.Session:
     """The data folder decides, so that a scheduled update on a server does not follow a visitor's feed either."""
     if (shared := sharing()) is None:
-        return requests.Session()
+        return SystemSession()
     mirrors = {urlsplit(url).netloc for name, url in os.environ.items() if re.fullmatch(r"SPATIALCRIME_\w+_URL", name)}
     return PublicSession(shared.trusted_hosts | mirrors)
+
+
+def _is_about_certificate(error: BaseException | None) -> bool:
+    """requests raises SSLError also for a connection that is dropped in the handshake."""
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _blocks(reply: requests.Response, doing: str, report: StatusCallback) -> Iterator[bytes]:

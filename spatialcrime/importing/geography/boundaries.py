@@ -14,14 +14,16 @@ from pyproj import CRS
 from spatialcrime.city.city import City
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.city.districts.shares import area_shares, main_districts
-from spatialcrime.city.locating import TOUCHING
+from spatialcrime.engine.graph import Graph
 from spatialcrime.errors import InputError
-from spatialcrime.importing.geography.map_files import read_shapes
 from spatialcrime.importing.tables.ids import AreaIds, clean_ids, id_keys
+from spatialcrime.importing.tables.map_files import read_shapes
 from spatialcrime.importing.tables.sheet import Sheet, as_sheet
-from spatialcrime.text import listed
+from spatialcrime.text import listed, plural
 
 FEWEST_AREAS, MOST_AREAS = 5, 20_000
+# Hand-drawn beats and rounded coordinates leave gaps. In degrees, about two meters: far less than a street.
+WIDEST_SLIVER = 2e-5
 LONGITUDE_LATITUDE = CRS("EPSG:4326")
 EQUAL_AREA = "EPSG:6933"
 ID_NAMES = (
@@ -99,14 +101,24 @@ def place_name(text: str, word: str) -> str:
 
 
 def find_borders(areas: gpd.GeoDataFrame) -> pd.DataFrame:
-    """Queen contiguity, also where two areas touch without sharing a vertex."""
-    # libpysal takes over a second to import, which opening a stored city should not pay.
-    from libpysal.graph import Graph
+    """Queen contiguity, also across slivers and where two areas touch without sharing a vertex."""
+    shapes = areas.geometry.to_numpy()
+    a, b = shapely.STRtree(shapes).query(shapes, "dwithin", WIDEST_SLIVER)
+    return pd.DataFrame({"a": a[a < b], "b": b[a < b]}, dtype="int32").sort_values(["a", "b"], ignore_index=True)
 
-    grown = gpd.GeoSeries(shapely.buffer(areas.geometry.to_numpy(), TOUCHING, quad_segs=1))
-    links = Graph.build_fuzzy_contiguity(grown).sparse.tocoo()
-    once = (links.row < links.col) & (links.data > 0)
-    return pd.DataFrame({"a": links.row[once], "b": links.col[once]}, dtype="int32")
+
+def describe_components(city: City) -> list[str]:
+    """Sentences that name the islands and the separate parts of the map, since neither borrows from the rest."""
+    graph, labels = Graph.from_pairs(len(city.areas), city.borders.to_numpy()), city.areas["label"]
+    found = []
+    if islands := labels[graph.islands].tolist():
+        found.append(f"{plural(len(islands), 'area')} with no neighbor by border: {listed(islands, 8, '; ')}.")
+    parts = labels[~graph.islands].groupby(graph.components[~graph.islands]).agg(["size", "first"])
+    if len(parts) > 1:
+        smaller = parts.sort_values("size", ascending=False, kind="stable")[1:]
+        named = [f"{size:,} areas with {first}" for size, first in smaller.to_numpy()]
+        found.append(f"The map is in {len(parts)} separate parts. Apart from the largest: {listed(named, 8, '; ')}.")
+    return found
 
 
 def _read_polygons(path: Path, crs: CRS | None) -> tuple[gpd.GeoSeries, Sheet, CRS]:
@@ -159,6 +171,8 @@ def _area_ids(attributes: Sheet, id_columns: list[str]) -> tuple[str, pd.Series]
     for column in attributes.matching(*ID_NAMES):
         if column in unique:
             return column, clean_ids(attributes[column])
+    if not attributes.columns:
+        raise InputError(f"{attributes.name} has shapes and no columns. Every area needs an id or a name.")
     raise attributes.which("identifies an area", "id", unique or attributes.columns)
 
 

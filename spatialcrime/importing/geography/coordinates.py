@@ -20,12 +20,17 @@ from spatialcrime.importing.tables.numbers import read_numbers
 from spatialcrime.importing.tables.sheet import Sheet
 
 SAMPLE_POINTS, SAME_METERS = 300, 10
+_BEFORE_AXIS, _AFTER_AXIS = r"(point|geo|map|coord(enada|onnee)?)?", r"(coord(inate)?(cd)?|koordinate)?"
 _PAIRS = (
-    (r"(longitude|long?|lng)(dd|wgs84|public|crd)?", r"(latitude|latt?)(dd|wgs84|public|crd)?"),
-    (r".*longitude", r".*latitude"),
+    ("shapex", "shapey"),
     (
-        r"(point|geo|map)?x(coord(inate)?(cd)?)?|east(ing)?",
-        r"(point|geo|map)?y(coord(inate)?(cd)?)?|north(ing)?",
+        r"(longitude?|long?|lng|lae?ngengrad)(dd|wgs84|public|crd)?",
+        r"(latitude?|latt?|breitengrad)(dd|wgs84|public|crd)?",
+    ),
+    (r".*longitude?", r".*latitude?"),
+    (
+        rf"{_BEFORE_AXIS}x{_AFTER_AXIS}|east(ing)?|rechtswert|ostwert",
+        rf"{_BEFORE_AXIS}y{_AFTER_AXIS}|north(ing)?|hochwert|nordwert",
     ),
 )
 _POINT_TEXTS = (

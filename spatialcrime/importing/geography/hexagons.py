@@ -1,8 +1,8 @@
 """A grid of hexagons over the incidents, for a city without boundaries. It grows with later ones."""
 
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import product
-from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -18,7 +18,8 @@ from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
 from spatialcrime.importing.geography.coordinates import find_system, parse_crs, read_coordinates
 from spatialcrime.importing.sources import Sources
-from spatialcrime.importing.tables.readers import pieces
+from spatialcrime.importing.tables.piecewise import numbered_pieces
+from spatialcrime.text import listed
 
 USUAL_CELLS, INCIDENTS_PER_CELL = 600, 8
 NARROWEST, WIDEST = 50, 100_000
@@ -198,19 +199,28 @@ def _named(corners: np.ndarray, first: int) -> gpd.GeoDataFrame:
 def _places(sources: Sources, grid: Locator | None = None) -> tuple[np.ndarray, int]:
     """The distinct longitudes and latitudes, and how many incidents have one."""
     found, system = [np.empty((0, 2))], parse_crs(sources.crs)
-    for path in map(Path, sources.incidents):
-        for points in filter(None, (read_coordinates(piece(), sources) for piece in pieces(path))):
+    with closing(numbered_pieces(sources.incidents)) as pieces:
+        for _, _, piece in pieces:
+            if (points := read_coordinates(sheet := piece(), sources)) is None:
+                continue
             if points.projected and system is None and grid:
-                system = parse_crs(find_system(path.name, points, grid))
+                system = parse_crs(find_system(sheet.name, points, grid))
             if points.projected and system is None:
                 raise InputError(
-                    f"{' and '.join(points.columns)} in {path.name} are not latitude and longitude. Without "
+                    f"{' and '.join(points.columns)} in {sheet.name} are not latitude and longitude. Without "
                     "boundaries to check against, their coordinate system has to be named.",
                     "crs",
                 )
             found.append(
                 np.column_stack(points.in_degrees(system) if system and points.projected else (points.x, points.y))
             )
+    if len(found) == 1 and sources.incidents and not grid:
+        raise InputError(
+            f"Hexagons need coordinates, and {sheet.name} has no latitude and longitude and no X and Y. Name them. "
+            f"Its columns are: {listed(sheet.columns, 30)}.",
+            "x",
+            "y",
+        )
     places = np.concatenate(found)
     places = places[(np.abs(places) <= [180, 90]).all(axis=1)]
     return _distinct(places), len(places)

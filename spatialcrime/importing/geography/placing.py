@@ -9,15 +9,18 @@ import pandas as pd
 from pyproj import CRS
 
 from spatialcrime.city.city import UNPLACED
+from spatialcrime.city.districts.names import kind_of
 from spatialcrime.city.locating import Locator
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import Boundaries
 from spatialcrime.importing.geography.coordinates import Coordinates, find_system, parse_crs, read_coordinates
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.sheet import Sheet
-from spatialcrime.text import listed, squash
+from spatialcrime.text import listed, percent, squash
 
 SAMPLE_ROWS = 2000
+# The share of rows in which a column has to agree with the coordinates, and one that is named like an area id.
+AGREEING, AGREEING_BY_NAME = 0.9, 0.5
 _AREA_NAMES = r".*(geoid|geocode|fips|tract|block|beat|lsoa).*|bg|area(id|code)?"
 
 
@@ -38,10 +41,12 @@ class Placer:
         self.boundaries, self.sources, self.locate = boundaries, sources, Locator(boundaries.areas)
         self._given, self._lock = parse_crs(sources.crs), threading.Lock()
         self.found_systems: list[str] = []
+        self.columns_seen: set[str] = set()
 
     def place(self, sheet: Sheet, by_coordinates: bool) -> Placement:
         """The file's own area column wins where it matches the boundaries, unless `by_coordinates`."""
         points, notes = read_coordinates(sheet, self.sources), []
+        self.columns_seen.update(sheet.columns)
         longitude = latitude = np.full(len(sheet.cells), np.nan)
         if points:
             system = self._system(sheet.name, points) if points.projected else None
@@ -55,9 +60,9 @@ class Placer:
             column, own = found
             both = (own != UNPLACED) & (area != UNPLACED)
             notes.append(f"Areas are from {column}, where it matches the boundaries.")
-            if both.any():
+            if (differs := (own != area)[both]).any():
                 notes[-1] += (
-                    f" It disagrees with the coordinates in {(own != area)[both].mean():.0%} of rows. To ignore it, "
+                    f" It disagrees with the coordinates in {percent(differs.mean())} of rows. To ignore it, "
                     "choose to place incidents by their coordinates alone."
                 )
             area, has_location = np.where(own == UNPLACED, area, own), has_location | (sheet[column] != "").to_numpy()
@@ -77,7 +82,10 @@ class Placer:
         """Ward and beat numbers can match area ids by accident, so a column must mostly agree with the coordinates."""
         names, ids = [*self.sources.id, self.boundaries.id_column], self.boundaries.ids
         given, scores = [re.escape(squash(name)) for name in names if squash(name) != "id"], {}
-        for column in sheet.matching(*given, _AREA_NAMES):
+        likely = sheet.matching(*given, _AREA_NAMES)
+        # Any column of districts may be the areas under another name, which only coordinates can show.
+        possible = [c for c in sheet.columns if kind_of(c) and c not in likely] if (located != UNPLACED).any() else []
+        for column in [*likely, *possible]:
             spread = sheet.cells[column].iloc[:: max(len(located) // SAMPLE_ROWS, 1)]
             if (spread != "").mean() > 0.5 and (ids.containing(spread) == UNPLACED).all():
                 continue
@@ -91,8 +99,9 @@ class Placer:
             if len(own):
                 checkable = found != UNPLACED
                 scores[column] = (own == found)[checkable].mean() if checkable.any() else (own != UNPLACED).mean()
-        best = max(scores, key=lambda column: scores[column], default=None)
-        return (best, ids.containing(sheet[best])) if best and scores[best] >= 0.5 else None
+        fitting = [c for c in scores if scores[c] >= (AGREEING_BY_NAME if c in likely else AGREEING)]
+        best = max(fitting, key=lambda column: scores[column], default=None)
+        return (best, ids.containing(sheet[best])) if best else None
 
 
 def check_placed(name: str, columns: list[str], says_where: bool, area: np.ndarray, has_location: np.ndarray) -> None:

@@ -20,17 +20,32 @@ from spatialcrime.text import squash
 
 # Patterns match names without case or punctuation, and are in order of preference.
 _EVENT = r"(occ(urr?(ed|ence)?)?(on|from)?|start|begin|from|incident|offen[cs]e|crime|cmplntfr|event)"
+_FOREIGN_EVENT = (
+    r"(del?|delos|d[ao]|des|du|d)?(hechos?|ocurrencia|delito|(ocorrencia|fato)(bo)?|faits?|infraction|evenement)"
+)
 _OCCURRED = (
     rf"{_EVENT}(datetime|timestamp|at)|datetime(of)?{_EVENT}|incidentoccurredat",
     rf"{_EVENT}(date?|dt)\d?|date(of)?{_EVENT}|occurred(on)?",
     r"datetime|timestamp",
     r"date|when",
+    rf"(fecha|data|date)(y?hora|heure)?{_FOREIGN_EVENT}|tat(datum|tag|zeit(anfang|beginn|von)datum)",
+    r"fecha(y?hora)?|datahora|dateheure|datum",
 )
+# These hold the date only if they look like one.
+_MAYBE_OCCURRED = r"(start|begin|from)(time|s)?|data|tatzeit(anfang|beginn|von)?"
+_LOOKS_DATED = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
 _REPORTED = (
     r"(first)?(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|dtm|at|on)?",
     r"(report(ed)?|rpt|dispatch|call|received)(date?|dt)|date(of)?(report(ed)?|rptd|received)",
+    r"(fecha|data|date)(de|d[ao]|du)?(denuncia|registro|comunicacao(bo)?|plainte|signalement)|anzeigedatum",
 )
-_TIME_OF_DAY = (rf"{_EVENT}(time|tm)|time(of)?{_EVENT}", r"time(ofday)?", rf"{_EVENT}?hour(ofday)?")
+_TIME_OF_DAY = (
+    rf"{_EVENT}(time|tm)|time(of)?{_EVENT}",
+    r"time(ofday)?",
+    rf"{_EVENT}?hour(ofday)?",
+    rf"(hora|heure)({_FOREIGN_EVENT})?|uhrzeit|tatzeit((anfang|beginn|von)stunde)?",
+)
+_DATE_PARTS = ("year|ano|anio|annee|jahr", "month|mes|mois|monat", "day|dia|jour|tag")
 _TYPE = (
     r"primary(type|offen[cs]e)",
     r"(offen[cs]e|crime|incident)category",
@@ -40,13 +55,17 @@ _TYPE = (
     r"(incident|call)type|category",
     r"type",
     r"(incident)?description",
+    r"(tipo|categoria|type|categorie|nature)(de|do|d)?(delito|crime|delit|infraction)|naturezaapurada|deliktsart",
+    r"delito|rubrica|natureza|infraction|delit|delikt|straftat|tatbestand|conducta",
+    r"tipo|categoria|categorie|kategorie",
     r"(offen[cs]e|crime|nibrs|ibr|ucr|fbi)(offen[cs]e)?(code|cd)?",
 )
 # Not OBJECTID or FID: those number the rows of one export.
 _REPORT_ID = (
     r"ccn|complaint|cmplntnum|drno|dckey|eventuniqueid|incidentkey",
     r"id|(crime|offen[cs]e|incident|case|report)id",
-    r"(incident|case|report|complaint)(number|num|no)",
+    r"(incident|case|report|complaint)(number|numbe|num|no)",
+    r"(numero|num)(de|do)?(bo|boletim|caso|denuncia|dossier|plainte)|expediente|aktenzeichen|vorgangsnummer",
 )
 MOST_TYPES, LONGEST_TYPE = 3000, 150
 
@@ -74,17 +93,17 @@ class IncidentColumns(DateColumns):
 
 
 def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()) -> IncidentColumns:
-    parts = [column for part in ("year", "month", "day") if (column := sheet.first(part))]
-    parts = parts if len(parts) == 3 or len(sheet.matching("year", "month")) == 2 else []
+    parts = [column for part in _DATE_PARTS if (column := sheet.first(part))]
+    parts = parts if all(map(sheet.first, _DATE_PARTS[:2])) else []
     dates = date_columns(sheet, sources.date, bool(parts))
-    weight = sheet.first(r"(incident|offen[cs]e|crime)?count")
+    weight = sheet.first(r"(incident|offen[cs]e|crime)?count|cantidad|anzahl")
     crime_type = _type(sheet, sources, stored_types)
     named = [c for c in sheet.columns if is_flag(c, sheet.cells[c])]
     flags = list(dict.fromkeys([*sheet.matching(FLAG_HEADINGS), *named, *filter(None, map(sheet.named, sources.flag))]))
     return IncidentColumns(
         dates=dates,
         date_parts=[] if dates else parts,
-        time_of_day=sheet.first(*_TIME_OF_DAY),
+        time_of_day=next((column for column in sheet.matching(*_TIME_OF_DAY) if column not in dates), None),
         minute=sheet.first("minute"),
         type=crime_type,
         weight=sheet.require(sources.weight, "weight") if sources.weight else weight,
@@ -108,7 +127,7 @@ def _report_id(sheet: Sheet, sources: Sources) -> str | None:
 
 
 def report_number(sheet: Sheet) -> str | None:
-    return sheet.first(_REPORT_ID[0], _REPORT_ID[2], _REPORT_ID[1])
+    return sheet.first(_REPORT_ID[0], *_REPORT_ID[2:], _REPORT_ID[1])
 
 
 def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
@@ -116,6 +135,7 @@ def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
         return [sheet.require(given, "date")]
     dated = [c for c, cells in sheet.cells.items() if cells.iloc[0] != "" or (cells != "").any()]
     occurred = _only(sheet, dated, _OCCURRED, "the date", "date")
+    occurred = occurred or next((c for c in sheet.matching(_MAYBE_OCCURRED) if _looks_dated(sheet, c)), None)
     reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
     found = [column for column in (occurred, reported) if column]
     if found or has_parts:
@@ -123,15 +143,14 @@ def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     if month := sheet.first("(year)?month"):
         return [month]
     # Dates under a name that is not known must not pass for a file without any.
-    looks_dated = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
-    candidates = [
-        column
-        for column in dated
-        if re.search("date|time|year", squash(column)) or sheet[column].head(50).str.match(looks_dated).any()
-    ]
+    candidates = [c for c in dated if re.search("date|time|year|fecha|datum", squash(c)) or _looks_dated(sheet, c)]
     if candidates:
         raise sheet.which("is the date", "date", candidates)
     return []
+
+
+def _looks_dated(sheet: Sheet, column: str) -> bool:
+    return bool(sheet[column].head(50).str.match(_LOOKS_DATED).any())
 
 
 def _type(sheet: Sheet, sources: Sources, stored_types: Collection[str]) -> str | None:

@@ -13,6 +13,7 @@ from spatialcrime.importing.geography.boundaries import Boundaries
 from spatialcrime.importing.measures import census
 from spatialcrime.importing.measures.joining import Joined, join
 from spatialcrime.importing.measures.periods import period_columns
+from spatialcrime.importing.measures.wide import by_year
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.numbers import read_numbers, read_whole_numbers
 from spatialcrime.importing.tables.readers import read_sheet
@@ -50,7 +51,9 @@ class AreaTables:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
-    """Of all the tables."""
+    """Of all the tables, without their ids and periods."""
+    headings: list[str] = field(default_factory=list)
+    """As the files have them."""
     count_history: pd.DataFrame | None = None
     measure_history: pd.DataFrame | None = None
 
@@ -81,7 +84,12 @@ def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series:
             sheet, boundaries, list(sources.id), sources.period, continues_series or _in_series(sheet, sheets)
         )
         tables.warnings += joined.warnings
-        by_unit.setdefault("" if joined.periods is None else joined.periods.freqstr, []).append(joined)
+        tables.headings += sheet.columns
+        joined, *_ = parts = by_year(joined, sources.counts)
+        for part in parts:
+            by_unit.setdefault("" if part.periods is None else part.periods.freqstr, []).append(part)
+        if not any(part.sheet.cells.apply(lambda cells: cells.str.contains(r"\d")).any(axis=None) for part in parts):
+            tables.warnings.append(f"{sheet.name} has no numbers for these areas, so it adds nothing.")
         dates = "" if joined.periods is None else f", from {joined.periods.min()} to {joined.periods.max()}"
         tables.notes.append(f"{sheet.name}: {joined.key} matches {len(set(joined.areas)):,} of {size:,} areas{dates}.")
     tables.columns = [
@@ -97,7 +105,7 @@ def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series:
 
 
 def missing_column(name: str, option: str, columns: list[str]) -> InputError:
-    return InputError(f'No table has a column "{name}". The columns are: {listed(columns, 30)}.', option)
+    return InputError(f'No file has a column "{name}". The columns are: {listed(columns, 30)}.', option)
 
 
 def _in_series(sheet: Sheet, sheets: list[Sheet]) -> bool:
@@ -154,9 +162,13 @@ def _collect(
                 values = _measure_values(sheet, column, tables.notes)
                 plain += [] if values is None else [(column, spread(values, rows), sheet.name)]
 
-    derived, unnamed = census.derive(estimates)
+    for name, values in tables.counts.items():
+        if np.isnan(values).all():
+            raise InputError(f'The column of counts "{name}" is blank for every area.', "counts")
+    derived, unnamed = census.derive({code: values for code, values in estimates.items() if np.isfinite(values).any()})
     for role, values in derived.items():
-        tables.add(role, values, census.named_measure(role), "census")
+        if np.isfinite(values).any():
+            tables.add(role, values, census.named_measure(role), "census")
     for name, values, source in [*((code, estimates[code], "census") for code in unnamed), *plain]:
         tables.add(name, values, _describe(name, values), source.partition(".")[0])
 

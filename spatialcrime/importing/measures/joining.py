@@ -12,7 +12,7 @@ from spatialcrime.importing.geography.boundaries import ID_NAMES, Boundaries
 from spatialcrime.importing.measures.periods import period_columns, read_periods
 from spatialcrime.importing.tables.ids import AreaIds, areas_reached, check_not_rounded, id_keys
 from spatialcrime.importing.tables.sheet import Sheet
-from spatialcrime.text import squash
+from spatialcrime.text import listed, squash
 
 _CENSUS_PARTS = {"state": 2, "county": 3, "tract": 6, "blockgroup": 1}
 _ROW_NUMBERS = ("objectid", "fid", "oid", "index", "row")
@@ -33,9 +33,14 @@ def join(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], period: st
     """A table is by period if `period` names a column, or it has one and repeats an area or is `in_series`."""
     dating = period_columns(sheet, period)
     matches = _matches(replace(sheet, cells=sheet.cells.drop(columns=dating)), boundaries)
-    best = _id_column(sheet, boundaries, id_columns, matches)
+    by_name = {} if any(map(areas_reached, matches.values())) else _matches_by_name(sheet, boundaries)
+    matches = by_name or matches
+    best = next(iter(by_name), None) or _id_column(sheet, boundaries, id_columns, matches)
     matched = matches[best] != UNPLACED
     warnings = boundaries.ids.vintage_warning(sheet.name, sheet[best], matches[best]) if best in sheet.columns else []
+    if by_name and not matched.all():
+        names = listed(sheet[best][~matched].unique(), 8, "; ")
+        warnings.append(f"{sheet.name} has no ids, and these names fit no area, or several: {names}.")
     copies = [
         column for column in sheet.columns if column in matches and np.array_equal(matches[column], matches[best])
     ]
@@ -85,6 +90,19 @@ def _matches(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
     if len(parts) > 1:
         matches["state, county and tract"] = ids.exact(parts[0].str.cat(parts[1:]))
     return matches
+
+
+def _matches_by_name(sheet: Sheet, boundaries: Boundaries) -> dict[str, np.ndarray]:
+    """The column, if there is one, in which most rows have the name of an area."""
+    own = boundaries.attributes
+    lookups = [AreaIds(own[column].reset_index(drop=True)) for column in _worded(own)]
+    found = [(column, lookup.exact(sheet[column])) for column in _worded(sheet) for lookup in lookups]
+    found = [(column, areas) for column, areas in found if (areas != UNPLACED).mean() > 0.5]
+    return dict(sorted(found, key=lambda match: -areas_reached(match[1]))[:1])
+
+
+def _worded(sheet: Sheet) -> list[str]:
+    return [column for column, cells in sheet.cells.items() if cells.head(20).str.contains("[A-Za-z]{3}").all()]
 
 
 def _id_column(sheet: Sheet, boundaries: Boundaries, id_columns: list[str], matches: dict[str, np.ndarray]) -> str:

@@ -1,8 +1,16 @@
-"""What a file may be, checked before any work is spent on it."""
+"""What a file may be, checked before any work is spent on it, and refusing one that is damaged."""
 
+import csv
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from lzma import LZMAError
 from pathlib import Path
-from zipfile import ZipFile, is_zipfile
+from typing import Any
+from zipfile import BadZipFile, ZipFile, is_zipfile
 
+from isal import isal_zlib
+from pyarrow import ArrowException
 from pyarrow.parquet import FileMetaData
 
 from spatialcrime.errors import InputError
@@ -10,6 +18,22 @@ from spatialcrime.errors import InputError
 LARGEST_FILE_BYTES = 2 * 2**30
 # Real tables shrink to about a tenth. Far beyond that, a packed file is not data.
 MOST_SHRINKAGE, ALWAYS_ALLOWED_BYTES = 200, 2**26
+_BAD_CONTAINER: tuple[Any, ...] = (OSError, EOFError, BadZipFile, zlib.error, isal_zlib.error, LZMAError)
+# The parsers meet damage in the middle of their own code, and so raise nearly anything.
+_BAD_CONTENT = (RuntimeError, ValueError, TypeError, LookupError, AttributeError, SyntaxError, StopIteration)
+DAMAGE = (*_BAD_CONTAINER, *_BAD_CONTENT, OverflowError, csv.Error, ArrowException)
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise InputError(
+            f"{name} cannot be opened. Close it in any other program, and check who may read it."
+        ) from error
+    except DAMAGE as error:
+        raise InputError(f"{name} cannot be read; it may be cut short or damaged ({error}).") from error
 
 
 def check_file(path: Path) -> None:

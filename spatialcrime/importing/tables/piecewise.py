@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,8 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from spatialcrime.importing.sources import File
-from spatialcrime.importing.tables.readers import Piece, pieces
-from spatialcrime.importing.tables.sheet import Sheet
+from spatialcrime.importing.tables.readers import pieces
+from spatialcrime.importing.tables.sheet import Piece, Sheet
 
 MOST_THREADS = 4
 
@@ -21,7 +22,7 @@ def read_pieces[Columns, Extract](
     paths: Sequence[File], recognize: Callable[[Sheet], Columns], extract: Callable[[Sheet, Columns], Extract]
 ) -> list[list[Extract]]:
     """The extracts by file, then by piece. Each file's columns are recognized once, from its first piece."""
-    waiting = ((file, *numbered) for file, path in enumerate(paths) for numbered in enumerate(pieces(Path(path))))
+    waiting = numbered_pieces(paths)
     columns: list[Future[Columns]] = [Future() for _ in paths]
     done: list[dict[int, Extract]] = [{} for _ in paths]
     turn, stop = threading.Lock(), threading.Event()
@@ -47,13 +48,21 @@ def read_pieces[Columns, Extract](
         finally:
             stop.set()
 
-    with ThreadPoolExecutor(count := min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+    with closing(waiting), ThreadPoolExecutor(count := min(os.cpu_count() or 1, MOST_THREADS)) as threads:
         try:
             for worker in [threads.submit(work) for _ in range(count)]:
                 worker.result()
         finally:
             stop.set()
     return [[extracts[number] for number in sorted(extracts)] for extracts in done]
+
+
+def numbered_pieces(paths: Sequence[File]) -> Generator[tuple[int, int, Piece]]:
+    """By file and piece. Close them after an error, since Windows cannot delete a file that is open."""
+    for file, path in enumerate(paths):
+        with closing(pieces(Path(path))) as own:
+            for number, piece in enumerate(own):
+                yield file, number, piece
 
 
 def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

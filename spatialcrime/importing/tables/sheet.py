@@ -1,6 +1,7 @@
 """A table of text, indexed by line number, and finding its columns by name."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -54,6 +55,10 @@ class Sheet:
         row = int(np.argmax(where))
         value = self[column].iloc[row][:60]
         return InputError(f'{self.name}, line {self.cells.index[row]}: "{value}" in {column} {problem}', *options)
+
+
+Piece = Callable[[], Sheet]
+"""Does the slow part of reading, on any thread."""
 
 
 def as_sheet(name: str, frame: pd.DataFrame, first_line: int = 1) -> Sheet:

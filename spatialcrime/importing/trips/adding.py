@@ -16,9 +16,9 @@ from spatialcrime.city.records import hour_of_week
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import in_degrees
 from spatialcrime.importing.geography.coordinates import parse_crs
-from spatialcrime.importing.geography.map_files import read_shapes
 from spatialcrime.importing.geography.placing import Placer
 from spatialcrime.importing.sources import Sources
+from spatialcrime.importing.tables.map_files import read_shapes
 from spatialcrime.importing.tables.timing import timezone_of
 from spatialcrime.importing.trips.reading import ACTIVITIES, ENDS, OTHER, STORED, STRAY, read_trips
 

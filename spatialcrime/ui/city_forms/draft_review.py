@@ -4,8 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import uuid4
 
@@ -15,6 +13,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from spatialcrime.city.catalog import city_names
 from spatialcrime.city.groups import CHECKED
 from spatialcrime.errors import AmbiguityError, SpatialCrimeError
+from spatialcrime.files import scratch_folder
 from spatialcrime.importing.downloads.web import StatusCallback
 from spatialcrime.importing.incidents.adding import Draft
 from spatialcrime.importing.incidents.reading import Reading
@@ -104,12 +103,12 @@ def show(form: str, name: str, options: dict[str, Any], drafting: Drafting, read
 
 def _read(options: dict[str, Any], drafting: Drafting) -> Draft | SpatialCrimeError:
     """Uploads touch the disk only while they are read."""
-    with TemporaryDirectory() as folder, city_actions.working() as report:
+    with scratch_folder() as folder, city_actions.working() as report:
 
         def saved(value: Any) -> Any:
             if not isinstance(value, UploadedFile):
                 return list(map(saved, value)) if isinstance(value, list) else value
-            (own := Path(folder, uuid4().hex)).mkdir()
+            (own := folder / uuid4().hex).mkdir()
             (path := own / plain_file_name(value.name)).write_bytes(value.getbuffer())
             return path
 

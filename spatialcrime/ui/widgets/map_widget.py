@@ -15,8 +15,8 @@ from streamlit_folium import st_folium
 from xstatic.pkg import leaflet
 
 from spatialcrime.city.city import City
-from spatialcrime.city.store import replace_file
 from spatialcrime.disk_cache import trim
+from spatialcrime.files import replace_file
 from spatialcrime.paths import ASSETS, home
 from spatialcrime.ui.server.gate import basemap
 from spatialcrime.ui.widgets import text

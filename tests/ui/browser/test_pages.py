@@ -110,7 +110,7 @@ def test_comparing_can_be_canceled_and_resumed(dashboard):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download model comparison").click()
     table = pd.read_csv(download.value.path())
-    assert len(table) == 20
+    assert len(table) == 22
     assert table["Source"].str.contains("St. Louis region").all()
 
 

@@ -9,14 +9,12 @@ import re
 import shutil
 import sqlite3
 import warnings
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 from xml.etree import ElementTree
-from zipfile import BadZipFile, ZipFile, is_zipfile
+from zipfile import ZipFile, is_zipfile
 
 import geopandas as gpd
 import pandas as pd
@@ -24,7 +22,8 @@ import shapely
 from shapely.geometry import shape
 
 from spatialcrime.errors import InputError
-from spatialcrime.importing.tables.limits import check_file
+from spatialcrime.files import scratch_folder
+from spatialcrime.importing.tables.limits import DAMAGE, check_file
 from spatialcrime.text import listed
 
 _SHAPEFILE, _GEOPACKAGE = b"\0\0\x27\x0a", b"SQLite format 3\0"
@@ -41,8 +40,15 @@ _PLAIN_SQL = re.compile(
     r"(?is)CREATE (TABLE|TRIGGER|(UNIQUE )?INDEX)\s.*|CREATE VIEW\s[^(]*"
     r"""|CREATE VIRTUAL TABLE ("[^"]+"|'[^']+'|\w+) USING (rtree|fts\d)\s*\([^()]*\)"""
 )
-_BAD_CONTENT = (RuntimeError, ValueError, TypeError, LookupError, AttributeError, SyntaxError, StopIteration)
-_BAD_CONTAINER = (OSError, EOFError, BadZipFile, zlib.error, sqlite3.Error)
+
+
+def is_map_file(path: Path) -> bool:
+    """By its name, or a zip by its members'. A plain .json beside a table only describes it."""
+    if path.suffix.lower() != ".zip":
+        return path.suffix.lower() in (".shp", ".shz", ".kmz", *_OTHER_LAYERS)
+    with ZipFile(path) as archive:
+        suffixes = {PurePosixPath(name).suffix.lower() for name in archive.namelist()}
+    return bool(suffixes & {".shp", *_OTHER_LAYERS} - {".json"}) and ".csv" not in suffixes
 
 
 def read_shapes(path: Path) -> gpd.GeoDataFrame:
@@ -52,13 +58,13 @@ def read_shapes(path: Path) -> gpd.GeoDataFrame:
     """
     try:
         check_file(path)
-        with TemporaryDirectory() as folder, warnings.catch_warnings():
+        with scratch_folder() as folder, warnings.catch_warnings():
             # GDAL remarks on attributes that are never used.
             warnings.simplefilter("ignore")
             return _read(_copy_layer(path, Path(folder, "layer")))
-    except (*_BAD_CONTENT, *_BAD_CONTAINER, shapely.errors.ShapelyError) as error:
+    except (*DAMAGE, sqlite3.Error, shapely.errors.ShapelyError) as error:
         raise InputError(
-            f"{path.name} cannot be read as boundaries; it may be cut short or damaged. "
+            f"{path.name} cannot be read as a map layer; it may be cut short or damaged. "
             "Use GeoJSON, a zipped shapefile, GeoPackage or KML."
         ) from error
 
@@ -92,6 +98,11 @@ def _copy_parts(layer: str, names: list[str], opener: Callable[[str], IO[bytes]]
     if layer.lower().endswith(".shp"):
         wanted = {layer.lower()[:-4] + suffix for suffix in _SHAPEFILE_PARTS[1:]}
         parts |= {name: PurePosixPath(name).suffix.lower() for name in names if name.lower() in wanted}
+        if lacking := [suffix for suffix in (".dbf", ".shx") if suffix not in parts.values()]:
+            raise InputError(
+                f"The shapefile {PurePosixPath(layer).name} lacks its {' and '.join(lacking)}. A shapefile is several "
+                "files of one name: put them all in one zip."
+            )
     for name, suffix in parts.items():
         with opener(name) as source, copy.with_suffix(suffix).open("wb") as target:
             shutil.copyfileobj(source, target)
