@@ -11,7 +11,8 @@ function createAreaMap(map, { url, basemap, group }) {
   const patterns = {};
   const finder = L.control({ position: "topright" });
   const [borders, names] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
-  let city, state, narrow, layer, picked, focused;
+  const isSlide = Boolean(frameElement?.closest(".st-key-slide"));
+  let city, state, layer, picked, focused, shown, shownZoom, labeledAround;
 
   const element = (tag, text, parent, className = "") =>
     Object.assign(L.DomUtil.create(tag, className, parent), { textContent: text });
@@ -60,10 +61,21 @@ function createAreaMap(map, { url, basemap, group }) {
     for (const { label, color } of state.places ?? []) row(label, "place").style.background = color;
   }
 
-  // A wide map has its legend at the side, and a narrow one along the bottom: see map.css.
+  // The legend goes at the side or along the bottom, whichever leaves the city larger.
   function show(bounds) {
-    map.fitBounds(bounds, { paddingTopLeft: [narrow ? 8 : 180, 8], paddingBottomRight: [8, narrow ? 84 : 8], animate: false });
+    shown = bounds;
+    // A slide that is still being laid out has no size yet.
+    if (Math.min(map.getSize().x, map.getSize().y) < 100) return;
+    const zoomWithout = (room) => map.getBoundsZoom(areas.getBounds(), false, room);
+    const below = map.getSize().x <= 400 || zoomWithout([16, 92]) > zoomWithout([188, 16]);
+    map.getContainer().classList.toggle("legend-below", below);
+    map.fitBounds(bounds, { paddingTopLeft: [below ? 8 : 180, 8], paddingBottomRight: [8, below ? 84 : 8], animate: false });
+    shownZoom = map.getZoom();
   }
+
+  const pixelsOf = (points) => L.bounds(points.map((point) => map.project(point)));
+  const boxOf = (area) => pixelsOf([shapes[area].getBounds().getSouthWest(), shapes[area].getBounds().getNorthEast()]);
+  const hatched = () => state?.overlays.find(({ kind }) => kind === "above")?.areas ?? [];
 
   const ringsOf = (district) => district.rings.map((ring) => ring.map(([x, y]) => [y, x]));
 
@@ -89,20 +101,28 @@ function createAreaMap(map, { url, basemap, group }) {
     borders.eachLayer((lines) => lines.bringToFront());
   }
 
-  // A name is drawn once its district is wide enough to hold it, and if it covers no other.
+  // A name is drawn once its district is wide enough to hold it, at a place inside that hides no other and no marked area.
   function labelDistricts() {
-    const taken = [];
+    const taken = hatched().map(boxOf).map(({ min, max }) => L.bounds(min.subtract([3, 3]), max.add([3, 3])));
+    labeledAround = String(hatched());
+    const pen = document.createElement("canvas").getContext("2d");
+    const steps = [0, -1, 1, -2, 2, -3, 3].flatMap((y) => [0, -1, 1, -2, 2].map((x) => L.point(x, y)));
+    steps.sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
     names.clearLayers();
     for (const district of new Set([...(picked ? [picked] : []), ...(layer?.districts ?? [])])) {
-      const { min, max } = L.bounds(ringsOf(district).flat().map((point) => map.project(point)));
+      const { min, max } = pixelsOf(ringsOf(district).flat());
       const words = district.name.length > 11 ? district.name.replace(/ (?=\S*$)/, "\n") : district.name, lines = words.split("\n");
       const half = L.point(3.1 * Math.max(...lines.map((line) => line.length)) + 2, 6.5 * lines.length + 1), center = map.project(district.center);
-      const box = L.bounds(center.subtract(half), center.add(half));
-      const fits = !narrow && max.x - min.x > (layer.districts.length > 15 ? 2.2 : 0.8) * half.x;
-      if (district !== picked && (!fits || taken.some((other) => other.overlaps(box)))) continue;
-      taken.push(box);
+      const fits = map.getSize().x > 480 && max.x - min.x > (layer.districts.length > 15 ? 2.2 : 0.8) * half.x;
+      if (district !== picked && !fits) continue;
+      const inside = new Path2D(L.SVG.pointsToPath(ringsOf(district).map((ring) => ring.map((point) => map.project(point).subtract(min))), true));
+      const boxAt = (point) => L.bounds(point.subtract(half), point.add(half));
+      const isFree = (point) => pen.isPointInPath(inside, point.x - min.x, point.y - min.y, "evenodd") && !taken.some((box) => box.overlaps(boxAt(point)));
+      const place = steps.map((step) => center.add(step.multiplyBy(16))).find(isFree);
+      if (!place) continue;
+      taken.push(boxAt(place));
       const icon = L.divIcon({ html: element("span", words), className: "district", iconSize: [0, 0] });
-      L.marker(district.center, { icon, interactive: false, keyboard: false }).addTo(names);
+      L.marker(map.unproject(place), { icon, interactive: false, keyboard: false }).addTo(names);
     }
   }
 
@@ -138,8 +158,11 @@ function createAreaMap(map, { url, basemap, group }) {
     focused = true;
     if (newLayer) chooseLayer(state.districtLayer ?? city.layers[0]?.name);
     if (state.districtFills) fillDistricts();
+    // From the back of a room, a few small areas need a glow to be found.
+    if (isSlide && hatched().length <= 25) outline(hatched(), { color: "#d7301f", weight: 14, opacity: 0.5 });
     for (const { kind, areas } of [...state.overlays].reverse())
-      outline(areas, { color: INK[kind], weight: kind === "above" ? 1.6 : 1.1 });
+      outline(areas, { color: INK[kind], weight: kind === "below" ? 1.1 : isSlide ? 2.2 : 1.6 });
+    if (String(hatched()) !== labeledAround) labelDistricts();
     if (state.heat) L.imageOverlay(state.heat.image, state.heat.bounds, { pane: "heat" }).addTo(marks);
     for (const { points, color } of state.places ?? [])
       for (const point of points) L.circleMarker(point, { ...PLACE_STYLE, fillColor: color }).addTo(marks);
@@ -203,7 +226,10 @@ function createAreaMap(map, { url, basemap, group }) {
   fetch(url).then((reply) => reply.json()).then((loaded) => {
     city = loaded;
     areas.addData(city.features);
-    narrow = map.invalidateSize().getSize().x <= 480;
+    // A slide sets the frame's size. When that changes, a map that was not zoomed is fitted again.
+    if (isSlide) map.getContainer().style.setProperty("height", "100vh", "important");
+    map.invalidateSize();
+    map.on("resize", () => [undefined, map.getZoom()].includes(shownZoom) && show(shown));
     show(areas.getBounds());
     legend.addTo(map);
     if (city.layers.length) finder.addTo(map);

@@ -31,15 +31,15 @@ def exclude(points: list[str]) -> None:
     city_actions.save(counted, "The incidents were counted again.")
 
 
-if view == ADD:
-    import_form.add()
-elif view == GROUPS:
+# First, so that an error in another view cannot keep them from being drawn.
+import_form.add(view == ADD)
+if editable:
+    import_form.update(city, view == UPDATE)
+if view == GROUPS:
     group_editor.show(city, editable)
 elif view == EXPORT:
     city_actions.export_and_remove(city, editable)
-elif view != UPDATE:
+elif view == city_actions.CHECK:
     check_panel.show(city, exclude if editable else None)
-elif editable:
-    import_form.update(city)
-else:
+elif view == UPDATE and not editable:
     st.caption("A built-in city cannot be changed. Choose Add a city to bring in your own.")

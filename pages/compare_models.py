@@ -42,17 +42,19 @@ with st.container():
         with st.expander("The linear models, which cannot be ranked against these"):
             st.caption("They model log rates, not counts. Their AICs compare with one another and with nothing else.")
             text.sheet(unranked, standings.DECIMALS, standings.TIPS)
-    text.download(report.table, "model comparison", view.source)
+    text.download(report.for_download(), "model comparison", view.source)
 if not report.answers or (fits.missing and fits.job and not fits.job.failure):
     st.stop()
 
 heading = text.section("Side by side")
 labels = {asked: standings.label(asked) for asked in report.order}
 chosen = []
-for number, (column, first) in enumerate(zip(st.columns(3), report.worth_mapping(), strict=True)):
+for number, (column, first) in enumerate(zip(st.columns(3), report.worth_mapping(), strict=True), 1):
     with column:
-        tip, variant = "The model to map below.", str(hash((plan, first)))
-        chosen.append(controls.choose(city, f"Map {number + 1}", labels, first, tip, variant))
+        tip = "The model to map below."
+        chosen.append(
+            controls.choose_linked(city, f"map{number}", f"Map {number}", labels, first, tip, standings.label)
+        )
 maps = run.view("side", question, chosen=[asked.to_parameters() for asked in chosen])
 show_maps(city, "compare", list(maps.maps.values()), 400)
 with heading:
@@ -66,7 +68,9 @@ if chosen_factors(baseline.result).empty:
 else:
     with st.container(width=320):
         tip = "The charts compare the models that use these neighbors."
-        neighbors = controls.choose(city, "Under these neighbors", report.neighbor_choices(), "border", tip)
+        neighbors = controls.choose_linked(
+            city, "under", "Under these neighbors", report.neighbor_choices(), "border", tip
+        )
     text.paragraph(report.confounding(neighbors))
     if ratios := report.ratios(neighbors):
         text.chart_grid(

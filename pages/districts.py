@@ -22,7 +22,7 @@ with unrated():
 with st.container(width=300):
     if len(layers) > 1:
         tip = "Each file of district boundaries is a layer, and so is each such column of the incident files."
-        layer = controls.choose(city, "Layer of districts", {name: name for name in layers}, layer, tip)
+        layer = controls.choose_linked(city, "layer", "Layer of districts", {name: name for name in layers}, layer, tip)
 
 with st.container(), text.plain_errors():
     with unrated(), st.spinner("Adding up the districts"):
@@ -44,9 +44,9 @@ with st.container(), text.plain_errors():
         sheet = run.need(count_compstat(question, layer))
     with st.container(horizontal=True, width=620):
         tip = "The chosen crime in every district, or the main crimes in one."
-        place = controls.choose(city, "Sheet", compstat_view.sheet_choices(sheet), "", tip, layer)
-        against = controls.choose(
-            city, "Against", compstat_view.comparisons(sheet), "", "The earlier dates to compare with."
+        place = controls.choose_linked(city, "district", "Sheet", compstat_view.sheet_choices(sheet), "", tip)
+        against = controls.choose_linked(
+            city, "against", "Against", compstat_view.comparisons(sheet), "", "The earlier dates to compare with."
         )
     view = run.view("compstat", question, layer=layer, against=against, place=place)
     text.paragraph(view.headline, "verdict")

@@ -18,20 +18,23 @@ run = PageRunner(city)
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
 untested = partial(text.or_headline, top, city, question.crimes, "its link with movement cannot be tested.")
 with toolbar, untested():
-    question = for_year(question, year := mobility_panels.choose_year(city, question))
+    year = mobility_panels.choose_year(city, question)
+    moved, question = mobility_panels.moved_period(question, year), for_year(question, year)
     layers = st.container(horizontal=True, width="content", vertical_alignment="bottom")
     setup = mobility_panels.choose_setup(city)
     with layers:
         with st.spinner("Routing the trips"):
-            movement = run.need(route_year(question, setup))
-        options = mobility_panels.choose_layers(movement) | asdict(setup)
+            run.need(route_year(question, setup))
+        options = mobility_panels.choose_layers(city) | asdict(setup)
 
+with st.container():
+    text.notices(moved)
 map_column, side_column = st.columns([63, 37])
 with map_column:
     place, under = st.container(), st.container(horizontal=True, vertical_alignment="bottom", wrap=False)
 with under:
     flows = run.view(
-        "flows", question, hour=mobility_panels.choose_hour(), area_id=area_panel.selected_id(city), **options
+        "flows", question, hour=mobility_panels.choose_hour(city), area_id=area_panel.selected_id(city), **options
     )
     pinning.button(city, flows)
 with place:

@@ -6,6 +6,7 @@ from spatialcrime.analyses.factors import heat, wording
 from spatialcrime.analyses.factors.local_models import plan_factors
 from spatialcrime.analyses.factors.views import varying_fits
 from spatialcrime.engine.models.catalog import MODELS
+from spatialcrime.ui import address
 from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import effects_panel, trend_panels
 from spatialcrime.ui.question import sidebar
@@ -33,10 +34,12 @@ if result.measures:
     with factor_column:
         factors = {name: measure.label for name, measure in result.measures.items()}
         tip = "The one whose link with crime is mapped."
-        name = controls.choose(city, "Factor", factors, wording.worth_mapping(svc), tip, str(svc is None))
+        name = controls.choose_linked(city, "factor", "Factor", factors, wording.worth_mapping(svc), tip)
     with model_column:
         names = {key: MODELS[key].name for key in plan.by_model}
-        model = controls.choose(city, "Local model", names, question.model, "Two ways to let a link vary.")
+        model = controls.choose_linked(
+            city, "local", "Local model", names, question.model, "Two ways to let a link vary."
+        )
     with st.container(), text.plain_errors():
         if run.fits([plan.by_model[model]]):
             local = run.view("local", question, factor=name, model=model)
@@ -57,8 +60,10 @@ with st.container(), text.plain_errors():
     places = heat.place_layers(city)
     layers = list(places)[:1]
     if places:
-        key, tip = controls.control_key(city, "places"), "Drawn as dots over the incidents."
-        layers = st.multiselect("Places", list(places), layers, places.__getitem__, key, tip, placeholder="None")
+        link, tip = address.linked_list(city, "places", places, layers), "Drawn as dots over the incidents."
+        layers = st.multiselect(
+            "Places", places, link.value, places.__getitem__, help=tip, placeholder="None", **link.control
+        )
     with st.spinner("Drawing the heat map"):
         incidents = run.view("heat", question, places=layers)
     show_map(city, "heat", incidents.map, 500)

@@ -1,6 +1,6 @@
 """Where is this crime higher than expected, and what goes with it?"""
 
-from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -8,7 +8,7 @@ from spatialcrime.analyses.risk.view import SPOTS
 from spatialcrime.analyses.spots.classes import find_spots
 from spatialcrime.results.result import Bar
 from spatialcrime.ui.jobs.page_runner import PageRunner
-from spatialcrime.ui.panels import area_panel, effects_panel, map_controls, pymc_check
+from spatialcrime.ui.panels import area_panel, effects_panel, map_controls, pymc_check, trend_panels
 from spatialcrime.ui.question import sidebar, trend_controls
 from spatialcrime.ui.widgets import pinning, text
 from spatialcrime.ui.widgets.map_widget import show_map, wait_for_map
@@ -19,14 +19,14 @@ run = PageRunner(city, pymc_check.chosen_engine(city, question))
 
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
 map_column, side_column = st.columns([63, 37])
+unmapped = partial(text.or_headline, top, city, question.crimes, "this map cannot be drawn.")
 
-with side_column, st.spinner("Fitting the model"):
+with unmapped(), side_column, st.spinner("Fitting the model"):
     answer, area = run.fit(question), area_panel.selected(city)
 with toolbar:
-    options = map_controls.ask(city.commuting is not None, trend_controls.has_trend(city, question))
-# The map never waits for the spots, and keeps the last ones while only the neighbors have changed.
-run.defer(spots := find_spots(question), replace(question, neighbors=""))
-view = run.view("risk", question, area_id=area_panel.selected_id(city), **options)
+    options = map_controls.ask(city, trend_controls.has_trend(city, question))
+with unmapped():
+    view = run.view("risk", question, area_id=area_panel.selected_id(city), **options)
 ranked, changed = view.tables["areas"].frame, view.tables["changed"].frame
 
 # The map goes out first, since it is what the room is watching.
@@ -34,15 +34,18 @@ with map_column:
     show_map(city, "map", view.map, 500, lambda clicked: area_panel.select(city, clicked))
 with top:
     pinning.headline(city, view)
-with side_column:
+with side_column, st.container(key="risk-side"):
     text.figures(view.tiles)
     bar = Bar(options["ratio"], options["certainty"])
-    if area is None:
-        area_panel.ranked_list(city, answer.flagged(bar), 412)
-    else:
+    area_panel.finder(city)
+    if area is not None:
         area_panel.details(city, answer.result, answer.flagged(bar), area, bar)
+    elif options["overlay"] == SPOTS:
+        spots = run.need(find_spots(question))
+        trend_panels.watch_list(city, spots, spots.flagged(), columns=3)
+    else:
+        area_panel.ranked_list(city, answer.flagged(bar))
 text.paragraph(" ".join(view.footnotes), "detail")
-overlay_notes = st.container()
 wait_for_map()
 
 factors = run.view("factors", question)
@@ -66,7 +69,3 @@ with model_tab:
     text.bullets(estimates.priors_in_use(answer.result), "detail")
 with pymc_tab:
     pymc_check.panel(run, question)
-
-if options["overlay"] == SPOTS:
-    with overlay_notes, text.plain_errors():
-        run.catch_up(spots)

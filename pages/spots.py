@@ -25,7 +25,7 @@ with st.container(), text.plain_errors():
     map_column, side_column = st.columns([50, 50])
     with map_column:
         show_map(city, "spots", view.map, 500, lambda clicked: area_panel.select(city, clicked))
-    with side_column:
+    with side_column, st.container(key="spots-side"):
         trend_panels.beside_map(city, spots, spots.flagged(against), against)
     text.paragraph(" ".join(view.footnotes), "detail")
     wait_for_map()

@@ -27,6 +27,10 @@ class AmbiguityError(InputError):
         self.choices = choices or {}
 
 
+class DamagedError(InputError):
+    """A stored city is not as it was written."""
+
+
 class DownloadError(SpatialCrimeError):
     """A service could not be reached, or did not send what was asked for."""
 

@@ -28,7 +28,7 @@ def replace_file(path: Path, content: bytes) -> None:
         file.write(content)
         file.flush()
         os.fsync(file.fileno())
-    patiently(os.replace, partial, path)
+    patiently(Path.replace, partial, path)
 
 
 @contextmanager

@@ -103,7 +103,7 @@ class Runner:
         """The outcomes of work that a page can be drawn without. On a page, some may be missing."""
         wanted = list(dict.fromkeys(requests))
         self._work_out_all([request for request in wanted if request not in self.outcomes])
-        self.unfinished |= not all(map(self._is_final, wanted))
+        self.unfinished |= any(request not in self.outcomes for request in wanted)
         return {request: self.outcomes[request] for request in wanted if request in self.outcomes}
 
     def fit(self, question: Question) -> Answer:
@@ -128,9 +128,6 @@ class Runner:
             lambda request, show: request.outcome(self.city, show), requests, self.progress, self.engine
         )
         self.outcomes.update(zip(requests, done, strict=True))
-
-    def _is_final(self, request: Request[Any]) -> bool:
-        return request in self.outcomes
 
 
 def required[Product](outcome: Outcome[Product]) -> Product:

@@ -41,7 +41,19 @@ def p_value(p: float) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{'−' if round(value) < 0 else '+'}{abs(value):,.0f}"
+    return f"{round(value):+,}".replace("-", "−") if round(value) else "0"
+
+
+def percent_change(ratio: float) -> str:
+    """A small change keeps its direction."""
+    if 0 < abs(change := 100 * (ratio - 1)) <= 0.5:
+        return f"{'−' if change < 0 else '+'}{max(abs(change), 0.1):.1f}%"
+    return f"{signed(change)}%"
+
+
+def amount_range(lower: float, upper: float) -> str:
+    """Empty if it is unknown."""
+    return "" if math.isnan(lower) else f"{amount(lower)} to {amount(upper)}"
 
 
 def two_digits(value: float) -> float:

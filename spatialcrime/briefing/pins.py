@@ -41,11 +41,13 @@ def read(city: City) -> list[Pin]:
 
 
 def add(city: City, view: View) -> int:
-    """Returns its place in the briefing, from 1."""
+    """Returns its place in the briefing, from 1. The very same view with the same words is not pinned twice."""
     if view.unfinished:
         raise InputError("Some of this view’s models are still being fitted. Pin it when they are done.")
     content = _storable(view)
     with locked(city.name) as folder:
+        if content in (stored := list(contents(city.name).values())):
+            return stored.index(content) + 1
         keys = [*keys_in(folder), f"{time.time_ns()}-{token_hex(4)}"]
         replace_file(folder / f"{keys[-1]}.json", content)
         replace_file(folder / ORDER, "\n".join(keys).encode())

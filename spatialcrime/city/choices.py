@@ -17,6 +17,7 @@ from spatialcrime.privacy.vocabulary import CONCERNS
 from spatialcrime.text import listed
 
 _USUAL_FIRST_CHOICES = ("Assault", "Robbery", "Burglary", "Homicide")
+ENOUGH_TO_OPEN_ON, LEAST_LOCATED = 30, 0.25
 
 
 @dataclass(frozen=True)
@@ -150,10 +151,7 @@ def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
     if not (choices := crime_choices(city)):
         raise InputError(f"{city.name} has no incidents yet. Add some on the Cities page.")
     if not wanted:
-        usual = [label for first in _USUAL_FIRST_CHOICES for label in choices if choices[label].name == first]
-        single = [label for label in choices if len(choices[label].whole) == 1] if city.incidents is None else []
-        largest = sorted(single, key=lambda label: -_size(city, choices[label]))
-        return (next(iter(usual or largest or choices)),)
+        return (_usual_crime(city),)
     labels = {"all": ALL if ALL in choices else next(iter(choices))}
     for label, choice in choices.items():
         if not choice.is_group:
@@ -170,6 +168,36 @@ def name_crimes(city: City, wanted: tuple[str, ...]) -> tuple[str, ...]:
                 f"Choose from: {listed(dict.fromkeys([*close, *choices]), 20)}."
             )
     return tuple(dict.fromkeys(labels[" ".join(name.casefold().split())] for name in wanted))
+
+
+@remembered
+def _usual_crime(city: City) -> str:
+    """The first likely choice with enough to map in the record's last year, or else the one with the most."""
+    choices = crime_choices(city)
+    usual = [label for first in _USUAL_FIRST_CHOICES for label in choices if choices[label].name == first]
+    single = [label for label in choices if len(choices[label].whole) == 1] if city.incidents is None else []
+    likely = [*usual, *sorted(single, key=lambda label: -_size(city, choices[label])), *choices]
+    enough = (label for label in likely if _mappable(city, label) >= ENOUGH_TO_OPEN_ON)
+    return next(enough, None) or max(likely, key=lambda label: _mappable(city, label))
+
+
+def _mappable(city: City, label: str) -> int:
+    """How many ordinary incidents a first map would show."""
+    if not is_located(city, (label,)):
+        return 0
+    if (rows := city.incidents) is None or (city.counts is not None and types_in(city, (label,)) & set(city.counts)):
+        return int(totals_of(city, [label])[COUNTED].sum())
+    rows = rows[rows_of(rows, [crime_choices(city)[label]])]
+    ends = [spans[-1][1] for name in types_in(city, (label,)) if (spans := city.crime_types[name].spans)]
+    if ends:
+        rows = rows[rows["time"].between(pd.Timestamp(min(ends)) - pd.DateOffset(years=1), pd.Timestamp(min(ends)))]
+    return int(rows["weight"][(rows["area"] != UNPLACED) & ~is_sensitive(rows, city.sensitive_types)].sum())
+
+
+def is_located(city: City, crimes: tuple[str, ...]) -> bool:
+    """The few records that keep a withheld location are no sample of the rest."""
+    located, unlocated = totals_of(city, crimes)[[COUNTED, "unlocated"]].sum()
+    return bool(located >= LEAST_LOCATED * (located + unlocated))
 
 
 def withheld_from(city: City, crimes: Iterable[str]) -> dict[str, int | None]:

@@ -136,6 +136,14 @@ def with_group(city: City, name: str, group: Group | None) -> City:
     return replace(city, groups=city.groups | {name: group})
 
 
+def check_unused(city: City, name: str) -> None:
+    """A new group may not take the place of another, or hide a crime type."""
+    known = {"group": [*city.groups, *suggested_groups(city)], "crime type": list(city.crime_types)}
+    for kind, names in known.items():
+        if taken := next((other for other in names if other.casefold() == " ".join(name.casefold().split())), None):
+            raise InputError(f'{city.name} already has a {kind} called "{taken}". Choose another name.')
+
+
 def with_sensitive(city: City, names: Collection[str]) -> City:
     """Exactly these types. Their coordinates are deleted, and come back only with a new import."""
     types = {name: replace(kind, sensitive=name in names) for name, kind in city.crime_types.items()}

@@ -25,7 +25,7 @@ from spatialcrime.city.city import BY_MONTH, BY_TIME, City, CrimeType, Group, Me
 from spatialcrime.city.districts.layers import USUAL_LAYER
 from spatialcrime.city.migration import with_sensitive_records
 from spatialcrime.city.records import stand_for_months
-from spatialcrime.errors import InputError
+from spatialcrime.errors import DamagedError, InputError
 from spatialcrime.files import patiently, replace_file
 
 FORMAT_VERSION = 5
@@ -101,7 +101,9 @@ def read(folder: Path) -> City:
     except PermissionError as error:
         raise InputError(f"You may not read the city stored in {folder}. Ask its owner for access.") from error
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The city stored in {folder} is damaged ({error}). Import it again, or remove it.") from error
+        raise DamagedError(
+            f"The city stored in {folder} is damaged ({error}). Import it again, or remove it."
+        ) from error
 
 
 def _read_current(folder: Path) -> City:

@@ -86,7 +86,7 @@ def _describe(arguments: Namespace) -> str:
     from spatialcrime.city.checks import left_out
     from spatialcrime.city.choices import crime_choices
     from spatialcrime.views.city import data_check, sensitive, summary
-    from spatialcrime.views.tables import to_csv
+    from spatialcrime.views.spreadsheet import to_csv
 
     city = load_city(arguments.city)
     paragraphs = [

@@ -1,6 +1,5 @@
 """Importing and updating a city, with whatever has to be downloaded first. On an error, nothing stored changes."""
 
-import os
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date, timedelta
@@ -67,7 +66,7 @@ def export_city(name: str, path: File, with_sensitive: bool = False) -> None:
         with audit.logged("export", city.name, file=Path(path).absolute(), with_sensitive=with_sensitive):
             with partial.open("wb") as file:
                 write_archive(city, file, with_sensitive)
-            patiently(os.replace, partial, Path(path))
+            patiently(Path.replace, partial, Path(path))
     except OSError as error:
         raise InputError(f"{path} could not be written: {error.strerror}.") from error
     finally:

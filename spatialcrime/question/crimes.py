@@ -6,14 +6,12 @@ from itertools import chain
 
 import pandas as pd
 
-from spatialcrime.city.choices import crime_choices, rows_of, totals_of, types_in, withheld_from
-from spatialcrime.city.city import BY_MONTH, COUNTED, City, Span
+from spatialcrime.city.choices import crime_choices, is_located, rows_of, types_in, withheld_from
+from spatialcrime.city.city import BY_MONTH, City, Span
 from spatialcrime.city.coverage import intersection, months_of, union, without_silences
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.memo import remembered
 from spatialcrime.text import listed
-
-LEAST_LOCATED = 0.25
 
 
 def shared_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
@@ -104,9 +102,7 @@ def period_choices(spans: tuple[Span, ...]) -> dict[str, tuple[date | None, date
 
 
 def check_located(city: City, crimes: tuple[str, ...]) -> None:
-    """The few records that keep a withheld location are no sample of the rest."""
-    located, unlocated = totals_of(city, crimes)[[COUNTED, "unlocated"]].sum()
-    if located < LEAST_LOCATED * (located + unlocated):
+    if not is_located(city, crimes):
         raise FitError(
             f"{listed(crimes)} cannot be mapped: most of its records have no location. Departments often withhold "
             "the location of sensitive offenses."

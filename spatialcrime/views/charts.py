@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from spatialcrime.text import signed
 from spatialcrime.views.tables import observed_text
 
 MORE, LESS, UNCLEAR, INK, BAND = "#b2182b", "#2166ac", "#737b87", "#1f4e8c", "rgba(31, 78, 140, 0.15)"
 _TICKS = np.array([0.01, 0.1, 0.25, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 4, 10, 100])
 _RATIOS = ("Rate ratio", "95% low", "95% high")
+OUTLYING = 4
 _CUTOFF_TITLE = "commuting cutoff (fewer ties →)"
 
 LEGEND_ON_TOP = {
@@ -71,9 +73,16 @@ def across_models(ratios: Mapping[str, pd.DataFrame], name: str) -> go.Figure:
 def standings(table: pd.DataFrame) -> go.Figure:
     """How far each model of `Standings.leaders` is behind the best, give or take two standard errors."""
     rows = list(table.itertuples())
+    limits = np.array([[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se] for row in rows]).reshape(-1, 3)
+    # A model that is far off, or very uncertain, stops at the edge so that it does not flatten the others.
+    edge = max(OUTLYING * np.median(np.abs(limits[:, 0])), 10) if rows else 0
+    labels = [f"{row.label} ({signed(row.gain)}, off the scale)" if row.gain < -edge else row.label for row in rows]
     traces, down = interval_rows(
-        np.array([[row.gain - 2 * row.se, row.gain, row.gain + 2 * row.se] for row in rows]),
-        [("<b>{}</b>" if row.recommended else "{}").format(_wrapped(row.label, 99)) for row in rows],
+        limits.clip(-edge, edge),
+        [
+            ("<b>{}</b>" if row.recommended else "{}").format(_wrapped(own, 99))
+            for row, own in zip(rows, labels, strict=True)
+        ],
         np.select([table["recommended"], table["tied"]], [MORE, INK], UNCLEAR).tolist(),
         [f"{row.gain:,.0f} ± {row.se:,.0f}" for row in rows],
         size=9,

@@ -61,15 +61,13 @@ def benchmark(result: Scope) -> str:
     return "the city’s rate" if result.exposure_noun else "the average area"
 
 
-def headline(result: Result, areas: pd.DataFrame, brief: bool = False) -> str:
+def headline(result: Result, areas: pd.DataFrame) -> str:
     """`areas` is `result.flagged(...)`."""
     rated, above = areas[areas["status"] == RATED], areas[areas["flag"] == ABOVE]
     if above.empty:
         return f"{crime_name(result)}: no area is clearly well above {benchmark(result)}."
     verb, they = ("is", "It has") if len(above) == 1 else ("are", "They have")
     text = f"{crime_name(result)}: {len(above):,} of {len(rated):,} areas {verb} well above {benchmark(result)}. "
-    if brief:
-        return text.strip()
     text += f"{they} {percent(share_above(areas))} of the incidents"
     if result.exposure_noun:
         text += f" and {percent(above['exposure'].sum() / areas['exposure'].sum())} of the {result.exposure_noun}"

@@ -1,4 +1,4 @@
-"""Areas as tables, and tables as CSV and JSON."""
+"""Areas as tables, and tables as text and JSON."""
 
 import json
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spatialcrime.results.result import RATED
+from spatialcrime.results.result import ABOVE, RATED
 from spatialcrime.text import DASH
 
 TOP_AREAS = 10
@@ -65,8 +65,9 @@ def ranked_areas(areas: pd.DataFrame) -> pd.DataFrame:
 
 
 def highest_areas(areas: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `ranked_areas` whose counts are high too."""
-    return ranked_areas(areas[areas["high_on_record"]])
+    """The rows of `ranked_areas` that are well above or, if none is, those whose counts are high too."""
+    is_above = areas["flag"] == ABOVE
+    return ranked_areas(areas[is_above if is_above.any() else areas["high_on_record"]])
 
 
 def top_areas(areas: pd.DataFrame) -> pd.DataFrame:
@@ -106,11 +107,3 @@ def to_plain(table: pd.DataFrame | pd.Series, orient: str = "index") -> Any:
 def to_nested(table: pd.DataFrame) -> dict[str, Any]:
     """`to_plain`, for two levels of index."""
     return {label: to_plain(table.loc[label]) for label in table.index.unique(0)}
-
-
-def to_csv(table: pd.DataFrame, source: str) -> bytes:
-    """A CSV file for Excel: UTF-8 with its mark, and no cell that would run as a formula."""
-    table = table.assign(Source=source)
-    for column in table.select_dtypes(exclude="number"):
-        table[column] = table[column].astype(str).str.replace(r"^(\s*[=+\-@])", r"'\1", regex=True)
-    return table.to_csv(index=False, float_format="%.7g").encode("utf-8-sig")

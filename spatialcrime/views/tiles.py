@@ -4,7 +4,7 @@ import pandas as pd
 
 from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.results.result import ABOVE, BELOW, NO_COUNT, RATED, Bar, Result
-from spatialcrime.text import DASH, amount, chance, percent, plural, signed, times
+from spatialcrime.text import DASH, amount, amount_range, chance, percent, plural, signed, times
 from spatialcrime.views import sentences, tables
 
 Tile = tuple[str, str, str]
@@ -38,17 +38,17 @@ def of_area(result: Result, areas: pd.DataFrame, index: int) -> list[Tile]:
         (
             "Observed",
             tables.observed_text(areas.loc[[index]]).iloc[0],
-            f"{amount(area['expected'])} expected",
+            f"{amount(area['expected'])} expected" if area["expected"] > 0 else "",
         ),
         (
             "Fitted",
             amount(area["fitted"]),
-            f"{amount(area['fitted_lower'])} to {amount(area['fitted_upper'])}",
+            amount_range(area["fitted_lower"], area["fitted_upper"]),
         ),
         (
             "Relative risk",
             times(area["risk"]),
-            f"{amount(area['risk_lower'])} to {amount(area['risk_upper'])}",
+            amount_range(area["risk_lower"], area["risk_upper"]),
         ),
     ]
 

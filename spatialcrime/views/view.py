@@ -1,5 +1,6 @@
 """A view: one finding with its words, maps, charts and tables. Pages, the terminal, pins and files all draw it."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
@@ -97,6 +98,11 @@ class DrawnAreas:
     ids: Sequence[str]
     geometry: str
     """From `maps.geometry_json`."""
+
+    @cached_property
+    def id_by_label(self) -> dict[str, str]:
+        areas = (feature["properties"] for feature in json.loads(self.geometry)["features"])
+        return {area["label"]: self.ids[area["area"]] for area in areas}
 
     @cached_property
     def digest(self) -> str:

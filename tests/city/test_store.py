@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 from datetime import date
 from itertools import count
@@ -157,14 +156,14 @@ def test_any_name_stays_inside_the_cities_folder(town, empty_home, name):
 
 
 def test_a_file_that_is_held_for_a_moment_loses_no_import(town, monkeypatch):
-    replace, attempts = os.replace, count()
+    replace, attempts = Path.replace, count()
 
     def held_twice(source, target):
         if next(attempts) % 3 < 2:
             raise PermissionError(13, "Access is denied")
         replace(source, target)
 
-    monkeypatch.setattr(os, "replace", held_twice)
+    monkeypatch.setattr(Path, "replace", held_twice)
     monkeypatch.setattr(files, "sleep", lambda _: None)
     import_city("Town", town.sources())
     assert per_area(load_city("Town")) == town.counts.tolist()

@@ -29,6 +29,26 @@ PIXELS = """() => {
   return [hash, painted];
 }"""
 
+SCREENS = [(1024, 768), (1280, 720), (1366, 768), (1920, 1080), (820, 1180)]
+# What sticks out of the screen, or is cut off by a box around it. A page may scroll down, and a slide may not.
+CLIPPED = """() => {
+  const found = [], slide = document.querySelector(".st-key-slide"), floor = document.querySelector(".st-key-remote");
+  const parts = "p, h1, h3, li, table, img, iframe, button, .sc-figures b, [data-testid=stDataFrame]";
+  for (const part of document.querySelectorAll(`[data-testid=stMain] :is(${parts})`)) {
+    const box = part.getBoundingClientRect();
+    if (box.width < 2 || part.closest("[role=tablist], canvas") || !part.checkVisibility()) continue;
+    const bottom = slide?.contains(part) ? floor.getBoundingClientRect().top : Infinity;
+    const limits = [{ right: innerWidth, bottom }];
+    for (let outer = part.parentElement; outer.dataset.testid !== "stMain"; outer = outer.parentElement)
+      if (getComputedStyle(outer).overflowX !== "visible") limits.push(outer.getBoundingClientRect());
+    const scroller = part.querySelector(".dvn-scroller") ?? part;
+    const isWhole = scroller.scrollWidth <= scroller.clientWidth + 1;
+    const isCut = !isWhole && part.matches(".sc-figures b, button p, [class*=-side] *");
+    if (isCut || limits.some(({ right, bottom }) => box.right > right + 1 || box.bottom > bottom + 1))
+      found.push(`${part.tagName} ${part.innerText.slice(0, 40)}`);
+  }
+  return found;
+}"""
 
 SPATIALCRIME = (sys.executable, "-m", "spatialcrime", "--port")
 
@@ -97,7 +117,9 @@ class Dashboard:
     def map_at(self, number):
         """A map's frame, once it has been painted."""
         self.page.locator(MAP_FRAME).nth(number).content_frame.locator(".legend b").wait_for()
-        frame = self.page.locator(MAP_FRAME).nth(number).element_handle().content_frame()
+        # A frame that the page has just replaced has no content.
+        while not (frame := self.page.locator(MAP_FRAME).nth(number).element_handle().content_frame()):
+            self.page.wait_for_timeout(50)
         frame.wait_for_function(f"({PIXELS})()[1] > 0")
         return frame
 
@@ -123,6 +145,21 @@ class Dashboard:
     @property
     def slider(self):
         return self.page.get_by_role("slider", name="Commuting cutoff")
+
+    def clipped(self):
+        """By size of screen."""
+        found, usual = {}, self.page.viewport_size
+        for width, height in SCREENS:
+            self.page.set_viewport_size({"width": width, "height": height})
+            # Charts and tables redraw a moment later.
+            for _ in range(10):
+                self.page.wait_for_timeout(150)
+                if not (parts := self.page.evaluate(CLIPPED)):
+                    break
+            found |= {(width, height): parts} if parts else {}
+        self.page.set_viewport_size(usual)
+        self.settle()
+        return found
 
     def outside_requests(self):
         return [url for url in self.requests if not url.startswith((self.url, "data:", "blob:"))]

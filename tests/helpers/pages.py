@@ -29,3 +29,8 @@ def said(page, style):
     """The text of each paragraph or heading in that style."""
     html = "".join(element.proto.body for element in page.get("html"))
     return [unescape(text) for text in re.findall(rf'class="sc-{style}"[^>]*>([^<]*)<', html)]
+
+
+def control(controls, label):
+    """The first with that label."""
+    return next(found for found in controls if found.label == label)

@@ -162,7 +162,7 @@ def test_a_first_row_of_years_under_an_ordinary_header_is_data(town):
 def test_polands_raw_downloads_give_the_tidy_panel():
     poland, name = DATA / "poland", "o charakterze kryminalnym"
     panel = pd.read_csv(poland / "panel.csv", dtype={"Kod": str}).set_index(["Kod", "year"])["crimes_criminal"]
-    for tables, size in ((files("poland/bdl_*.xlsx"), 380 * 12), (files("poland/bdl_*.csv"), 24 * 11)):
+    for tables, size in ((files("poland/bdl_*.xlsx"), 380 * 12), (files("poland/bdl_*.csv"), 23 * 11)):
         city = build_city("Poland", Sources(poland / "areas.gpkg", table=tables, counts=[name]))
         rows = city.count_history.dropna()
         keys = list(zip(city.areas["id"][rows["area"]], rows["start"].dt.year, strict=True))

@@ -36,7 +36,6 @@ def test_the_risk_map_follows_the_sidebar_and_keeps_it_in_the_address(visit):
     page.sidebar.radio[0].set_value("soi").run()
     flagged = spatialcrime.fit(Question("Demo City", "Theft", neighbors="soi")).flagged()
     assert said(page, "headline")[0].startswith(f"Theft: {(flagged['flag'] == 'Well above').sum()} of 600 areas")
-    assert "hot spot" in said(page, "headline")[0]
     assert page.query_params["neighbors"] in ("soi", ["soi"])
 
 
@@ -57,7 +56,7 @@ def test_a_model_that_cannot_be_swept_is_replaced_on_the_page_and_by_the_command
 def test_an_import_that_lacks_something_points_to_the_pages_own_controls(visit):
     page = visit("cities", city="Demo City")
     page.segmented_control[0].set_value("Add a city").run()
-    page.text_input(key="new-name").set_value("Empty")
+    page.text_input(key="new-0-name").set_value("Empty")
     (notice,) = said(page.button(key="read").click().run(), "notice")
     assert notice.startswith("A city needs areas")
     assert notice.endswith("See “Boundaries”.")

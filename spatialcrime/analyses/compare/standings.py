@@ -123,6 +123,9 @@ class Standings:
             table if ranked else table.dropna(axis=1, how="all").drop(columns=["Counts", "Standing"], errors="ignore")
         )
 
+    def for_download(self) -> pd.DataFrame:
+        return pd.concat([self.shown(ranked=True), self.shown(ranked=False)])
+
     def leaders(self) -> pd.DataFrame:
         """The tied models and the next few. Those far behind would flatten the chart's scale."""
         gaps, tied = (self.ranking.gaps, self.ranking.tied) if self.ranking else ({}, [])

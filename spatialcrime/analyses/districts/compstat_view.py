@@ -14,12 +14,12 @@ from spatialcrime.analyses.districts.compstat import (
     count_compstat,
 )
 from spatialcrime.analyses.recent.counting import BEFORE, FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE
-from spatialcrime.analyses.recent.view import VERDICTS, has_areas, lead_order, totals
+from spatialcrime.analyses.recent.view import FEWEST_FOR_PERCENT, VERDICTS, has_areas, lead_order, totals
 from spatialcrime.city.districts.layers import name_layer
 from spatialcrime.privacy.counts import BAND_WIDTH
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
-from spatialcrime.text import DASH, day, joined, listed, signed
+from spatialcrime.text import DASH, day, joined, listed, percent_change
 from spatialcrime.views import sentences
 from spatialcrime.views.tables import count_column
 from spatialcrime.views.view import Content, Table
@@ -27,7 +27,8 @@ from spatialcrime.views.view import Content, Table
 AGAINST = {LAST_YEAR: "A year earlier", BEFORE: "The period before"}
 ABOUT = (
     "YTD is the year to date. * marks a change beyond the swings that this record usually shows; a district must also "
-    "have moved more than the city. Late reports can make the last few days low."
+    f"have moved more than the city. No percentage is given on a count under {FEWEST_FOR_PERCENT}. Late reports can "
+    "make the last few days low."
 )
 _WINDOWS = {WEEK: "7 days", FOUR_WEEKS: "28 days", YEAR_TO_DATE: "YTD"}
 
@@ -71,8 +72,8 @@ def _wide(rows: pd.DataFrame, key: str | list[str]) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     then = "last year" if (rows["against"] == LAST_YEAR).all() else "before"
     for window, own in rows.set_index(key).groupby("window", sort=False):
-        name, earlier = _WINDOWS[str(window)], own[["earlier_upper", "earlier_lower"]].replace(0, np.nan)
-        changes = 100 * (own[["now_lower", "now_upper"]].to_numpy() / earlier.to_numpy() - 1)
+        name, earlier = _WINDOWS[str(window)], own[["earlier_upper", "earlier_lower"]]
+        changes = own[["now_lower", "now_upper"]].to_numpy() / earlier.where(earlier >= FEWEST_FOR_PERCENT).to_numpy()
         columns |= {
             name: count_column(own, "now"),
             f"{name}, {then}": count_column(own, "earlier"),
@@ -83,7 +84,7 @@ def _wide(rows: pd.DataFrame, key: str | list[str]) -> pd.DataFrame:
 
 
 def _percents(limits: np.ndarray) -> str:
-    return DASH if np.isnan(limits).any() else " to ".join(dict.fromkeys(f"{signed(limit)}%" for limit in limits))
+    return DASH if np.isnan(limits).any() else " to ".join(dict.fromkeys(map(percent_change, limits)))
 
 
 def headline(sheet: CompStat, against: str) -> str:

@@ -103,11 +103,13 @@ def weekly_profiles(movement: Movement, area: int | None) -> list[go.Figure]:
     """The week of one area, or of all the modeled ones. Each series has a chart, since their scales are far apart."""
     rows = movement.areas["modeled"].to_numpy() if area is None else [area]
     across = {"tickvals": list(range(12, HOURS, 24)), "ticktext": [day[:3] for day in DAYS], "showgrid": False}
-    down = {"rangemode": "tozero", "tickformat": "~s", "nticks": 3, "automargin": False}
     tip = {"text": HOUR_NAMES, "hovertemplate": "%{text}: %{y:,.0f}<extra></extra>", "mode": "lines", "fill": "tozeroy"}
     charts = []
     for kind, color in {CRIME: MORE, CHECK_INS: "#2b8c6e", PASSING: INK}.items():
         totals = _table(movement, kind)[rows].sum(axis=0).round(1)
+        # The short form of 20,000 is 20k, but that of 0.5 would be 500m.
+        ticks = "~s" if totals.max() >= 1000 else "~r"
+        down = {"rangemode": "tozero", "tickformat": ticks, "nticks": 3, "automargin": False}
         week = go.Scatter(
             x=list(range(HOURS)), y=totals, line={"color": color, "width": 1.4}, name=_TITLES[kind], **tip
         )

@@ -27,11 +27,13 @@ def flow_map(
 ) -> Content:
     movement, area = run.need(route_year(question, Setup(**setup))), run.city.row_of(area_id)
     totals = flow_maps.area_totals(movement)
+    about = _about(movement, flow_maps.busiest(movement, flow, hour))
     return replace(
-        _about(movement, flow_maps.busiest(movement, flow, hour)),
+        about,
+        source=about.source if hour == flow_maps.WHOLE_WEEK else f"{about.source} · mapped for {hour}",
         maps=lambda: {"": flow_maps.flow_map(movement, flow, hour, network, area)},
         charts=lambda: flow_maps.weekly_profiles(movement, area),
-        tables={"areas": Table("Flows by area", totals, flow_maps.DECIMALS, printed=False, by_area=True)},
+        tables={"areas": Table("Flows by area, whole week", totals, flow_maps.DECIMALS, printed=False, by_area=True)},
         methods=[flow_maps.DEFINITIONS.replace("**", "")],
     )
 
@@ -67,10 +69,11 @@ def prediction(
         forecast_wording.robustness_table(found, movement.setup),
     )
     most, decimals = ranked.drop(columns="ID").head(forecast_wording.MOST_PRINTED), forecast_wording.DECIMALS
-    about = _about(movement, forecast_wording.verdict(found))
+    about, when = _about(movement, forecast_wording.verdict(found)), f"{test_year}: {day}, {shift}"
     return replace(
         about,
-        source=f"{about.source} · tested on {test_year}",
+        provenance=f"{about.provenance} · predicted for {when}",
+        source=f"{about.source} · predicted for {when}",
         warnings=[*about.warnings, *([] if tuned else [UNTUNED])],
         maps=lambda: {"": forecast_wording.shift_map(found, day, shift)},
         tables={

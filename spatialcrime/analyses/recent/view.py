@@ -18,13 +18,15 @@ from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import count_columns
 from spatialcrime.runner import Runner
-from spatialcrime.text import DASH, day, joined, period, plural, signed
+from spatialcrime.text import DASH, day, joined, percent_change, period, plural, signed
 from spatialcrime.views import sentences
 from spatialcrime.views.layers import CONTRASTS, Layer, classed
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.tables import TOP_AREAS, count_column, count_text
 from spatialcrime.views.view import Content, Table
 
+# From one incident to three is not worth calling +200%.
+FEWEST_FOR_PERCENT = 10
 FLAGS = {1: "Rose", -1: "Fell", 0: ""}
 VERDICTS: dict[int | None, str] = {1: "a rise beyond chance", -1: "a fall beyond chance", 0: "which could be chance"}
 ABOUT = (
@@ -202,8 +204,8 @@ def _gaps(change: Comparison) -> pd.Series:
 
 
 def _percent(change: Comparison) -> str:
-    earlier = change.earlier and change.earlier.whole_city
-    return f"{signed(100 * (change.now.whole_city / earlier - 1))}%" if earlier else DASH
+    earlier = change.earlier.whole_city if change.earlier else 0
+    return percent_change(change.now.whole_city / earlier) if earlier >= FEWEST_FOR_PERCENT else DASH
 
 
 def change(run: Runner, question: Question, comparison: str = "") -> Content:

@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from spatialcrime.analyses.spots import wording
-from spatialcrime.analyses.spots.classes import Spots, find_spots
-from spatialcrime.analyses.spots.wording import ABOUT_SPOTS
+from spatialcrime.analyses.spots.classes import find_spots
+from spatialcrime.analyses.spots.views import spot_map
+from spatialcrime.analyses.spots.wording import spot_overlays
 from spatialcrime.engine.fit import FAST
 from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.question.question import Question
 from spatialcrime.results.result import USUAL_BAR, Bar, Result
 from spatialcrime.runner import Runner
+from spatialcrime.text import period
 from spatialcrime.views import estimates, layers, sentences, tables, ties, tiles
 from spatialcrime.views.maps import paint_state
 from spatialcrime.views.view import Content, Table
@@ -32,13 +33,9 @@ def risk(
     result, bar, area = answer.result, Bar(ratio, certainty), run.city.row_of(area_id)
     areas, baseline_areas = answer.flagged(bar), baseline.flagged(bar)
 
-    headline = sentences.headline(result, areas)
     marks = layers.well_overlays(result, areas) if overlay == WELL else {}
     if overlay == SPOTS:
-        headline, request = sentences.headline(result, areas, brief=True), find_spots(question)
-        if isinstance(spots := run.gather([request]).get(request), Spots):
-            marks = wording.spot_overlays(spots, classes := spots.flagged(), dated=True)
-            headline += f" {wording.overlay_sentence(classes)}"
+        marks = spot_overlays(run.need(find_spots(question)).flagged())
     lines = ties.NO_LINES
     if with_ties or area is not None:
         lines = ties.lines(result, ties.of_city(run.city, result.neighbors.segment), area)
@@ -47,8 +44,8 @@ def risk(
     figures, model = tiles.overview(areas), estimates.model_figures(result)
     if not is_border:
         figures = tiles.against_border(result, baseline.result, answer.gain_over(baseline), changed)
-    return Content(
-        headline=headline,
+    content = Content(
+        headline=sentences.headline(result, areas),
         provenance=sentences.provenance(result),
         source=sentences.full_provenance(result),
         warnings=sentences.warnings(result),
@@ -64,7 +61,22 @@ def risk(
             "model": Table("Model figures", model, dict.fromkeys(model, 3), printed=False),
         },
         footnotes=sentences.footnotes(result, areas, bar),
-        methods=[*_method(result, bar), *([ABOUT_SPOTS] if overlay == SPOTS else [])],
+        methods=_method(result, bar),
+    )
+    return _about_spots(content, result, spot_map(run.using(FAST), question)) if overlay == SPOTS else content
+
+
+def _about_spots(colors: Content, result: Result, spots: Content) -> Content:
+    """The words describe what is marked. Only the colors are the risk model's."""
+    return replace(
+        spots,
+        source=f"{spots.source} · colors: {colors.source}",
+        warnings=list(dict.fromkeys([*spots.warnings, *colors.warnings])),
+        findings=colors.findings,
+        maps=colors.maps,
+        tables={**colors.tables, "highest": spots.tables["watch"]},
+        footnotes=[f"The colors are for {period(result.spans)}.", *spots.footnotes],
+        methods=[*spots.methods, colors.methods[0]],
     )
 
 

@@ -31,9 +31,7 @@ def spot_map(run: Runner, question: Question, against: str = CITY, area_id: str 
         warnings=wording.warnings(found),
         findings=[f"{row['label']}: {wording.of_area(found, row, against)[1]}" for row in picked],
         tiles=wording.figures(found, areas),
-        maps=lambda: {
-            "": paint_state(wording.class_layer(found, areas), wording.spot_overlays(found, areas), selected=area)
-        },
+        maps=lambda: {"": paint_state(wording.class_layer(found, areas), wording.spot_overlays(areas), selected=area)},
         tables={
             "watch": Table(f"Top {TOP_AREAS} areas to watch", top, {"Relative risk": 1}),
             "areas": Table("Spots by area", wording.ranked(found, areas), printed=False, by_area=True),

@@ -19,7 +19,17 @@ from spatialcrime.analyses.spots.classes import (
 from spatialcrime.analyses.spots.fitting import SEASONED_YEARS
 from spatialcrime.engine.diagnostics import AGREEING_FITTED
 from spatialcrime.results.result import RATED
-from spatialcrime.text import amount, chance, joined, listed, percent, period, plural, signed, times
+from spatialcrime.text import (
+    amount_range,
+    chance,
+    joined,
+    listed,
+    percent,
+    percent_change,
+    period,
+    plural,
+    times,
+)
 from spatialcrime.views import estimates, sentences
 from spatialcrime.views.layers import CONTRASTS, NO_VALUE, Layer, classed, ranges, risk_layer
 from spatialcrime.views.tables import TOP_AREAS, range_text
@@ -130,7 +140,7 @@ def of_area(spots: Spots, area: pd.Series, against: str) -> tuple[list[Tile], st
         (
             "Relative risk",
             times(area["relative_risk"]),
-            f"{amount(area['risk_lower'])} to {amount(area['risk_upper'])}",
+            amount_range(area["risk_lower"], area["risk_upper"]),
         ),
         _trend_tile(_growth_title(spots, against), *area[["growth", "growth_lower", "growth_upper"]]),
     ]
@@ -215,9 +225,8 @@ def class_layer(spots: Spots, areas: pd.DataFrame) -> Layer:
     return Layer("Level and trend", [*COLORS.values(), NO_VALUE][: len(labels)], labels, classes, captions)
 
 
-def spot_overlays(spots: Spots, areas: pd.DataFrame, dated: bool = False) -> dict[str, pd.Series]:
-    years = "–".join(dict.fromkeys(str(year) for year in spots.periods.index.year[[0, -1]]))
-    return {flag + (f" ({years})" if dated else ""): areas["flag"] == flag for flag in (HOT, COLD)}
+def spot_overlays(areas: pd.DataFrame) -> dict[str, pd.Series]:
+    return {flag: areas["flag"] == flag for flag in (HOT, COLD)}
 
 
 def risk_map(spots: Spots, areas: pd.DataFrame, label: str | None) -> tuple[Layer, dict[str, pd.Series]]:
@@ -235,14 +244,7 @@ def growth_map(spots: Spots, areas: pd.DataFrame, against: str) -> tuple[Layer, 
     captions = _trend_captions(spots, areas)
     title = f"Growth a {spots.step}" + (", against the city" if against == CITY else "")
     marks = dict(zip(("Clearly rising", "Clearly falling"), sides(areas["chance_rising"]), strict=True))
-    return classed(title, areas["growth"], breaks, CONTRASTS, ranges(breaks, _growth), captions), marks
-
-
-def overlay_sentence(areas: pd.DataFrame) -> str:
-    hot = int((areas["flag"] == HOT).sum())
-    if not hot:
-        return "No area is a hot spot, high and gaining on the city."
-    return f"Hatched: {plural(hot, 'hot spot')}, high and gaining on the city."
+    return classed(title, areas["growth"], breaks, CONTRASTS, ranges(breaks, percent_change), captions), marks
 
 
 def group_rates(spots: Spots, areas: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -261,22 +263,18 @@ def _trend_captions(spots: Spots, areas: pd.DataFrame) -> list[str]:
 
 
 def _trend(ratio: float, lower: float, upper: float) -> str:
-    return _UNCLEAR if lower <= 1 <= upper else f"{_growth(ratio)} ({_range(lower, upper)})"
+    return _UNCLEAR if lower <= 1 <= upper else f"{percent_change(ratio)} ({_range(lower, upper)})"
 
 
 def _trend_tile(title: str, ratio: float, lower: float, upper: float) -> Tile:
     if lower <= 1 <= upper:
         return title, _UNCLEAR, "could be up or down"
-    return title, _growth(ratio), _range(lower, upper)
+    return title, percent_change(ratio), _range(lower, upper)
 
 
 def _range(lower: float, upper: float) -> str:
-    return f"{_growth(lower)} to {_growth(upper)}"
+    return f"{percent_change(lower)} to {percent_change(upper)}"
 
 
 def _growth_title(spots: Spots, against: str) -> str:
     return f"Growth a {spots.step}" + (" vs. city" if against == CITY else "")
-
-
-def _growth(ratio: float) -> str:
-    return f"{signed(100 * (ratio - 1))}%"

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from pptx import Presentation
 from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches, Pt
 
 from spatialcrime.briefing.drawing.canvas import GRAY, INK
@@ -71,7 +74,7 @@ class Deck:
 
     def __init__(self, title: str) -> None:
         self.file: Any = Presentation()
-        self.file.slide_width, self.file.slide_height = Inches(WIDTH), Inches(HEIGHT)
+        _widen(self.file)
         properties = self.file.core_properties
         properties.title, properties.last_modified_by, properties.comments = title[:255], "", ""
 
@@ -125,8 +128,27 @@ class Deck:
                     _shade(cell.fill, "#f6f8fa" if number else "#e3e9f1")
 
     def content(self) -> bytes:
+        _list_notes_master(self.file)
         self.file.save(file := io.BytesIO())
         return file.getvalue()
+
+
+def _widen(file: Any) -> None:
+    """The library's template is 4:3, and says so."""
+    stretch = Inches(WIDTH) / file.slide_width
+    file.slide_width, file.slide_height = Inches(WIDTH), Inches(HEIGHT)
+    # PowerPoint's own 16:9 has no named type either.
+    del file.element.sldSz.attrib["type"]
+    for part in (file.slide_master, *file.slide_layouts):
+        for frame in part.element.xpath(".//p:sp/p:spPr/a:xfrm"):
+            frame.x, frame.cx = round(frame.x * stretch), round(frame.cx * stretch)
+
+
+def _list_notes_master(file: Any) -> None:
+    """The library adds a notes master without listing it, as the format requires."""
+    relation = file.part.relate_to(file.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
+    listing = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{relation}"/></p:notesMasterIdLst>'
+    file.element.sldMasterIdLst.addnext(parse_xml(listing))
 
 
 def _fill(frame: Any, lines: Sequence[Line], margin: float = 0) -> None:

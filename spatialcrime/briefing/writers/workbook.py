@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from xlsxwriter import Workbook
 
 from spatialcrime.briefing.handout import Handout
+from spatialcrime.views.spreadsheet import for_spreadsheet
 from spatialcrime.views.view import Table
 
 _FIRST_ROW = 4
@@ -22,6 +24,7 @@ def write(handout: Handout) -> bytes:
         for number, view in enumerate(handout.views, 1):
             for place, table in enumerate(table for table in view.tables.values() if len(table.frame)):
                 name = re.sub(r"[^\w ,.%-]", "", f"{number}.{place + 1} {table.name}")[:31].strip()
+                table = replace(table, frame=for_spreadsheet(table.frame, view.boundaries.id_by_label))
                 _sheet(book, name, table, f"{view.title}: {table.name}", [view.headline, view.dated_source])
     return file.getvalue()
 

@@ -121,7 +121,7 @@ def kept(name: str, write: Callable[[Path], None]) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(path.parent) as folder:
             write(made := Path(folder, name))
-            patiently(os.replace, made, path)
+            patiently(Path.replace, made, path)
     trim(path.parent, KEPT_BYTES, path)
     return path
 

@@ -8,7 +8,7 @@ from spatialcrime.city import checks
 from spatialcrime.city.city import City
 from spatialcrime.ui.widgets import exports, text
 from spatialcrime.views.city import data_check, summary
-from spatialcrime.views.tables import to_csv
+from spatialcrime.views.spreadsheet import to_csv
 
 
 def show(city: City, exclude: Callable[[list[str]], None] | None) -> None:

@@ -12,29 +12,33 @@ from spatialcrime.city import catalog
 from spatialcrime.city.city import City
 from spatialcrime.importing.archive import file_name, write_archive
 from spatialcrime.importing.downloads.web import StatusCallback
-from spatialcrime.text import joined
+from spatialcrime.ui.city_forms import removal
 from spatialcrime.ui.question import sidebar
 from spatialcrime.ui.widgets import exports, text
 from spatialcrime.views.city import sensitive
 
-VIEW, REVIEW, CHECK = "cities-view", "cities-review", "Data check"
-_MESSAGE = "cities-message"
+VIEW, CHECK = "cities-view", "Data check"
 _TO_TOP = """<script>document.querySelector('[data-testid="stMain"]').scrollTo(0, 0)</script>"""
 
 
-def save(city: City, message: str, show_check: bool = False) -> None:
-    """Stores the city, makes it the chosen one, and starts the page over."""
+def form_key(form: str) -> str:
+    """What the form's controls are named after."""
+    return f"{form}-{st.session_state.get(f'saves-{form}', 0)}"
+
+
+def save(city: City, message: str, show_check: bool = False, form: str = "") -> None:
+    """Stores the city, makes it the chosen one, and starts the page over, with that `form` blank again."""
     with st.spinner("Storing the city"):
         sidebar.switch_to(catalog.save_city(city).name)
-    st.session_state[_MESSAGE] = (message, show_check)
-    st.session_state.pop(REVIEW, None)
+    st.session_state[removal.MESSAGE] = (message, show_check)
+    st.session_state[f"saves-{form}"] = st.session_state.get(f"saves-{form}", 0) + 1
     st.rerun()
 
 
 def show_outcome() -> None:
     """Shows what the last action did. It may change the view, so it comes before that control."""
     with st.container():
-        if outcome := st.session_state.pop(_MESSAGE, None):
+        if outcome := st.session_state.pop(removal.MESSAGE, None):
             text.paragraph(outcome[0], "success")
             st.html(_TO_TOP, unsafe_allow_javascript=True)
             st.session_state.update({VIEW: CHECK} if outcome[1] else {})
@@ -70,23 +74,9 @@ def export_and_remove(city: City, editable: bool) -> None:
     st.caption("Either one is opened under Add a city, and needs no internet.")
     if editable:
         st.subheader("Remove", anchor=False)
-        if st.button("Remove this city", icon=":material/delete:", help="You are asked to confirm first."):
-            _confirm_removal(city.name)
+        removal.offer(city.name)
 
 
 def _archive(city: City, is_backup: bool) -> bytes:
     write_archive(city, file := io.BytesIO(), is_backup)
     return file.getvalue()
-
-
-@st.dialog("Remove this city?")
-def _confirm_removal(name: str) -> None:
-    text.paragraph(f"{name} will be deleted, with {joined(catalog.contents(name))}. Only a full backup can undo that.")
-    with st.container(horizontal=True):
-        if st.button("Remove it", type="primary"):
-            catalog.remove_city(name)
-            sidebar.switch_to(catalog.city_names()[0])
-            st.session_state[_MESSAGE] = (f"Removed {name}.", True)
-            st.rerun()
-        if st.button("Keep it"):
-            st.rerun()

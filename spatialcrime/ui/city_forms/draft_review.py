@@ -27,6 +27,7 @@ from spatialcrime.views.city import data_check, sensitive, summary
 Drafting = Callable[[Sources, StatusCallback], Draft]
 # With this share of rows repeating a report number, offenses and reports give different totals.
 SHARED_NUMBERS = 0.002
+NEW = "new"
 _QUESTIONS = {
     "date_order": "Which comes first in these dates?",
     "date": "Which column is the date?",
@@ -34,6 +35,7 @@ _QUESTIONS = {
     "id": "Which column identifies an area?",
     "report": "Which column is the report number?",
     "crs": "Which coordinate system are they in?",
+    "census": "Which place do you mean?",
 }
 _TYPED = {
     "type_name": ("Shooting", "For a file without a column of crime types."),
@@ -60,6 +62,7 @@ class _Review:
     outcome: Draft | SpatialCrimeError | None = None
     due: bool = False
     reading_id: str = ""
+    base: str = ""
 
     def answer(self, **answers: Any) -> None:
         self.answers, self.due = self.answers | answers, True
@@ -78,12 +81,19 @@ def plain_file_name(uploaded: str) -> str:
     return f"_{name}" if re.match(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", name) else name
 
 
-def show(form: str, name: str, options: dict[str, Any], drafting: Drafting, ready: Draft | None = None) -> None:
-    """A draft that is `ready` is shown without reading anything."""
-    subject = (form, name, repr(options))
-    review: _Review | None = st.session_state.get(city_actions.REVIEW)
+def show(
+    form: str, name: str, options: dict[str, Any], drafting: Drafting, ready: Draft | None = None, base: str = ""
+) -> None:
+    """A draft that is `ready` is shown without reading anything. `base` is the fingerprint of the city to update."""
+    subject, reviews = (city_actions.form_key(form), name, repr(options)), st.session_state.setdefault("reviews", {})
+    review: _Review | None = reviews.get(form == NEW)
     if review is None or review.subject != subject:
-        review = st.session_state[city_actions.REVIEW] = _Review(subject)
+        review = reviews[form == NEW] = _Review(subject)
+    with st.container():
+        if review.outcome and review.base != base and not ready:
+            review.due = True
+            text.notices([f"{name} was changed meanwhile, so the update was worked out again. Check it, and save it."])
+    review.base = base
     if ready:
         review.outcome, review.reading_id = ready, uuid4().hex
     tip = "Shows what was found, for you to check. Nothing is stored yet."
@@ -93,7 +103,7 @@ def show(form: str, name: str, options: dict[str, Any], drafting: Drafting, read
             review.due, review.outcome, review.reading_id = False, None, uuid4().hex
             review.outcome = _read(options | review.answers, drafting)
     if isinstance(review.outcome, Draft):
-        _confirm(review, review.outcome, is_new=form == "new")
+        _confirm(review, review.outcome, form)
     elif review.outcome:
         _ask(review, review.outcome)
     # Last, since the page has to be long enough to scroll that far.
@@ -154,8 +164,8 @@ def _typed_answers(review: _Review, expanded: bool = False) -> None:
             st.rerun()
 
 
-def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
-    city = draft.city
+def _confirm(review: _Review, draft: Draft, form: str) -> None:
+    city, is_new = draft.city, form == NEW
     text.paragraph(summary.tally_sentence(city), "verdict")
     text.paragraph(f"{draft.changes} {summary.reach(city)}".strip())
     _deletions(review, draft)
@@ -178,10 +188,11 @@ def _confirm(review: _Review, draft: Draft, is_new: bool) -> None:
             )
             city = replace(city, mapping=city.mapping | {CHECKED: True})
         label = "Replace it" if replaces else "Save the city" if is_new else "Save the update"
-        if st.button(label, type="primary", disabled=not is_checked):
+        # A click on an earlier reading's button does not save this one.
+        if st.button(label, f"save-{review.reading_id}", type="primary", disabled=not is_checked):
             with text.plain_errors():
                 reach = summary.reach(city) or "Open the Risk map to see it."
-                city_actions.save(city, f"Stored {city.name}. {draft.changes} {reach}", show_check=True)
+                city_actions.save(city, f"Stored {city.name}. {draft.changes} {reach}", show_check=True, form=form)
     _typed_answers(review)
     if city.crime_types:
         sensitive_review.show(draft, review.reading_id, review.answers, review.answer)

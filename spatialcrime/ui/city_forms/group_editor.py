@@ -7,9 +7,9 @@ import streamlit as st
 from spatialcrime.city import groups
 from spatialcrime.city.choices import city_totals
 from spatialcrime.city.city import ALSO, ONLY, City, Group
+from spatialcrime.ui.address import control_key
 from spatialcrime.ui.city_forms import city_actions, sensitive_review
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.controls import control_key
 from spatialcrime.views.city import sensitive, summary
 
 _FLAGGED = {
@@ -69,6 +69,8 @@ def _group_form(city: City) -> None:
         flagged = st.radio("Flagged incidents", list(_FLAGGED), position, _FLAGGED.__getitem__, key("flagged"), tip)
     with st.container(horizontal=True):
         if st.button("Save the group", type="primary", help="For everyone who uses this city."):
+            if not editing:
+                groups.check_unused(city, name)
             city_actions.save(
                 groups.with_group(city, name, Group(tuple(types), tuple(kinds), flagged)), f"Saved {name}."
             )

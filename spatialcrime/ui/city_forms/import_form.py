@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from spatialcrime.city.city import City
 from spatialcrime.city.records import DELETED, has_deleted
@@ -11,13 +12,15 @@ from spatialcrime.importing.archive import SUFFIX
 from spatialcrime.importing.cities import draft_changes, draft_import
 from spatialcrime.importing.downloads import geography
 from spatialcrime.importing.downloads.recipes import recipes
+from spatialcrime.importing.incidents.adding import Draft
 from spatialcrime.importing.sources import Sources
 from spatialcrime.ui.city_forms import city_actions, draft_review
+from spatialcrime.ui.city_forms.draft_review import NEW
 from spatialcrime.ui.city_forms.labels import LABELS, MORE_FILES, TRIPS
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.controls import control_key
 
-_TABLES, _SHAPES = ["csv", "gz", "zip", "txt", "tsv", "xlsx", "parquet"], ["geojson", "json", "zip", "gpkg", "kml"]
+_SHAPES = ["geojson", "json", "zip", "gpkg", "kml"]
+_TABLES = ["csv", "gz", "zip", "txt", "tsv", "xlsx", "parquet", "geojson", "gpkg"]
 _FILE, _CENSUS, _GRID, _PORTAL = "A file", "The Census", "A hexagon grid", "A police portal"
 _EXTRAS = {
     "table": "A row per area, or per area and period: population, income, or counts of crime.",
@@ -31,25 +34,47 @@ _TRIP_COLUMNS = {
 }
 
 
-def add() -> None:
+def add(is_shown: bool) -> None:
+    form = city_actions.form_key(NEW)
+    with _kept(NEW, is_shown):
+        name, options = _new_city(form)
+    if is_shown:
+        draft_review.show(NEW, name, options, lambda sources, report: draft_import(name, sources, report))
+
+
+def _kept(form: str, is_shown: bool) -> DeltaGenerator:
+    """Under the page's other views a form is only hidden, since Streamlit drops uploads that are not drawn."""
+    return st.container(key=f"{'shown' if is_shown else 'hidden'}-form-{form}")
+
+
+def _new_city(form: str) -> tuple[str, dict[str, Any]]:
     _ready_made()
     st.subheader("Your own city", anchor=False)
     tip = "As it will appear in the sidebar and on handouts."
-    name = st.columns(2, gap="large")[0].text_input("Name", placeholder="Springfield", key="new-name", help=tip)
+    name = st.columns(2, gap="large")[0].text_input("Name", placeholder="Springfield", key=f"{form}-name", help=tip)
     areas_column, incidents_column = st.columns(2, gap="large")
     with areas_column, st.container(border=True):
-        options = _areas()
+        options = _areas(form)
     with incidents_column, st.container(border=True):
-        options |= _incidents("new")
-    options |= _extras("new") | _trips("new")
+        options |= _incidents(form)
+    options |= _extras(form) | _trips(form)
     with st.expander("Or a full backup, or a copy for sharing"):
         tip = "A file from this page’s Export or remove view. The fields above are then ignored, but for the name."
-        archive = st.file_uploader("Exported city", [SUFFIX], key="new-archive", help=tip)
-    options = {"archive": archive} if archive else options
-    draft_review.show("new", name, options, lambda sources, report: draft_import(name, sources, report))
+        archive = st.file_uploader("Exported city", [SUFFIX], key=f"{form}-archive", help=tip)
+    return name, {"archive": archive} if archive else options
 
 
-def update(city: City) -> None:
+def update(city: City, is_shown: bool) -> None:
+    name = f"update-{city.name}"
+    with _kept("update", is_shown):
+        fetched, options = _fetched(city), _newer_files(city_actions.form_key(name))
+    if is_shown:
+        draft_review.show(name, city.name, options, partial(draft_changes, city), fetched, city.fingerprint)
+        if has_deleted(city.tally):
+            _restoring(city)
+
+
+def _fetched(city: City) -> Draft | None:
     tip, fetched = "Downloads them from the city’s portal, and stores them at once unless any would be taken out.", None
     if "portal" in city.mapping and st.button(
         "Fetch the latest incidents", help=tip, type="primary", icon=":material/sync:"
@@ -58,17 +83,17 @@ def update(city: City) -> None:
             fetched = draft_changes(city, Sources(), report)
         if fetched.deleted is None:
             city_actions.save(fetched.city, f"{city.name} is up to date. {fetched.changes}", show_check=True)
+    return fetched
+
+
+def _newer_files(form: str) -> dict[str, Any]:
     st.caption("Columns are read as last time. Records that are already here are replaced, not doubled.")
-    form = control_key(city, "update")
     incidents_column, census_column = st.columns(2, gap="large")
     with incidents_column, st.container(border=True):
         options = _incidents(form)
     with census_column, st.container(border=True):
         options |= _census(form, "Add Census measures and commuting", with_level=False)
-    options |= _extras(form) | _trips(form)
-    draft_review.show(form, city.name, options, partial(draft_changes, city), fetched)
-    if has_deleted(city.tally):
-        _restoring(city)
+    return options | _extras(form) | _trips(form)
 
 
 def _restoring(city: City) -> None:
@@ -99,22 +124,22 @@ def _ready_made() -> None:
             city_actions.save(city, f"Added {name}.", show_check=True)
 
 
-def _areas() -> dict[str, Any]:
+def _areas(form: str) -> dict[str, Any]:
     tip = "The small areas that crime is counted in. The Census needs the internet; a grid needs only the incidents."
-    source = st.radio("Areas come from", [_FILE, _CENSUS, _GRID], horizontal=True, key="new-areas", help=tip)
+    source = st.radio("Areas come from", [_FILE, _CENSUS, _GRID], horizontal=True, key=f"{form}-areas", help=tip)
     if source == _CENSUS:
-        return _census("new", "US place or county", with_level=True)
+        return _census(form, "US place or county", with_level=True)
     options: dict[str, Any]
     if source == _FILE:
         tip = "Census areas or your own beats: GeoJSON, a zipped shapefile, GeoPackage or KML."
-        options = {"areas": st.file_uploader(LABELS["areas"], _SHAPES, help=tip, key="new-boundaries")}
+        options = {"areas": st.file_uploader(LABELS["areas"], _SHAPES, help=tip, key=f"{form}-boundaries")}
     else:
         tip = "For when there are no boundaries. The grid covers wherever the incidents are."
         options = {
             "hexagons": st.number_input("Width, in meters", 50, 100_000, None, 50, placeholder="Automatic", help=tip)
             or 0
         }
-    return options | _census("new-extra", "Add Census measures and commuting (optional)", with_level=False)
+    return options | _census(f"{form}-extra", "Add Census measures and commuting (optional)", with_level=False)
 
 
 def _census(form: str, label: str, with_level: bool) -> dict[str, Any]:

@@ -52,6 +52,12 @@ class Batch:
         if self.missing and not (self.job and self.job.running):
             self.job = Job(visitor.identity(), self.city, self.missing, self.heavy)
 
+    def try_again(self) -> None:
+        for request in self.requests:
+            cache.forget(self.city, request)
+        self.outcomes = {}
+        self.start()
+
     def show_progress(self, doing: str) -> None:
         """Takes up one place in the page whether or not there is anything to show."""
         with st.container(key=f"progress-{self.name}"):

@@ -60,6 +60,11 @@ def remember(city: City, request: Hashable, outcome: Any) -> Any:
         return _outcomes.setdefault((city.fingerprint, request), outcome)
 
 
+def forget(city: City, request: Hashable) -> None:
+    with _lock:
+        _outcomes.pop((city.fingerprint, request), None)
+
+
 def city(name: str) -> City:
     with st.spinner("Opening the city"):
         return open_city(name)

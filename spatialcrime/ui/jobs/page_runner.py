@@ -1,7 +1,7 @@
 """The runner of a page. What it needs is done at once, with a bar and Cancel; the rest is left to the background."""
 
 import time
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import streamlit as st
@@ -9,9 +9,9 @@ import streamlit as st
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.city.city import City
 from spatialcrime.engine.fit import FAST, Progress
-from spatialcrime.errors import FitError
+from spatialcrime.errors import FitError, SpatialCrimeError
 from spatialcrime.question.question import Question
-from spatialcrime.runner import Outcome, Request, Runner, required
+from spatialcrime.runner import Outcome, Request, Runner
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.batch import Batch
 from spatialcrime.ui.jobs.job import Job
@@ -19,7 +19,7 @@ from spatialcrime.ui.server import visitor
 from spatialcrime.views.view import Recipe, View
 
 QUIET_SECONDS, SECONDS_BETWEEN_UPDATES = 0.7, 0.15
-_PLACE, _CANCELED, _LATEST = "progress-place", "canceled-request", "latest-deferred"
+_PLACE, _CANCELED = "progress-place", "canceled-request"
 
 
 def reserve_place() -> None:
@@ -37,7 +37,6 @@ class PageRunner(Runner):
     def __init__(self, city: City, engine: str = FAST, waits: bool = False) -> None:
         super().__init__(city, engine)
         self._waits = waits
-        self._deferred: list[Request[Any]] = []
 
     def view(self, kind: str, question: Question, **options: Any) -> View:
         return make_view(self, Recipe(kind, question, options, self.engine))
@@ -61,25 +60,10 @@ class PageRunner(Runner):
         batch = self.in_background(f"{request.title}-{request.engine}", [request], not button, bool(button))
         if batch.missing and batch.job is None:
             st.button(button, on_click=batch.start)
+        elif button and isinstance(batch.outcomes.get(request), SpatialCrimeError):
+            st.button("Try again", key=f"again-{batch.name}", on_click=batch.try_again)
         batch.show_progress(request.title)
         return None if batch.missing else self.need(request)
-
-    def defer(self, request: Request[Any], subject: Hashable) -> None:
-        """Leaves it to `catch_up`. Meanwhile the last outcome on the same `subject` stands in, so no map flashes."""
-        subject = self.city.fingerprint, subject
-        if (outcome := cache.recall(self.city, request)) is None:
-            self._deferred.append(request)
-        else:
-            st.session_state[_LATEST] = {subject: outcome}
-        if subject in (latest := st.session_state.get(_LATEST, {})):
-            self.outcomes[request] = latest[subject]
-
-    def catch_up(self, request: Request[Any]) -> None:
-        """Does a deferred request once the page is drawn, and draws the page again with it. Raises its error."""
-        outcome = self._work_out(request)
-        if request in self._deferred and cache.recall(self.city, request) is not None:
-            st.rerun()
-        required(outcome)
 
     def _work_out[Product](self, request: Request[Product]) -> Outcome[Product]:
         if (outcome := cache.recall(self.city, request)) is not None:
@@ -95,9 +79,6 @@ class PageRunner(Runner):
     def _work_out_all(self, requests: list[Request[Any]]) -> None:
         if self._waits:
             self.outcomes.update({request: self._work_out(request) for request in requests})
-
-    def _is_final(self, request: Request[Any]) -> bool:
-        return request in self.outcomes and request not in self._deferred
 
 
 def _in_a_worker(request: Request[Any], city: City, progress: Progress) -> Any:

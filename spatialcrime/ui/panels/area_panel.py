@@ -7,15 +7,18 @@ import streamlit as st
 
 from spatialcrime.city.city import City
 from spatialcrime.results.result import Bar, Result
+from spatialcrime.ui import address
+from spatialcrime.ui.address import control_key
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.controls import control_key
 from spatialcrime.views import sentences, tables, ties, tiles
 
-HEADING_HEIGHT, ROW_HEIGHT = 37, 30
+LIST_HEIGHT, HEADING_HEIGHT, ROW_HEIGHT = 367, 37, 30
+_AREA = "area"
 
 
 def selected(city: City) -> int | None:
-    return st.session_state.get(control_key(city, "area"))
+    rows = city.areas.index[city.areas["id"].isin(address.last_about(city.name).get(_AREA, []))]
+    return int(rows[0]) if len(rows) else None
 
 
 def selected_id(city: City) -> str | None:
@@ -23,10 +26,27 @@ def selected_id(city: City) -> str | None:
 
 
 def select(city: City, area: int | None) -> None:
-    st.session_state[control_key(city, "area")] = area if area in city.areas.index else None
+    address.put(city, _AREA, [city.areas["id"][area]] if area in city.areas.index else [])
 
 
-def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
+def finder(city: City) -> None:
+    """Chooses an area by its name, as a click on the map does."""
+    key, labels = control_key(city, "find-area"), city.areas["label"].tolist()
+    st.session_state[key] = selected(city)
+    st.selectbox(
+        "Find an area",
+        range(len(labels)),
+        None,
+        labels.__getitem__,
+        key,
+        "Type a part of its name, or click it on the map.",
+        on_change=lambda: select(city, st.session_state[key]),
+        placeholder="Find an area",
+        label_visibility="collapsed",
+    )
+
+
+def ranked_list(city: City, areas: pd.DataFrame) -> None:
     if (highest := tables.highest_areas(areas)).empty:
         text.paragraph(sentences.NONE_HIGH)
         return
@@ -36,10 +56,10 @@ def ranked_list(city: City, areas: pd.DataFrame, height: int) -> None:
         "Observed": st.column_config.TextColumn(width=72, alignment="right", help="Incidents on record."),
     }
     table = highest[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))
-    pick_list(city, "ranked", table, height, columns)
+    pick_list(city, "ranked", table, columns)
 
 
-def pick_list(city: City, name: str, table: pd.DataFrame, height: int, columns: dict[str, Any]) -> None:
+def pick_list(city: City, name: str, table: pd.DataFrame, columns: dict[str, Any]) -> None:
     """Clicking a row selects the area that is its index."""
 
     def pick() -> None:
@@ -48,7 +68,7 @@ def pick_list(city: City, name: str, table: pd.DataFrame, height: int, columns: 
 
     st.dataframe(
         table,
-        height=min(height, HEADING_HEIGHT + ROW_HEIGHT * len(table)),
+        height=min(LIST_HEIGHT, HEADING_HEIGHT + ROW_HEIGHT * len(table)),
         row_height=ROW_HEIGHT,
         placeholder="–",
         hide_index=True,
@@ -70,5 +90,9 @@ def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar
     text.figures(tiles.of_area(result, areas, area))
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
     neighbors = ties.neighbor_table(result, ties.of_city(city, result.neighbors.segment), area)
-    st.dataframe(neighbors, height=165, row_height=26, hide_index=True)
-    text.download(neighbors.assign(Area=areas["label"][area]), "neighbors", sentences.full_provenance(result))
+    st.dataframe(neighbors, height=140, row_height=26, hide_index=True)
+    text.download(
+        neighbors.assign(Area=areas["label"][area])[["Area", *neighbors]],
+        "neighbors",
+        sentences.full_provenance(result),
+    )

@@ -7,6 +7,7 @@ import streamlit as st
 
 from spatialcrime.engine.fit import FAST
 from spatialcrime.runner import Runner
+from spatialcrime.ui.address import linked
 from spatialcrime.ui.widgets import text
 from spatialcrime.views import estimates
 from spatialcrime.views.view import View
@@ -25,15 +26,17 @@ def show(run: Runner, view: View, said: Sequence[str] = ()) -> None:
     with chart_column:
         text.chart(view.charts[0], "forest")
     versions = {estimates.WITH_INTERVAL: ratios}
+    link = linked(run.city, "compare-complete", [False, True], False)
     if run.fit(question).result.areas["filled_in"].any() and st.toggle(
         "Compare with leaving out the areas that lack a factor",
-        key="complete",
+        link.value,
         help="Such areas are usually filled in from their neighbors. This shows whether that matters.",
+        **link.control,
     ):
         with text.plain_errors():
             complete = run.using(FAST).fit(replace(question, complete_cases=True))
             versions["Complete areas only"] = estimates.rate_ratios(complete.result)
-    text.table(estimates.side_by_side(versions))
+    text.sheet(estimates.side_by_side(versions))
     text.download(ratios, "coefficients", view.source)
     if len(spillovers := view.tables["spillovers"].frame):
         st.caption("Spillover is what an area gets when the factor is one step higher in all the other areas.")

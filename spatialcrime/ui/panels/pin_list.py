@@ -59,7 +59,7 @@ def show(city: City, listed: Sequence[Pin], are_stored: bool) -> None:
                     change()
                     st.rerun()
             if is_open and pin.view and not pin.obstacle:
-                view_panel.show(pin.view, "open", 470)
+                view_panel.show(pin.view)
                 pinning.map_downloads(city, pin.view)
 
 
@@ -111,7 +111,7 @@ def _actions(city: City, pin: Pin, number: int, count: int) -> Callable[[], None
     offer("Down", "arrow_downward", "Show it later.", lambda: pins.move(city, pin.key, 1), disabled=number == count - 1)
     tip = "Change its title and note, or remove it."
     with st.popover("Edit", type="tertiary", icon=":material/edit:", help=tip), st.container(width=340):
-        if view and (worded := pinning.ask_words(view, f"words-{pin.key}", "Save")):
+        if view and (worded := pinning.ask_words(view, f"words-{pin.key}-{hash((view.title, view.note))}", "Save")):
             changes.append(lambda: pins.reword(city, pin.key, worded.title, worded.note))
         offer("Remove this pin", "delete", "For everyone. It cannot be undone.", lambda: pins.remove(city, pin.key))
     return next(iter(changes), None)

@@ -18,7 +18,6 @@ from spatialcrime.views import ties
 from spatialcrime.views.view import View
 
 _SLIDE, _BORDER_ONLY = "slide", "Border only"
-_HEIGHT, _LINE_HEIGHT = 500, 45
 
 
 def is_on() -> bool:
@@ -46,8 +45,7 @@ def show(city: City, views: Sequence[View]) -> None:
         with st.container(horizontal_alignment="center"):
             usual, cutoff = _cutoff_slider(city, view, number)
         st.button("Exit", "slide-exit", on_click=leave, type="tertiary")
-        script = (ASSETS / "presentation.js").read_text(encoding="utf-8")
-        st.html(f"<script>{script}</script>", width="content", unsafe_allow_javascript=True)
+    text.script("presentation")
 
     with st.container(key="slide"):
         with st.container(), text.plain_errors():
@@ -55,8 +53,7 @@ def show(city: City, views: Sequence[View]) -> None:
                 view = what_if(PageRunner(city, waits=True), view, cutoff)
         text.paragraph(view.title + ("" if view is kept else " · What if? Recalculated from today’s data"), "kicker")
         text.headline(view.headline, view.provenance, view.simulated)
-        height = _HEIGHT - _LINE_HEIGHT * min(len([*layout.lead(kept), *kept.warnings]), 3)
-        view_panel.show(view, "slide", height, row)
+        view_panel.show_slide(view, row)
 
 
 def _cutoff_slider(city: City, view: View, number: int) -> tuple[int | None, int | None]:

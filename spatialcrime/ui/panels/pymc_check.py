@@ -11,6 +11,7 @@ from spatialcrime.engine.models.catalog import MODELS
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import Answer
 from spatialcrime.runner import Outcome, Runner, fit_request
+from spatialcrime.ui.address import Linked, linked
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.job import Job, running_for
 from spatialcrime.ui.server import visitor
@@ -18,12 +19,12 @@ from spatialcrime.ui.widgets import text
 from spatialcrime.views import estimates, sentences
 from spatialcrime.views.estimates import rate_ratios
 
-USE_PYMC, _LATEST = "use-pymc", "pymc-job"
+_LATEST = "pymc-job"
 
 
 def chosen_engine(city: City, question: Question) -> str:
     """PyMC, if it has answered this question and the analyst has switched to it."""
-    return PYMC if st.session_state.get(USE_PYMC) and isinstance(_outcome(city, question), Answer) else FAST
+    return PYMC if _switch(city).value and isinstance(_outcome(city, question), Answer) else FAST
 
 
 def panel(run: Runner, question: Question) -> None:
@@ -42,8 +43,9 @@ def panel(run: Runner, question: Question) -> None:
             text.table_with_download(both, "engine comparison", sentences.full_provenance(fast.result))
         st.toggle(
             "Show PyMC’s result on this page",
-            key=USE_PYMC,
+            _switch(city).value,
             help="The map and tables switch to PyMC’s estimates.",
+            **_switch(city).control,
         )
     else:
         if problem := exact or (job and job.failure):
@@ -52,9 +54,11 @@ def panel(run: Runner, question: Question) -> None:
             "This page uses a fast approximation. PyMC fits the same model by simulation (NUTS) while you keep "
             "working: usually within a minute, and in several for varying coefficients."
         )
+        if _switch(city).value and not problem:
+            text.notices(["PyMC has not answered this question yet, so the page shows the fast engine’s result."])
         busy = _running_job() is not None
         st.button(
-            "Check with PyMC",
+            "Try again" if problem else "Check with PyMC",
             on_click=_start,
             args=(city, question),
             disabled=busy,
@@ -68,9 +72,14 @@ def sidebar_progress() -> None:
             _progress(job, "sidebar")
 
 
+def _switch(city: City) -> Linked[bool]:
+    return linked(city, "pymc", [False, True], False)
+
+
 def _start(city: City, question: Question) -> None:
     """One run at a time for each visitor, so that nobody fills the line."""
     if _running_job() is None:
+        cache.forget(city, fit_request(question, PYMC))
         st.session_state[_LATEST] = Job(visitor.identity(), city, [fit_request(question, PYMC)])
 
 

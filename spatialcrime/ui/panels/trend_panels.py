@@ -22,21 +22,28 @@ from spatialcrime.ui.widgets.map_widget import show_map
 from spatialcrime.views.sentences import panel_source
 
 
+def watch_list(city: City, spots: Spots, areas: pd.DataFrame, columns: int = 4) -> None:
+    column = st.column_config.TextColumn
+    settings = {
+        "Area": column("Areas to watch", width=176, help="Click one for its history."),
+        "Class": column(width=82 if columns > 3 else 60),
+        wording.latest_title(spots): column(width=120, help="Its incidents in each of the latest periods."),
+        wording.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
+    }
+    if (watched := wording.watch_list(spots, areas)).empty:
+        text.paragraph(wording.NONE_TO_WATCH)
+    else:
+        area_panel.pick_list(city, "spots", watched.iloc[:, :columns], settings)
+
+
 def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> None:
     """The ranked list, or the history of the area that was picked."""
-    if (area := area_panel.selected(city)) is None:
-        text.figures(wording.figures(spots, areas))
-        column = st.column_config.TextColumn
-        columns = {
-            "Area": column("Areas to watch", width=176, help="Click one for its history."),
-            "Class": column(width=82),
-            wording.latest_title(spots): column(width=120, help="Its incidents in each of the latest periods."),
-            wording.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
-        }
-        if (watched := wording.watch_list(spots, areas)).empty:
-            text.paragraph(wording.NONE_TO_WATCH)
-        else:
-            area_panel.pick_list(city, "spots", watched, 412, columns)
+    with st.container():
+        if (area := area_panel.selected(city)) is None:
+            text.figures(wording.figures(spots, areas))
+    area_panel.finder(city)
+    if area is None:
+        watch_list(city, spots, areas)
         return
     tiles, sentence = wording.of_area(spots, areas.loc[area], against)
     area_panel.title(city, areas["label"][area])
@@ -54,7 +61,8 @@ def recent_section(run: PageRunner, question: Question) -> None:
         text.sheet(city_table(changes))
         names = {name: name for name in comparable(changes)}
         with st.container(width=380):
-            comparison = controls.choose(city, "Area by area", names, "", "The two stretches of time to compare.")
+            tip = "The two stretches of time to compare."
+            comparison = controls.choose_linked(city, "compare", "Area by area", names, "", tip)
         view = run.view("change", question, comparison=comparison)
         text.paragraph(view.headline, "verdict")
         text.notices(view.warnings)

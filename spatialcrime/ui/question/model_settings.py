@@ -15,8 +15,9 @@ from spatialcrime.question.covariates import default_covariates
 from spatialcrime.question.defaults import AUTO, WIDEST_BANDWIDTH, family_of
 from spatialcrime.question.exposure import exposure_choices
 from spatialcrime.question.question import Question
+from spatialcrime.ui.address import control_key
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.controls import choose, control_key
+from spatialcrime.ui.widgets.controls import choose
 
 MODEL, FAMILY, WEIGHT, SEGMENT = "Model", "Count distribution", "Commuting ties count", "Commuters"
 _WEIGHTS = {EQUAL: "As much as borders", LEARNED: "By a learned weight", ONLY: "Instead of borders"}

@@ -1,4 +1,4 @@
-"""The shared sidebar: it holds the question, and mirrors it in the URL."""
+"""The shared sidebar: it holds the question, which the address mirrors."""
 
 from dataclasses import replace
 from datetime import date
@@ -16,13 +16,14 @@ from spatialcrime.question import crimes
 from spatialcrime.question.defaults import resolve_defaults
 from spatialcrime.question.question import Question
 from spatialcrime.text import period
-from spatialcrime.ui.jobs import cache
+from spatialcrime.ui import address
+from spatialcrime.ui.address import control_key
 from spatialcrime.ui.question import model_settings, trend_controls
 from spatialcrime.ui.widgets import text
-from spatialcrime.ui.widgets.controls import control_key
 from spatialcrime.views.ties import of_city as ties_of
 
 BORDER_ONLY, OTHER_DATES = "Border only", "Other dates"
+PAGE_CUTOFF = "cutoff"
 
 
 def current(needs_crime: bool = False) -> tuple[City, Question]:
@@ -36,48 +37,39 @@ def current(needs_crime: bool = False) -> tuple[City, Question]:
     return city, question
 
 
-def ask(for_trends: bool) -> None:
-    """The usual period of a page `for_trends` is the whole record."""
+def choose_city() -> str:
     st.session_state.pop("asked", None)
     state, names = st.session_state, city_names()
-    # The last question about each city, starting with the link's, so that coming back to a city resumes it.
-    if "links" not in state:
-        link = _url_parameters()
+    if (link := address.new_link()) is not None:
         wanted = link.get("city", names)[0]
-        state["city"] = next((name for name in names if name.casefold() == wanted.casefold()), wanted)
-        state["links"] = {state["city"]: link}
+        state["next-city"] = next((name for name in names if name.casefold() == wanted.casefold()), wanted)
+        address.follow(state["next-city"], link)
     state["city"] = state.pop("next-city", state.get("city"))
     if state.get("city") not in names:
         text.paragraph(f'"{state.get("city")}" is not stored on this computer, so {names[0]} is shown.', "notice")
         state["city"] = names[0]
-    name = st.sidebar.selectbox("City", names, key="city", help="Add your own on the Cities page.")
-    city = cache.city(name)
-    if not city.crime_types:
-        st.query_params.from_dict({"city": name})
-        state["asked"] = city, Question(name)
-        return
-    if control_key(city, "crime") not in state:
-        state["opening"] = _opening_question(city, state["links"].get(name, {}))
-    opening = state["opening"]
+    return st.sidebar.selectbox("City", names, key="city", help="Add your own on the Cities page.")
 
-    with st.sidebar:
-        chosen = _crimes(city, opening)
-        start, end = _period(city, chosen, opening, for_trends)
-        question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
-        question = trend_controls.carried(city, model_settings.ask(city, question, opening), opening)
-    state["links"][name] = parameters = question.to_parameters()
-    if parameters != _url_parameters():
-        st.query_params.from_dict(parameters)
-    st.session_state["asked"] = city, question
+
+def ask(city: City, for_trends: bool) -> None:
+    """The usual period of a page `for_trends` is the whole record."""
+    state, question = st.session_state, Question(city.name)
+    if city.crime_types:
+        if control_key(city, "crime") not in state:
+            state["opening"] = _opening_question(city, address.last_about(city.name))
+        opening = state["opening"]
+        with st.sidebar:
+            chosen = _crimes(city, opening)
+            start, end = _period(city, chosen, opening, for_trends)
+            question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
+            question = trend_controls.carried(city, model_settings.ask(city, question, opening), opening)
+    address.show(question)
+    state["asked"] = city, question
 
 
 def switch_to(name: str) -> None:
     """Chooses the city from the next run on."""
     st.session_state["next-city"] = name
-
-
-def _url_parameters() -> dict[str, list[str]]:
-    return {key: st.query_params.get_all(key) for key in st.query_params}
 
 
 def _opening_question(city: City, link: dict[str, list[str]]) -> Question:
@@ -137,6 +129,8 @@ def _period(
         on_change=lambda: state.update({kept: state[key]}),
         help=f"The record covers {period(spans)}.",
     )
+    if label != state[kept]:
+        text.notices([f"This crime has no record for {state[kept]}, so the period has moved."])
     if label != OTHER_DATES:
         return presets[label]
     start, end = (
@@ -168,9 +162,11 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
 
     def follow_rule() -> None:
         state[cutoff_key] = str(DEFAULT_CUTOFF) if state[rule_key] == "commuting" else BORDER_ONLY
+        address.put(city, PAGE_CUTOFF, [])
 
     def follow_slider() -> None:
         state[rule_key] = "border" if state[cutoff_key] == BORDER_ONLY else "commuting"
+        address.put(city, PAGE_CUTOFF, [])
 
     # As defaults, not through the session's state, which a control misses if the browser loads it after a rerun.
     rule = st.radio(
@@ -203,11 +199,11 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
 def cutoff_slider(city: City, question: Question) -> tuple[int, list[int]]:
     """A page's own cutoff, and all on offer. It follows the sidebar's, and never moves it."""
     asked = Neighbors.parse(question.neighbors).cutoff
-    first, key = DEFAULT_CUTOFF if asked is None else asked, control_key(city, f"page-cutoff-{asked}")
     stops = _stops(city, Neighbors.parse(st.session_state["opening"].neighbors))
     label = "Tie two areas when more than this many people commute from one to the other"
     tip = "A lower cutoff makes more ties. Only this page’s maps follow it; the verdict is tested at one fixed cutoff."
-    return st.select_slider(label, stops, first, key=key, help=tip, persist_state="session"), stops
+    link = address.linked(city, PAGE_CUTOFF, stops, DEFAULT_CUTOFF if asked is None else asked)
+    return st.select_slider(label, stops, link.value, help=tip, **link.control), stops
 
 
 def adopt_button(label: str, city: City, question: Question, is_advised: bool = True) -> None:

@@ -11,7 +11,8 @@ from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.question import crimes
 from spatialcrime.question.panel import periods_of, units_of
 from spatialcrime.question.question import Question
-from spatialcrime.ui.widgets.controls import choose, control_key
+from spatialcrime.ui.address import control_key, linked
+from spatialcrime.ui.widgets.controls import choose_linked
 
 _ALL = "All periods"
 _DEFINITIONS = (
@@ -59,7 +60,7 @@ def show(city: City, question: Question) -> str:
         ):
             st.markdown(_DEFINITIONS)
             tip = "Against no change, most areas just repeat the city’s own rise or fall."
-            against = choose(city, "Measure growth against", AGAINST, CITY, tip)
+            against = choose_linked(city, "growth-against", "Measure growth against", AGAINST, CITY, tip)
             st.selectbox(
                 "An area’s trend follows its neighbors’",
                 list(GROWTH_MODELS),
@@ -74,9 +75,9 @@ def show(city: City, question: Question) -> str:
 
 def period_slider(city: City, spots: Spots) -> str | None:
     options = [_ALL, *spots.periods.labels]
-    key = control_key(city, f"slider-{hash(tuple(options))}")
+    link = linked(city, "step", options, _ALL)
     tip = "One period’s relative risk: the area’s trend, moved toward its count in that period."
-    label = st.columns(2)[0].select_slider("Step through the periods", options, key=key, help=tip)
+    label = st.columns(2)[0].select_slider("Step through the periods", options, link.value, help=tip, **link.control)
     return None if label == _ALL else label
 
 

@@ -1,27 +1,36 @@
-"""Controls that belong to one city, since its choices are its own."""
+"""Drop-down lists that belong to one city, since its choices are its own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import streamlit as st
 
 from spatialcrime.city.city import City
-
-
-def control_key(city: City, control: str) -> str:
-    return f"{control}-{city.fingerprint}"
+from spatialcrime.ui.address import control_key, linked
 
 
 def choose[Option](
     city: City, label: str, options: Mapping[Option, str], first: Option, tip: str | None = None, variant: str = ""
 ) -> Option:
-    """A drop-down list that opens on `first`, if that is among the options. Each variant has its own memory."""
+    """For the sidebar. It opens on `first`, if that is among the options. Each variant has its own memory."""
+    return _list(label, options, first, help=tip, key=control_key(city, label + variant), persist_state="session")
+
+
+def choose_linked[Option](
+    city: City,
+    name: str,
+    label: str,
+    options: Mapping[Option, str],
+    usual: Option,
+    tip: str,
+    spell: Callable[[Option], str] = str,
+    **layout: Any,
+) -> Option:
+    """For a page. Its value is in the address, under `name`."""
+    link = linked(city, name, options, usual, spell)
+    return _list(label, options, link.value, help=tip, **link.control, **layout)
+
+
+def _list[Option](label: str, options: Mapping[Option, str], first: Option, **others: Any) -> Option:
     keys = list(options)
-    return st.selectbox(
-        label,
-        keys,
-        keys.index(first) if first in options else 0,
-        format_func=options.__getitem__,
-        key=control_key(city, label + variant),
-        help=tip,
-        persist_state="session",
-    )
+    return st.selectbox(label, keys, keys.index(first) if first in options else 0, options.__getitem__, **others)

@@ -34,7 +34,9 @@ def _popover(city: City, shown: View) -> None:
     key = f"pin-{shown.recipe.kind}"
     popover = st.popover("Pin", type="tertiary", icon=":material/keep:", help=tip, disabled=shown.unfinished, key=key)
     with popover, st.container(width=340), text.plain_errors():
-        if worded := ask_words(shown, f"{key}-form", "Pin to the briefing"):
+        # Words are for one view, and not for the next that the page shows.
+        subject = shown.source, *(value for value in shown.recipe.options.values() if isinstance(value, str))
+        if worded := ask_words(shown, f"{key}-form-{hash(subject)}", "Pin to the briefing"):
             place = pins.add(city, worded)
             text.paragraph(f"Pinned. It is number {place} on the Briefing page.", "success")
         map_downloads(city, shown)
@@ -43,11 +45,14 @@ def _popover(city: City, shown: View) -> None:
 def ask_words(shown: View, key: str, action: str) -> View | None:
     """The view under its new title and note, once they are submitted."""
     with st.form(key, border=False):
-        title = st.text_input("Title", shown.title, pins.LONGEST_TITLE, help="It stands above the finding.")
+        title = st.text_input(
+            "Title", shown.title, pins.LONGEST_TITLE, f"{key}-title", help="It stands above the finding."
+        )
         note = st.text_area(
             "Note",
             shown.note,
             max_chars=pins.LONGEST_NOTE,
+            key=f"{key}-note",
             placeholder="What should the room take from this?",
             help="Shown under the finding, in the presentation and in handouts.",
         )

@@ -1,5 +1,6 @@
 """Text on the page. It goes through HTML escaping, never Markdown, so names from data stay as written."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -11,9 +12,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialcrime.city.city import City
 from spatialcrime.errors import SpatialCrimeError
+from spatialcrime.paths import ASSETS
 from spatialcrime.ui.widgets.exports import download_file
 from spatialcrime.views.sentences import SIMULATED, crime_words
-from spatialcrime.views.tables import to_csv
+from spatialcrime.views.spreadsheet import for_spreadsheet, to_csv
 from spatialcrime.views.view import Table
 
 
@@ -87,6 +89,12 @@ def table_with_download(frame: pd.DataFrame, name: str, source: str, decimals: i
     download(frame, name, source)
 
 
+def script(name: str) -> None:
+    """Runs a file of the assets in the browser. It takes no room."""
+    with st.container(key=f"script-{name}"):
+        st.html(f"<script>{(ASSETS / f'{name}.js').read_text(encoding='utf-8')}</script>", unsafe_allow_javascript=True)
+
+
 def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key)
 
@@ -100,7 +108,12 @@ def chart_grid(figures: Sequence[go.Figure], key: str, per_row: int = 3) -> None
 
 
 def download(table: pd.DataFrame, name: str, source: str) -> None:
-    download_file(f"{name} (CSV)", f"{name.replace(' ', '-')}.csv", lambda: to_csv(table, source))
+    city, _ = st.session_state["asked"]
+
+    def content() -> bytes:
+        return to_csv(for_spreadsheet(table, dict(city.areas[["label", "id"]].to_numpy())), source)
+
+    download_file(f"{name} (CSV)", re.sub(r"\W+", "-", name) + ".csv", content)
 
 
 @contextmanager

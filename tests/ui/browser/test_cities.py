@@ -21,7 +21,9 @@ def view(dashboard, name):
 
 
 def upload(dashboard, label, paths):
-    dashboard.page.get_by_label(label, exact=True).locator("input[type=file]").set_input_files(paths)
+    dashboard.page.get_by_label(label, exact=True).filter(visible=True).locator("input[type=file]").set_input_files(
+        paths
+    )
     expect(dashboard.page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
     dashboard.settle()
 
@@ -43,7 +45,7 @@ def start(dashboard, name, areas, incidents):
 @needs_shared
 def test_st_louis_goes_in_and_is_mapped(dashboard):
     page = start(dashboard, "Uploaded", DATA / "st_louis/areas.zip", DATA / "st_louis/incidents_2018.csv.gz")
-    page.get_by_text("More files").click()
+    page.get_by_text("More files").filter(visible=True).click()
     upload(dashboard, "Area tables", sorted(DATA.glob("st_louis/acs_ACS*")))
     press(dashboard, "Read the files")
     expect(page.locator(".sc-verdict")).to_contain_text("of 46,742 offenses counted")
@@ -51,6 +53,7 @@ def test_st_louis_goes_in_and_is_mapped(dashboard):
     expect(page.get_by_role("alert").first).to_contain_text("RAPE -- FORCIBLE")
     expect(dashboard.map.locator(".legend")).to_contain_text("Incidents (a sample)")
     assert "Uploaded" not in city_names()
+    assert dashboard.clipped() == {}
     press(dashboard, "Save the city")
     expect(page.locator(".sc-headline")).to_have_text("Uploaded")
     with page.expect_download() as download:
@@ -81,6 +84,8 @@ def test_an_update_shows_what_it_takes_out_and_that_can_be_put_back(dashboard, t
     page, tally = dashboard.open("cities", city="Resent").page, ".st-key-top .sc-detail"
     view(dashboard, "Update")
     upload(dashboard, "Incident files", town.write(town.incidents[100:].drop([150, 222]), "full.csv"))
+    for name in ("Crime groups", "Update"):
+        view(dashboard, name)
     press(dashboard, "Read the files")
     expect(page.locator(".sc-verdict")).to_contain_text("Left out: 2 missing from a later export")
     for outcome in ("None was left out", "2 missing from a later export"):

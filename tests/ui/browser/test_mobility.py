@@ -17,7 +17,7 @@ def test_trips_go_in_on_the_cities_page_and_come_out_as_flows(dashboard, town):
     expect(page.get_by_role("alert")).to_contain_text("Riders has no trips")
     page.get_by_role("link", name="Cities").click()
     view(dashboard, "Update")
-    page.get_by_text("Trips, for the Mobility page").click()
+    page.get_by_text("Trips, for the Mobility page").filter(visible=True).click()
     upload(dashboard, "Trip files", town.write(by_point(rides(4000, days=200)), "rides.csv"))
     press(dashboard, "Read the files")
     expect(page.get_by_text("4,000 of 4,000 trips counted")).to_be_visible()
@@ -34,6 +34,7 @@ def test_trips_go_in_on_the_cities_page_and_come_out_as_flows(dashboard, town):
     expect(dashboard.map.locator(".legend")).to_contain_text("Routed trips")
     dashboard.map.locator("canvas").first.click(position={"x": 420, "y": 200})
     expect(page.locator(".sc-title")).to_contain_text("Tract")
+    assert dashboard.clipped() == {}
 
 
 def test_districts_are_outlined_zoomed_to_and_stay_text(dashboard, town):
@@ -47,6 +48,7 @@ def test_districts_are_outlined_zoomed_to_and_stay_text(dashboard, town):
     expect(page.locator(".sc-headline")).to_contain_text("Świerczów is highest")
     expect(page.locator(".sc-sheet").last.locator("td:first-child")).to_have_text([*sorted(names), "Whole city"])
     expect(dashboard.map.locator(".district")).to_have_text(sorted(names))
+    assert dashboard.clipped() == {}
     dashboard.choose("Layer of districts", "Wards")
     expect(dashboard.map.locator(".district")).to_have_text(["../x", "=1+1"])
     before = dashboard.map.evaluate("areaMap.map.getCenter().lng")

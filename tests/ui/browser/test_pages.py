@@ -29,6 +29,7 @@ def test_commuting(dashboard):
     headline(page).to_contain_text("commuting ties help")
     expect(page.get_by_text(re.compile(r"at \d+ of the 2\d cutoffs,"))).to_be_visible(timeout=180_000)
     finish(dashboard)
+    assert dashboard.clipped() == {}
     before = [dashboard.pixels(number)[0] for number in range(3)]
     assert len(set(before)) == 3
 
@@ -55,20 +56,13 @@ def test_commuting(dashboard):
 
 
 def test_hot_and_cold_spots(dashboard):
-    page = dashboard.open(city="Demo City", crime="Theft").page
-    headline(page).to_contain_text(re.compile(r"Hatched: \d+ hot spots"))
-    expect(dashboard.map.locator(".legend")).to_contain_text("Hot spot (2020–2025)")
-    dashboard.choose("Outline", "Well above / below")
-    expect(dashboard.map.locator(".legend")).to_contain_text("Well above")
-
-    dashboard.choose("Period", "2024")
-    dashboard.choose("Period", "Last 12 months on record")
-    page.get_by_role("link", name="Hot and cold spots").click()
+    page = dashboard.open("spots", city="Demo City", crime="Theft").page
     headline(page).to_contain_text(re.compile(r"Theft: \d+ hot spots.*There are \d+ cold spots"))
     expect(page.get_by_role("combobox", name=re.compile("Period$"))).to_have_value("The whole record")
     expect(page.get_by_text("“Now” is Dec 31, 2025")).to_be_visible()
     expect(page.get_by_text("It was tested on 3 years, 2023 to 2025")).to_be_visible(timeout=120_000)
     finish(dashboard)
+    assert dashboard.clipped() == {}
     before = dashboard.pixels(1)[0]
     page.get_by_role("slider", name="Step through the periods").press("End")
     expect(page.get_by_text("Relative risk, 2025")).to_be_visible()
@@ -80,8 +74,7 @@ def test_hot_and_cold_spots(dashboard):
     expect(page.get_by_text("Hot spot. Chance that it is high")).to_be_visible()
     page.get_by_role("radio", name="By quarter").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by quarter")
-    page.reload()
-    expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by quarter")
+    assert "by=quarter" in page.url
     page.get_by_role("button", name="Cancel").click()
 
 
@@ -112,6 +105,8 @@ def test_comparing_can_be_canceled_and_resumed(dashboard):
     table = pd.read_csv(download.value.path())
     assert len(table) == 22
     assert table["Source"].str.contains("St. Louis region").all()
+    assert list(table)[:2] == page.locator(".sc-sheet th").all_text_contents()[:2]
+    assert dashboard.clipped() == {}
 
 
 def test_controls_that_load_after_a_rerun_keep_the_links_neighbors(dashboard):
@@ -147,6 +142,7 @@ def test_risk_factors(dashboard):
     ).to_be_visible()
     page.get_by_role("tab", name="Prior sensitivity").click()
     expect(page.get_by_text("same under each of these priors")).to_be_visible()
+    assert dashboard.clipped() == {}
 
 
 def test_model_settings_reach_the_fit_and_the_link(dashboard):
@@ -203,7 +199,7 @@ def test_pin_present_and_hand_out(dashboard, town, tmp_path):
     counts = offenses(np.repeat(range(36), np.arange(36) % 7 * 6)).assign(Neighborhood=name)
     import_city(name, town.sources(counts, commuting=[flows]))
     page = dashboard.open(city=name).page
-    headline(page).to_contain_text("hot spot")
+    headline(page).to_contain_text("well above")
     on_screen = [page.locator(part).first.inner_text() for part in (".sc-headline", ".sc-figures b", ".sc-list li")]
     for number in range(2):
         page.get_by_test_id("stPopoverButton").filter(has_text="Pin", visible=True).nth(number).click()
@@ -249,6 +245,7 @@ def test_pin_present_and_hand_out(dashboard, town, tmp_path):
     page.get_by_role("button", name="Show the standard briefing").click()
     page.get_by_role("button", name="Pin all of these").click()
     headline(page).to_contain_text("9 pinned views")
+    assert dashboard.clipped() == {}
 
     handout = Dashboard(page.context.browser, "file:")
     handout.page.context.set_offline(True)

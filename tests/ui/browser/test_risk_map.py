@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from urllib.error import HTTPError
@@ -76,7 +77,7 @@ def test_pick_slide_and_click(dashboard):
         page.get_by_text(control, exact=True).first.click()
         dashboard.settle()
         seen.add(dashboard.pixels()[0])
-    dashboard.choose("Outline", "Well above / below")
+    dashboard.choose("Outline", "No outlines")
     assert len(seen | {dashboard.pixels()[0]}) == 7
 
     for _ in range(2):
@@ -85,6 +86,14 @@ def test_pick_slide_and_click(dashboard):
         page.get_by_role("button", name="Close").first.click()
         expect(page.locator(".sc-title")).to_have_count(0)
         dashboard.settle()
+
+    page.get_by_role("combobox", name="Find an area").press_sequentially("Docklands")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator(".sc-title")).to_contain_text("Docklands")
+    page.go_back()
+    expect(page.locator(".sc-title")).to_have_count(0)
+    dashboard.settle()
 
     ranked = page.get_by_test_id("stDataFrame").first
     ranked.hover(position={"x": 60, "y": 50})
@@ -117,6 +126,17 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
         "BYM model · border neighbors and commuting above 17"
     )
+    dashboard.choose("Period", "2022")
+    for step, shown in [
+        (page.go_back, "Robbery.* 2025 .*BYM"),
+        (page.go_back, "Homicide"),
+        (page.go_forward, "Robbery.* 2025 .*BYM"),
+        (page.go_forward, "Robbery.* 2022 .*BYM"),
+        (partial(page.evaluate, "history.go(-4)"), "^Demo City"),
+    ]:
+        step()
+        expect(page.locator(".st-key-top")).to_contain_text(re.compile(shown, re.DOTALL))
+        dashboard.settle()
 
 
 @pytest.mark.slow
@@ -128,7 +148,7 @@ def test_pymc_runs_in_the_background(dashboard, home):
     page.get_by_test_id("stSidebar").get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("The run was canceled.")).to_be_visible()
 
-    start.click()
+    page.get_by_role("button", name="Try again").click()
     expect(page.get_by_test_id("stSidebar").get_by_role("progressbar")).to_be_visible()
     page.get_by_role("link", name="Cities").click()
     expect(page.locator(".sc-headline")).to_have_text("St. Louis region")
@@ -179,6 +199,7 @@ def test_real_cities_are_drawn(dashboard, real_city, city, start):
     border, painted = dashboard.pixels()
     assert painted > 40_000
     expect(page.locator(".sc-headline")).to_contain_text(re.compile(f"^{start}: .* well above"))
+    assert city != "DC" or dashboard.clipped() == {}
     click_map(dashboard)
     expect(page.locator(".sc-title")).to_contain_text("tract", ignore_case=True)
     page.get_by_text("Sphere of influence").click()
