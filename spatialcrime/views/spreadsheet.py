@@ -9,8 +9,8 @@ from spatialcrime.text import DASH
 _NUMBER = r"[+-]?(?:0|[1-9][\d,]*)(?:\.\d+)?"
 # As in 566, -4, +20%*, 1 to 4, 1.20 (1.05 to 1.37) and -16% (beyond chance).
 _CELL = (
-    rf"^(?:(?P<value>{_NUMBER})[%×]?(?! to))? *(?:\(?(?P<low>{_NUMBER})%? to (?P<high>{_NUMBER})%?\)?)?"
-    rf"{DASH}?(?P<mark>\*| ?\(beyond chance\))?$"
+    rf"^(?:(?P<value>{_NUMBER})[%×]?|{DASH})?(?:(?:^| +\()(?P<low>{_NUMBER})%? to (?P<high>{_NUMBER})%?\)?)?"
+    r"(?P<mark>\*| \(beyond chance\))?$"
 )
 _NAMES = ("ID", "Area", "Neighbor", "District", "Crime")
 

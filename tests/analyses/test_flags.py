@@ -44,7 +44,8 @@ def test_every_flag_and_high_rank_has_counts_behind_it(demo, model, per_area):
     city, means = with_a_false_lead(demo[0], per_area)
     counts = np.random.default_rng(1).poisson(means).astype(float)
     areas = Runner(with_counts(city, counts)).fit(Question("", "Planted", covariates="vacancy", model=model)).flagged()
-    crude, top = areas["observed"] / areas["expected"], tables.top_areas(areas).index
+    crude, top = areas["observed"] / areas["expected"], areas[areas["high_on_record"]].nsmallest(10, "rank").index
+    assert set(tables.top_areas(areas).index) <= set(top)
     assert (crude[areas["flag"] == ABOVE] > 1.5).all()
     assert (crude[areas["flag"] == BELOW] < 1 / 1.5).all()
     assert len(top) >= 5

@@ -16,6 +16,7 @@ from spatialcrime.results.answer import fit_model, result_of
 from spatialcrime.results.result import ABOVE, BELOW, Bar
 from spatialcrime.views import sentences, tables
 from spatialcrime.views.layers import LAYERS, build_layer
+from spatialcrime.views.spreadsheet import to_csv
 from tests.helpers.town import offenses
 
 
@@ -173,5 +174,5 @@ def test_sentences_and_csv():
     )
     assert "no clear link" in sentences.association("Income", "this is $5 higher", 1.1, 0.99, 1.3)
     table = pd.DataFrame({"Area": ["=1+1", "@x", "Świerczów"], "Residual": [-1.5, 0, 1]})
-    lines = tables.to_csv(table, "-City").decode("utf-8-sig").splitlines()
+    lines = to_csv(table, "-City").decode("utf-8-sig").splitlines()
     assert lines[1:] == ["'=1+1,-1.5,'-City", "'@x,0,'-City", "Świerczów,1,'-City"]

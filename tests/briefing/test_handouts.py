@@ -140,6 +140,10 @@ def test_the_workbook_and_the_geopackage_have_every_area_unrounded(briefing):
 def test_slides_are_wide_and_nothing_falls_off_them(briefing):
     deck = pptx.Presentation(io.BytesIO(briefing[1][".pptx"]))
     assert deck.slide_width / deck.slide_height == pytest.approx(16 / 9)
+    assert deck.element.sldSz.get("type") is None
+    (notes_master,) = deck.element.xpath("p:sldMasterIdLst/following-sibling::*[1]/p:notesMasterId/@r:id")
+    assert deck.part.related_part(notes_master) is deck.notes_master.part
+    assert deck.slide_master.placeholders[0].width > 0.85 * deck.slide_width
     for shape in (shape for slide in deck.slides for shape in slide.shapes):
         assert 0 <= shape.left < shape.left + shape.width <= deck.slide_width
         assert 0 <= shape.top < shape.top + shape.height <= deck.slide_height

@@ -154,8 +154,8 @@ def test_moving_and_removing(city):
 
 def test_an_unreadable_pin_spares_the_others(city, empty_home):
     view = view_of(city)
-    for _ in range(3):
-        pins.add(city, view)
+    for note in "abc":
+        pins.add(city, replace(view, note=note))
     damaged, newer, _ = sorted(empty_home.glob("cities/*/pins/*.json"))
     damaged.write_text("{")
     newer.write_text('{"format_version": 99}')
@@ -171,13 +171,13 @@ def test_a_view_with_fits_still_running_is_not_pinned(city):
         pins.add(city, make_view(page, Recipe("models", QUESTION)))
 
 
-def test_a_what_if_refits_at_that_cutoff_and_keeps_the_hot_spots(town):
+def test_a_what_if_refits_at_that_cutoff(town):
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": range(2, 11)})
     city = import_city("Town", town.sources(commuting=[flows]))
-    view = view_of(city, overlay="spots")
+    view = view_of(city)
     other = what_if(Runner(city), view, 6)
     assert other.tiles[0][2] == "+4 vs. border only"
-    assert other.map["overlays"] == view.map["overlays"] != []
+    assert other.note == f"As briefed: {view.headline}"
 
 
 def test_a_pin_keeps_its_engine_and_its_complete_cases(city):

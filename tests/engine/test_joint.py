@@ -1,6 +1,7 @@
 """Joint draws: sums over districts against NUTS, simulated truth and the exact posterior of a total."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,8 +45,12 @@ def test_draws_follow_each_area_and_give_the_total_its_exact_posterior(key):
 
 def test_the_total_of_a_dozen_incidents_is_as_uncertain_as_a_poisson_count():
     model, _ = simulated("leroux", GRID, 1, "poisson", 0.1, tau2=1)
-    totals = fit_fast(model).joint_draws(model) @ districts(model)[:, -1]
-    assert totals.std() == pytest.approx(np.sqrt(model.y.sum()), rel=0.05)
+    ratios = []
+    # Not the simulated counts: their field comes from eigenvectors, which differ by platform.
+    for counts in np.random.default_rng(1).poisson(0.1, (5, len(model.counts))):
+        own = replace(model, counts=counts.astype(float))
+        ratios.append((fit_fast(own).joint_draws(own) @ districts(own)[:, -1]).std() / np.sqrt(counts.sum()))
+    assert np.mean(ratios) == pytest.approx(1, rel=0.05)
 
 
 def test_a_model_that_is_not_bayesian_has_no_draws(demo):

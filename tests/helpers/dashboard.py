@@ -36,16 +36,17 @@ CLIPPED = """() => {
   const parts = "p, h1, h3, li, table, img, iframe, button, .sc-figures b, [data-testid=stDataFrame]";
   for (const part of document.querySelectorAll(`[data-testid=stMain] :is(${parts})`)) {
     const box = part.getBoundingClientRect();
-    if (box.width < 2 || part.closest("[role=tablist], canvas") || !part.checkVisibility()) continue;
+    const scrolls = part.closest("[role=tablist], [data-testid=stFileUploader], canvas");
+    if (box.width < 2 || scrolls || !part.checkVisibility({ opacityProperty: true })) continue;
     const bottom = slide?.contains(part) ? floor.getBoundingClientRect().top : Infinity;
     const limits = [{ right: innerWidth, bottom }];
     for (let outer = part.parentElement; outer.dataset.testid !== "stMain"; outer = outer.parentElement)
       if (getComputedStyle(outer).overflowX !== "visible") limits.push(outer.getBoundingClientRect());
     const scroller = part.querySelector(".dvn-scroller") ?? part;
     const isWhole = scroller.scrollWidth <= scroller.clientWidth + 1;
-    const isCut = !isWhole && part.matches(".sc-figures b, button p, [class*=-side] *");
+    const isCut = !isWhole && part.matches(".sc-figures b, button p, .st-key-risk-side *, .st-key-spots-side *");
     if (isCut || limits.some(({ right, bottom }) => box.right > right + 1 || box.bottom > bottom + 1))
-      found.push(`${part.tagName} ${part.innerText.slice(0, 40)}`);
+      found.push(`${part.tagName} to ${box.right}, ${box.bottom}: ${part.innerText.slice(0, 40)}`);
   }
   return found;
 }"""
@@ -138,7 +139,13 @@ class Dashboard:
 
     def choose(self, label, option):
         self._wait_until_idle()
-        self.page.get_by_role("combobox", name=re.compile(f"{label}$")).click()
+        control = self.page.get_by_role("combobox", name=re.compile(f"{label}$"))
+        # A list closes when the page scrolls to what it has just read.
+        for _ in range(3):
+            control.click()
+            self.page.wait_for_timeout(200)
+            if control.get_attribute("aria-expanded") == "true":
+                break
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 

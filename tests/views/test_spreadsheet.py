@@ -67,3 +67,9 @@ def test_one_outlier_does_not_flatten_the_ranking():
     assert max(abs(x) for trace in chart.data for x in trace.x) == 60
     assert [trace.x[1] for trace in chart.data[:4]] == gains[:4]
     assert chart.layout.yaxis.ticktext[-1] == "e (−4,000, off the scale)"
+
+
+def test_any_range_keeps_its_limits():
+    limits = np.random.default_rng(0).normal(0, 10.0 ** np.arange(-1, 5).repeat(40), (2, 240)).round(2)
+    found = downloaded({"Row": range(240), "Range": [f"{low:,.2f} to {high:,.2f}" for low, high in limits.T]})
+    assert found == {"Row": list(range(240)), "Range, low": list(limits[0]), "Range, high": list(limits[1])}

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from spatialcrime.views.view import DrawnAreas
 MILES_PER_DEGREE, MARGIN = 69.09, 0.06
 MOST_LABELS = 30
 _SCALE_LENGTHS = np.outer(10.0 ** np.arange(-2, 4), [1, 2, 5]).ravel()
+_LABEL_STEPS = np.array(sorted(product(range(-3, 4), repeat=2), key=np.linalg.norm))
 _HALO = [withStroke(linewidth=2.4, foreground="white")]
 Box = tuple[float, float, float, float]
 """Left, bottom, width and height."""
@@ -82,7 +84,8 @@ def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, 
             _lines(canvas, frame.outline(shapes[[state["selected"]]]), color, thickness)
     for artist in set(canvas.axes.get_children()) - earlier if "focus" in state else ():
         artist.set_clip_path(Rectangle(frame.box[:2], frame.box[2], frame.box[3], transform=canvas.axes.transData))
-    _label(canvas, frame, districts)
+    hatched = [area for overlay in state["overlays"] if overlay["kind"] == "above" for area in overlay["areas"]]
+    _label(canvas, frame, districts, list(shapely.transform(shapes[hatched], frame.place)))
     _scale_bar(canvas, frame)
 
 
@@ -120,20 +123,21 @@ def _lines(canvas: Canvas, lines: Iterable[np.ndarray], color: str, width: Any, 
     canvas.axes.add_collection(LineCollection(list(lines), **style), autolim=False)
 
 
-def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]]) -> None:
-    """A name that would cover another is left out, and so are all on a small map."""
-    taken: list[shapely.Polygon] = []
+def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]], taken: list[shapely.Geometry]) -> None:
+    """A name moves within its district to cover no other and nothing `taken`, or is left out. A small map has none."""
+    view = shapely.box(*frame.box[:2], *np.add(frame.box[:2], frame.box[2:]))
     for district in districts if len(districts) <= MOST_LABELS and frame.size > 2.9 else ():
-        (x, y), name = frame.place(district["center"][::-1]), district["name"]
-        name = canvas.wrapped(name, 7 * canvas.em)
-        across, down = 0.45 * canvas.length(name), 0.42 * canvas.depth(name)
-        is_shown = 0 < x - frame.box[0] < frame.box[2] and 0 < y - frame.box[1] < frame.box[3]
-        if (
-            is_shown
-            and not shapely.intersects(taken, room := shapely.box(x - across, y - down, x + across, y + down)).any()
-        ):
-            taken.append(room)
-            canvas.write(x, y, name, 0.8, ha="center", va="center", weight="bold", path_effects=_HALO, linespacing=1)
+        name = canvas.wrapped(district["name"], 7 * canvas.em)
+        half = np.array([0.45 * canvas.length(name), 0.42 * canvas.depth(name)])
+        outline = shapely.MultiPolygon([shapely.Polygon(frame.place(ring)) for ring in district["rings"]])
+        for x, y in frame.place(district["center"][::-1]) + canvas.em * _LABEL_STEPS:
+            room = shapely.box(*(x, y) - half, *(x, y) + half)
+            if shapely.contains_xy([view, outline], x, y).all() and not shapely.intersects(taken, room).any():
+                taken.append(room)
+                canvas.write(
+                    x, y, name, 0.8, ha="center", va="center", weight="bold", path_effects=_HALO, linespacing=1
+                )
+                break
 
 
 def _scale_bar(canvas: Canvas, frame: _Frame) -> None:

@@ -48,7 +48,7 @@ _TYPED = {
 }
 # The result would otherwise be off the bottom of a laptop's screen.
 _SCROLL = """<script data-reading="ID">
-setTimeout(() => document.querySelector(".st-key-read").scrollIntoView({ behavior: "smooth" }), 400)
+setTimeout(() => document.querySelector(".st-key-read").scrollIntoView(), 400)
 </script>"""
 _COUNTS = {OFFENSES: "Offenses: every row", REPORTS: "Reports: each once, by its most serious offense"}
 
