@@ -113,7 +113,7 @@ function createAreaMap(map, { url, basemap, group }) {
       const { min, max } = pixelsOf(ringsOf(district).flat());
       const words = district.name.length > 11 ? district.name.replace(/ (?=\S*$)/, "\n") : district.name, lines = words.split("\n");
       const half = L.point(3.1 * Math.max(...lines.map((line) => line.length)) + 2, 6.5 * lines.length + 1), center = map.project(district.center);
-      const fits = map.getSize().x > 480 && max.x - min.x > (layer.districts.length > 15 ? 2.2 : 0.8) * half.x;
+      const fits = map.getSize().x > 400 && max.x - min.x > (layer.districts.length > 15 ? 2.2 : 0.8) * half.x;
       if (district !== picked && !fits) continue;
       const inside = new Path2D(L.SVG.pointsToPath(ringsOf(district).map((ring) => ring.map((point) => map.project(point).subtract(min))), true));
       const boxAt = (point) => L.bounds(point.subtract(half), point.add(half));

@@ -42,7 +42,7 @@ with side_column, st.container(key="risk-side"):
         area_panel.details(city, answer.result, answer.flagged(bar), area, bar)
     elif options["overlay"] == SPOTS:
         spots = run.need(find_spots(question))
-        trend_panels.watch_list(city, spots, spots.flagged(), columns=3)
+        trend_panels.watch_list(city, spots, spots.flagged(), is_narrow=True)
     else:
         area_panel.ranked_list(city, answer.flagged(bar))
 text.paragraph(" ".join(view.footnotes), "detail")

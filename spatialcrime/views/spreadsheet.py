@@ -7,10 +7,10 @@ import pandas as pd
 from spatialcrime.text import DASH
 
 _NUMBER = r"[+-]?(?:0|[1-9][\d,]*)(?:\.\d+)?"
-# As in 566, -4, +20%*, 1 to 4, 1.20 (1.05 to 1.37) and -16% (beyond chance).
+# As in 566, -4, +20%*, 1 to 4, -2 ± 1, 1.20 (1.05 to 1.37) and -16% (beyond chance).
 _CELL = (
     rf"^(?:(?P<value>{_NUMBER})[%×]?|{DASH})?(?:(?:^| +\()(?P<low>{_NUMBER})%? to (?P<high>{_NUMBER})%?\)?)?"
-    r"(?P<mark>\*| \(beyond chance\))?$"
+    rf"(?: ± (?P<error>{_NUMBER}))?(?P<mark>\*| \(beyond chance\))?$"
 )
 _NAMES = ("ID", "Area", "Neighbor", "District", "Crime")
 
@@ -32,10 +32,12 @@ def _as_numbers(name: str, values: pd.Series) -> dict[str, pd.Series]:
     if not text.str.match(_CELL).all() or not text.str.contains(r"\d").any():
         return {name: values}
     parts, unit = text.str.extract(_CELL), " (%)" if text.str.contains("%").any() else ""
-    value, low, high = (pd.to_numeric(parts[part].str.replace(",", "")) for part in ("value", "low", "high"))
+    value, low, high, error = (pd.to_numeric(parts[part].str.replace(",", "")) for part in parts.columns[:4])
     found = {f"{name}{unit}": value} if value.notna().any() else {}
     if low.notna().any():
         found |= {f"{name}, low{unit}": low.fillna(value), f"{name}, high{unit}": high.fillna(value)}
+    if error.notna().any():
+        found[f"{name}, standard error"] = error
     found = {heading: own.astype("Int64") if not (own % 1).any() else own for heading, own in found.items()}
     if parts["mark"].notna().any():
         found[f"{name}, beyond chance"] = parts["mark"].notna().map({True: "yes", False: ""})

@@ -28,7 +28,17 @@ HTML = (200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
 NOT_FOUND = (404, b"<html>No</html>", {"Content-Type": "text/html"})
 DROPPED = "dropped"
 PLACES = [
-    *("Springfield", "Salem", "Salem", "Boise City", "San Buenaventura (Ventura)", "Urban Honolulu", "St. Paul"),
+    *(
+        "Springfield",
+        "Salem",
+        "Salem",
+        "Boise City",
+        "Carson City",
+        "San Buenaventura (Ventura)",
+        "Urban Honolulu",
+        "St. Paul",
+    ),
+    "Macon-Bibb County",
     *("Nashville-Davidson metropolitan government (balance)", "Louisville"),
     "Louisville/Jefferson County metro government (balance)",
 ]
@@ -89,8 +99,8 @@ class Services(ThreadingHTTPServer):
                 crs=4326,
             ),
             "county": gpd.GeoDataFrame(
-                {"GEOID": ["01073", "01015"], "NAME": ["Jefferson", "Boise"]},
-                geometry=[self.town.shapes.union_all(), shapely.box(0, 0, 1, 1)],
+                {"GEOID": ["01073", "01015", "01510"], "NAME": ["Jefferson", "Boise", "Jefferson"]},
+                geometry=[self.town.shapes.union_all(), shapely.box(0, 0, 1, 1), south],
                 crs=4326,
             ),
         }[layer]

@@ -118,7 +118,9 @@ def test_what_the_census_lacks_is_named(services, monkeypatch, options, key, mes
 @pytest.mark.parametrize(
     ("name", "match", "areas"),
     [
-        ("Boise", "Boise City", 30),
+        ("Carson", "Carson City", 30),
+        ("Macon-Bibb County", "Macon-Bibb County", 30),
+        ("01510", "Jefferson", 30),
         ("Ventura", "San Buenaventura (Ventura)", 30),
         ("honolulu", "Urban Honolulu", 30),
         ("Saint Paul", "St. Paul", 30),
@@ -136,6 +138,7 @@ def test_a_place_goes_by_its_everyday_name_and_the_match_is_named(services, tmp_
     ("name", "choices"),
     [
         ("Jefferson", ["Jefferson County, AL"]),
+        ("Boise", ["Boise City, AL", "Boise County, AL"]),
         ("Springfeld", ["Springfield, AL"]),
         ("Salem", ["0100002, AL", "0100003, AL"]),
     ],

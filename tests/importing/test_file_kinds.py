@@ -18,6 +18,11 @@ from spatialcrime.importing.tables.piecewise import read_pieces
 from spatialcrime.importing.tables.readers import read_sheet
 from tests.helpers.town import IDS, SIDE, per_area
 
+NOTES = [
+    "These data are given as is, with no warranty.\n\nAsk the records unit.\nUpdated daily, at noon, or later.",
+    "a,b\n1,2",
+]
+
 
 def zipped(files):
     with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
@@ -66,15 +71,15 @@ def test_a_shapefile_names_the_part_that_it_lacks(town):
     ("table", "others"),
     [
         ("crimes.csv", ["legal.txt", "about.json"]),
-        ("crimes.txt", ["README.txt"]),
+        ("licenses.txt", ["about.txt"]),
         ("B01003-Data.csv", ["B01003-Column-Metadata.csv", "B01003-Table-Notes.txt"]),
     ],
 )
 def test_a_zip_may_have_notes_beside_its_table(town, table, others):
-    files = {table: town.incidents.to_csv(index=False)} | dict.fromkeys(others, "As is, with, no warranty")
+    files = {table: town.incidents.to_csv(index=False)} | {name: NOTES["Metadata" in name] for name in others}
     assert_same_records(town.build(town.write(zipped(files), "export.zip")), town)
     with pytest.raises(InputError, match=f"must hold one table, and it has: {table}, arrests"):
-        town.build(town.write(zipped(files | {f"arrests{table[-4:]}": "a,b"}), "export.zip"))
+        town.build(town.write(zipped(files | {"arrests.txt": "a,b\n1,2"}), "export.zip"))
 
 
 @pytest.mark.parametrize("days_first", [False, True])
@@ -102,6 +107,13 @@ def test_two_columns_of_one_name_may_hold_the_same_days(town, days_first):
 def test_headings_in_other_words(town, headings):
     rows = town.incidents.set_axis(headings.split(","), axis=1).assign(end="2025-01-01")
     assert_same_records(town.build(rows), town)
+
+
+def test_english_headings_that_are_also_foreign_words_are_not_dates(town):
+    rows = town.incidents.rename(columns={"Date Occurred": "Report Date"})
+    assert_same_records(town.build(rows.assign(Datum="WGS84", Data="2020-01-01")), town)
+    by_month = rows.drop(columns="Report Date").assign(Year=2024, Month=rows["Report Date"].dt.month, Tag="7ABC123")
+    assert per_area(town.build(by_month)) == town.counts.tolist()
 
 
 def test_a_date_and_hour_in_spanish_parts(town):

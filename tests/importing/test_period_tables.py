@@ -155,7 +155,20 @@ def test_years_under_their_variable(town, header, suffix):
 
 def test_a_first_row_of_years_under_an_ordinary_header_is_data(town):
     table = town.table[["GEOID"]].assign(GEOID=[f"1500000US{id}" for id in IDS], built=1990, renovated=1991)
-    assert town.build(table=[table]).values[["built", "renovated"]].sum().tolist() == [36 * 1990, 36 * 1991]
+    city = town.build(table=[table.assign(**{"": ""})])
+    assert city.values[["built", "renovated"]].sum().tolist() == [36 * 1990, 36 * 1991]
+
+
+def test_a_title_is_no_part_of_the_years_headings(town):
+    rows = pd.DataFrame(WIDE_COUNTS, pd.Index(IDS, name="GEOID"), WIDE_YEARS).to_csv()
+    path = town.write(f"Thefts,,,Printed today\n\n{rows}", "theft.csv")
+    assert_by_year(town.build(table=[path], counts=["theft"]), "theft")
+
+
+@pytest.mark.parametrize("names", ["pop2010 pop2020 pop2090", "built_1970s built_1980s built_1990s", "P2001 P2002"])
+def test_columns_that_only_look_like_years_stay_apart(town, names):
+    city = town.build(table=[town.table[["GEOID"]].assign(**{name: range(len(IDS)) for name in names.split()})])
+    assert (list(city.measures)[1:], city.measure_history) == (names.split(), None)
 
 
 @needs_shared

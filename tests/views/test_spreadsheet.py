@@ -30,6 +30,7 @@ def test_numbers_that_are_written_out_become_numbers():
         "Year": ["−16% (beyond chance)", "−0.3%"],
         "Observed": ["1 to 4", "12"],
         "Ratio": ["1.20  (1.05 to 1.37)", "0.90  (0.70 to 1.10)"],
+        "Gain": ["−2 ± 1", "0 ± 3"],
         "=Dates": ["Jan 1 to Aug 23", "+see note"],
     }
     assert downloaded(table) == {
@@ -46,6 +47,8 @@ def test_numbers_that_are_written_out_become_numbers():
         "Ratio": [1.2, 0.9],
         "Ratio, low": [1.05, 0.7],
         "Ratio, high": [1.37, 1.1],
+        "Gain": [-2, 0],
+        "Gain, standard error": [1, 3],
         "'=Dates": ["Jan 1 to Aug 23", "'+see note"],
     }
 

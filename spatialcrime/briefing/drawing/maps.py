@@ -130,12 +130,20 @@ def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]], t
         name = canvas.wrapped(district["name"], 7 * canvas.em)
         half = np.array([0.45 * canvas.length(name), 0.42 * canvas.depth(name)])
         outline = shapely.MultiPolygon([shapely.Polygon(frame.place(ring)) for ring in district["rings"]])
-        for x, y in frame.place(district["center"][::-1]) + canvas.em * _LABEL_STEPS:
-            room = shapely.box(*(x, y) - half, *(x, y) + half)
-            if shapely.contains_xy([view, outline], x, y).all() and not shapely.intersects(taken, room).any():
+        for point in frame.place(district["center"][::-1]) + canvas.em * _LABEL_STEPS:
+            room = shapely.box(*point - half, *point + half)
+            if shapely.contains_xy([view, outline], *point).all() and not shapely.intersects(taken, room).any():
                 taken.append(room)
                 canvas.write(
-                    x, y, name, 0.8, ha="center", va="center", weight="bold", path_effects=_HALO, linespacing=1
+                    point[0],
+                    point[1],
+                    name,
+                    0.8,
+                    ha="center",
+                    va="center",
+                    weight="bold",
+                    path_effects=_HALO,
+                    linespacing=1,
                 )
                 break
 

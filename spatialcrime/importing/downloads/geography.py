@@ -54,19 +54,21 @@ def areas_in(places: gpd.GeoDataFrame, areas: gpd.GeoDataFrame) -> gpd.GeoDataFr
 def find_place(name: str, state: State, year: int, report: web.StatusCallback) -> gpd.GeoDataFrame:
     """GEOID, NAME and geometry. A county is taken only if it is called one, or given by its code."""
     is_county = bool(re.search(_COUNTY, name) or re.fullmatch(r"\d{5}", name))
-    shapes = _counties(state, year, report) if is_county else _layer(year, state.fips, "place", report)
-    found = _named(shapes, name)
-    merged = found["NAME"].str.endswith("(balance)")
+    if is_county and len(county := _county(name, state, year, report)) == 1:
+        return county
+    places = _layer(year, state.fips, "place", report)
+    found = places[places["NAME"].map(squash) == squash(name)] if is_county else _named(places, name)
+    # "Boise" is Boise City, but "Orange" is more likely the county than Orange City.
+    is_certain = not found["NAME"].map(_key).isin([_key(f"{name} City"), _key(f"{name} Town")]).any()
+    counties = found[:0] if len(found) and is_certain else _county(name, state, year, report)
     # Louisville is two places: the old city, and the rest of the county that it merged with.
-    if len(found) == 1 or (len(found) == 2 and merged.any()):
+    if counties.empty and (len(found) == 1 or (len(found) == 2 and found["NAME"].str.endswith("(balance)").any())):
         return found
-    if len(found):
-        problem = f"{state.name} has several places called {name}."
-    else:
+    problem = f'{state.name} has several places that could be "{name}".'
+    if found.empty:
         problem = f'{state.name} has no {"county" if is_county else "city or town"} "{name}" in {year}.'
-        found = found if is_county else _named(_counties(state, year, report), name)
-        close = shapes[shapes["NAME"].isin(get_close_matches(name.title(), shapes["NAME"]))]
-        found = pd.concat([found, close])
+        found = places[places["NAME"].isin(get_close_matches(name.title(), places["NAME"]))]
+    found = pd.concat([found, counties])
     # A name that is repeated has to be given by its code.
     values = found["NAME"].mask(found["NAME"].duplicated(keep=False), found["GEOID"]) + f", {state.postal}"
     choices = dict(zip(values, found["NAME"] + " (" + found["GEOID"] + ")", strict=True))
@@ -90,12 +92,13 @@ def _key(name: str) -> str:
     )
 
 
-def _counties(state: State, year: int, report: web.StatusCallback) -> gpd.GeoDataFrame:
+def _county(name: str, state: State, year: int, report: web.StatusCallback) -> gpd.GeoDataFrame:
     shapes = _layer(year, "us", "county", report)
     shapes = shapes[shapes["GEOID"].str.startswith(state.fips)]
+    found = shapes[(shapes["GEOID"] == name) | (shapes["NAME"].map(_key) == _key(name))]
     # An independent city can share a county's name, and has a code above 500.
-    shapes = shapes[~shapes["NAME"].duplicated(keep=False) | (shapes["GEOID"].str[2:] < "500")]
-    return shapes.assign(NAME=shapes["NAME"] + " County")
+    found = found[found["GEOID"].str[2:] < "500"] if len(found) > 1 else found
+    return found.assign(NAME=found["NAME"].where(found["GEOID"].str[2:] > "500", found["NAME"] + " County"))
 
 
 def _layer(year: int, scope: str, layer: str, report: web.StatusCallback) -> gpd.GeoDataFrame:

@@ -29,10 +29,10 @@ _OCCURRED = (
     r"datetime|timestamp",
     r"date|when",
     rf"(fecha|data|date)(y?hora|heure)?{_FOREIGN_EVENT}|tat(datum|tag|zeit(anfang|beginn|von)datum)",
-    r"fecha(y?hora)?|datahora|dateheure|datum",
+    r"fecha(y?hora)?|datahora|dateheure",
 )
 # These hold the date only if they look like one.
-_MAYBE_OCCURRED = r"(start|begin|from)(time|s)?|data|tatzeit(anfang|beginn|von)?"
+_MAYBE_OCCURRED, _MAYBE_DATE = r"(start|begin|from)(time|s)?|tatzeit(anfang|beginn|von)?", r"data|datum"
 _LOOKS_DATED = r"\d{1,4}[-/.]\w{1,3}[-/.]\d{2,4}"
 _REPORTED = (
     r"(first)?(report(ed)?|rpt|dispatch|call|received)(datetime|timestamp|dtm|at|on)?",
@@ -45,7 +45,12 @@ _TIME_OF_DAY = (
     rf"{_EVENT}?hour(ofday)?",
     rf"(hora|heure)({_FOREIGN_EVENT})?|uhrzeit|tatzeit((anfang|beginn|von)stunde)?",
 )
-_DATE_PARTS = ("year|ano|anio|annee|jahr", "month|mes|mois|monat", "day|dia|jour|tag")
+_DATE_PARTS = (
+    ("year", "month", "day"),
+    ("ano|anio", "mes", "dia"),
+    ("annee", "mois", "jour"),
+    ("jahr", "monat", "tag"),
+)
 _TYPE = (
     r"primary(type|offen[cs]e)",
     r"(offen[cs]e|crime|incident)category",
@@ -93,8 +98,8 @@ class IncidentColumns(DateColumns):
 
 
 def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()) -> IncidentColumns:
-    parts = [column for part in _DATE_PARTS if (column := sheet.first(part))]
-    parts = parts if all(map(sheet.first, _DATE_PARTS[:2])) else []
+    language = next((names for names in _DATE_PARTS if all(map(sheet.first, names[:2]))), ())
+    parts = list(filter(None, map(sheet.first, language)))
     dates = date_columns(sheet, sources.date, bool(parts))
     weight = sheet.first(r"(incident|offen[cs]e|crime)?count|cantidad|anzahl")
     crime_type = _type(sheet, sources, stored_types)
@@ -138,6 +143,7 @@ def date_columns(sheet: Sheet, given: str | None, has_parts: bool) -> list[str]:
     occurred = occurred or next((c for c in sheet.matching(_MAYBE_OCCURRED) if _looks_dated(sheet, c)), None)
     reported = next((column for column in sheet.matching(*_REPORTED) if column in dated), None)
     found = [column for column in (occurred, reported) if column]
+    found = found or [column for column in sheet.matching(_MAYBE_DATE) if _looks_dated(sheet, column)][:1]
     if found or has_parts:
         return found
     if month := sheet.first("(year)?month"):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from spatialcrime.importing.tables.headers import YEAR
 
 # Two columns such as pop2010 and pop2020 are two measures.
 FEWEST_YEARS = 3
-_DATED = re.compile(rf"(?P<before>\D*|.*[^\d])(?P<year>{YEAR})(?P<after>\D*)")
+_DATED = re.compile(rf"(?P<before>\D*|.*[^\d])(?P<year>{YEAR})(?P<after>([\W_]\D*)?)")
 
 
 def by_year(joined: Joined, counts: Sequence[str]) -> list[Joined]:
@@ -21,7 +22,8 @@ def by_year(joined: Joined, counts: Sequence[str]) -> list[Joined]:
     sheet = joined.sheet
     series: dict[str, dict[str, str]] = defaultdict(dict)
     for column in sheet.columns if joined.periods is None else []:
-        if found := _DATED.fullmatch(column):
+        # A projection is no year on record.
+        if (found := _DATED.fullmatch(column)) and int(found["year"]) <= date.today().year:
             series[_variable(found["before"], found["after"])][found["year"]] = column
     series = {name: own for name, own in series.items() if len(own) >= (FEWEST_YEARS if name else 2)}
     dated = [column for own in series.values() for column in own.values()]
@@ -41,6 +43,7 @@ def by_year(joined: Joined, counts: Sequence[str]) -> list[Joined]:
 
 
 def _variable(before: str, after: str) -> str:
-    """A heading without its year. "[-]" stands for no unit, and a lone letter only makes the year a name."""
+    """A heading without its year. "[-]" stands for no unit, and a lone X or Y only makes the year a name."""
     parts = (part.strip(" _-.,;:()") for part in (before.replace(";", ", "), after.replace("[-]", "")))
-    return name if len(name := " ".join(filter(None, parts))) > 1 else ""
+    name = " ".join(filter(None, parts))
+    return "" if name.upper() in ("X", "Y") else name

@@ -44,12 +44,13 @@ def _over_years(rows: Rows) -> Header | None:
     if not all(re.fullmatch(YEAR, year) for year in years) or not any(int(b) - int(a) == 1 for a, b in pairwise(years)):
         return None
     first = row
-    while first and any(rows[first - 1][start:]):
+    while first and any(rows[first - 1][start : start + 1]):
         first -= 1
     has_units = row + 1 < len(rows) and not any(rows[row + 1][:start])
     block = [[*cells, *[""] * len(rows[row])][: len(rows[row])] for cells in rows[first : row + 1 + has_units]]
-    # Under an ordinary header, which names every column, they are a row of data.
-    if first == row or (all(block[0][start:]) and any(rows[row][:start])):
+    # Under an ordinary header, which names each of them, they are a row of data.
+    is_named = all(name for name, year in zip(block[0][start:], rows[row][start:], strict=True) if year)
+    if first == row or (is_named and any(rows[row][:start])):
         return None
     for cells in block[: row - first]:
         for place in range(start + 1, len(cells)):

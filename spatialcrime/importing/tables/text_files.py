@@ -29,7 +29,7 @@ from spatialcrime.text import listed
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 SEPARATORS = ",;\t|"
 OPENING_CHARACTERS, PIECE_BYTES = 2**19, 2**25
-_ABOUT_THE_DATA = r"(?i)read.?me|disclaimer|licen[cs]e|terms|notes|meta.?data|dictionary|code.?book"
+_ABOUT_THE_DATA = r"(?i)read.?me|disclaimer|meta.?data|dictionary|code.?book"
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,19 @@ def _open(path: Path) -> IO[bytes]:
         return igzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
     with ZipFile(path) as archive:
         tables = [n for n in archive.namelist() if n.lower().endswith((".csv", ".txt", ".tsv")) and "__MACOSX" not in n]
+        tables = [name for name in tables if _is_table(archive, name)] or tables
         tables = [name for name in tables if not re.search(_ABOUT_THE_DATA, name)] or tables
-        tables = [name for name in tables if not name.lower().endswith(".txt")] or tables
         if len(tables) != 1:
             raise InputError(f"{path.name} must hold one table, and it has: {listed(tables) or 'no CSV file'}.")
         return archive.open(tables[0])
+
+
+def _is_table(archive: ZipFile, name: str) -> bool:
+    """Whether most of its opening lines have the same number of cells, as prose does not."""
+    with archive.open(name) as member:
+        lines = [line for line in _decode(member.read(OPENING_CHARACTERS // 8)).splitlines() if line.strip()]
+    text = "\n".join(lines[:OPENING_ROWS])
+    return any(2 * _regularity(rows := list(_rows(text, mark)))[0] > max(len(rows), 2) for mark in SEPARATORS)
 
 
 def _last_row_end(content: bytes) -> int:

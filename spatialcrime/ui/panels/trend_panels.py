@@ -22,18 +22,18 @@ from spatialcrime.ui.widgets.map_widget import show_map
 from spatialcrime.views.sentences import panel_source
 
 
-def watch_list(city: City, spots: Spots, areas: pd.DataFrame, columns: int = 4) -> None:
-    column = st.column_config.TextColumn
+def watch_list(city: City, spots: Spots, areas: pd.DataFrame, is_narrow: bool = False) -> None:
+    column, (area, kind, latest) = st.column_config.TextColumn, (165, 55, 105) if is_narrow else (176, 82, 120)
     settings = {
-        "Area": column("Areas to watch", width=176, help="Click one for its history."),
-        "Class": column(width=82 if columns > 3 else 60),
-        wording.latest_title(spots): column(width=120, help="Its incidents in each of the latest periods."),
+        "Area": column("Areas to watch", width=area, help="Click one for its history."),
+        "Class": column(width=kind),
+        wording.latest_title(spots): column(width=latest, help="Its incidents in each of the latest periods."),
         wording.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
     }
     if (watched := wording.watch_list(spots, areas)).empty:
         text.paragraph(wording.NONE_TO_WATCH)
     else:
-        area_panel.pick_list(city, "spots", watched.iloc[:, :columns], settings)
+        area_panel.pick_list(city, "spots", watched.iloc[:, :-1] if is_narrow else watched, settings)
 
 
 def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> None:
