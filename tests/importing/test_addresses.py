@@ -1,12 +1,11 @@
 """A shared server calls no internal address. Connections go only to stand-ins that the tests start."""
 
-import shutil
 import socket
 import ssl
-import subprocess
 from dataclasses import replace
 
 import pytest
+import trustme
 
 from spatialcrime import Sources, SpatialCrimeError, export_city, import_city, update_city
 from spatialcrime.importing.downloads import addresses, web
@@ -79,13 +78,11 @@ def test_a_redirect_is_checked_like_the_first_address(portal, town, empty_home):
     assert portal.requests == [FEED]
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not on PATH")
 def test_the_address_that_was_checked_is_called_under_its_name(portal, empty_home, monkeypatch, tmp_path):
     """The stand-in plays a public host. Its name would fail if it were looked up again."""
-    make = "openssl req -x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=x -addext"
-    subprocess.run([*make.split(), "subjectAltName=DNS:data.test"], cwd=tmp_path, check=True, capture_output=True)
-    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    portal.get_request = lambda: (tls.wrap_socket(portal.socket.accept()[0], server_side=True), ("visitor", 0))
+    portal.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    (authority := trustme.CA()).issue_cert("data.test").configure_cert(portal.tls)
+    authority.cert_pem.write_to_path(tmp_path / "cert")
     monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "cert"))
     monkeypatch.setattr(addresses, "is_public", lambda _: True)
     share(empty_home)

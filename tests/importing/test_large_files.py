@@ -20,7 +20,9 @@ def test_no_row_of_a_workbook_or_after_a_stray_quote_is_lost(town):
         town.incidents[:100].to_excel(book, sheet_name="First", index=False)
         town.incidents[100:].to_excel(book, sheet_name="Second", index=False, startrow=2)
     assert per_area(town.build(path)) == town.counts.tolist()
-    text = town.incidents.assign(Place="bar").to_csv(index=False).replace(",bar\n", ',"Big Joe\n', 1)
+    text = (
+        town.incidents.assign(Place="bar").to_csv(index=False, lineterminator="\n").replace(",bar\n", ',"Big Joe\n', 1)
+    )
     with pytest.raises(InputError, match="line 2: a quotation mark"):
         town.build(town.write(text, "quote.csv"))
 

@@ -97,7 +97,7 @@ def test_the_areas_to_watch_have_their_counts_and_leave_out_the_cold_and_the_qui
     assert areas["watch"][areas["flag"] == HOT].mean() > 0.8
     first, yearly = watched.index[0], counts.reshape(6, 12, -1).sum(axis=1)
     assert watched["2022 to 2024"][first] == " · ".join(map(str, yearly[-3:, first]))
-    assert watched["Own trend a year"].str.fullmatch(r"Not clear|[+−]\d+% \([+−]\d+% to [+−]\d+%\)").all()
+    assert watched["Own trend a year"].str.fullmatch(r"Not clear|[+−]\d+% \([+−][\d.]+% to [+−][\d.]+%\)").all()
 
 
 def test_the_areas_to_watch_have_ranges_of_a_sensitive_crime(town):

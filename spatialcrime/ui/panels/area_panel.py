@@ -12,7 +12,7 @@ from spatialcrime.ui.address import control_key
 from spatialcrime.ui.widgets import text
 from spatialcrime.views import sentences, tables, ties, tiles
 
-LIST_HEIGHT, HEADING_HEIGHT, ROW_HEIGHT = 367, 37, 30
+LIST_HEIGHT, HEADING_HEIGHT, ROW_HEIGHT = 337, 37, 30
 _AREA = "area"
 
 
@@ -39,10 +39,9 @@ def finder(city: City) -> None:
         None,
         labels.__getitem__,
         key,
-        "Type a part of its name, or click it on the map.",
+        "Or click it on the map.",
         on_change=lambda: select(city, st.session_state[key]),
-        placeholder="Find an area",
-        label_visibility="collapsed",
+        placeholder="Type its name",
     )
 
 
@@ -90,7 +89,7 @@ def details(city: City, result: Result, areas: pd.DataFrame, area: int, bar: Bar
     text.figures(tiles.of_area(result, areas, area))
     text.paragraph(tiles.area_sentence(result, areas, area, bar), "detail")
     neighbors = ties.neighbor_table(result, ties.of_city(city, result.neighbors.segment), area)
-    st.dataframe(neighbors, height=140, row_height=26, hide_index=True)
+    st.dataframe(neighbors, height=115, row_height=26, hide_index=True)
     text.download(
         neighbors.assign(Area=areas["label"][area])[["Area", *neighbors]],
         "neighbors",
