@@ -14,6 +14,7 @@ from spatialcrime.errors import FitError
 from spatialcrime.runner import Runner, fit_request
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.job import Job
+from spatialcrime.ui.widgets import map_widget
 from tests.helpers.pages import control, said
 from tests.helpers.town import offenses
 
@@ -23,8 +24,8 @@ THEFT = {"city": "Demo City", "crime": "Theft"}
 @pytest.fixture
 def maps(monkeypatch):
     """The state of each map that is drawn."""
-    drawn = []
-    monkeypatch.setattr("spatialcrime.ui.widgets.map_widget.show_map", lambda _, __, state, *___: drawn.append(state))
+    drawn, paint = [], map_widget.paint
+    monkeypatch.setattr(map_widget, "paint", lambda state: drawn.append(state) or paint(state))
     return drawn
 
 
