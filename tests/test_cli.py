@@ -116,6 +116,7 @@ def test_bad_input_gets_a_message_and_loses_nothing(imported, capsys, arguments,
     assert load_city("Town").fingerprint == before
 
 
+@pytest.mark.slow
 def test_the_documented_examples_run(run, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pins.add(city := load_city("Demo City"), make_view(Runner(city), Recipe("risk", Question(city.name))))

@@ -172,10 +172,13 @@ def test_too_many_cells_are_refused(demo, monkeypatch):
         prepare_panel(demo[0], replace(PLAIN, by="month"))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "per_year", "by"),
-    [("both", 25, "year"), (RISK, 1, "year"), (RISK, 25, "year"), ("both", 1, "year"), ("independent", 40, "quarter")],
+    [
+        *(pytest.param(*case, marks=pytest.mark.slow) for case in [("both", 25, "year"), (RISK, 1, "year")]),
+        *(pytest.param(*case, marks=pytest.mark.long) for case in [(RISK, 25, "year"), ("both", 1, "year")]),
+        pytest.param("independent", 40, "quarter", marks=pytest.mark.long),
+    ],
 )
 def test_the_engines_agree(town, key, per_year, by):
     city, random = town.build(), np.random.default_rng(4)

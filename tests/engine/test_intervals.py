@@ -14,7 +14,10 @@ def coverage(key, per_area, sd, priors=()):
     return np.mean([SimulatedMap(seed, 400).covered(key, per_area, sd, priors) for seed in range(16)])
 
 
-@pytest.mark.parametrize("key", ["leroux", "bym", "besag", "error", "lag", "sparse", "svc", RISK, GROWTH])
+@pytest.mark.parametrize(
+    "key",
+    ["leroux", "bym", "besag", "error", "lag", "sparse", pytest.param("svc", marks=pytest.mark.long), RISK, GROWTH],
+)
 def test_an_uneven_map_with_few_incidents(key):
     assert coverage(key, 0.2, 0.7) >= 0.9
 

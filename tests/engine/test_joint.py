@@ -58,7 +58,7 @@ def test_a_model_that_is_not_bayesian_has_no_draws(demo):
     assert fit_model(data).joint_draws(data.declared()) is None
 
 
-@pytest.mark.parametrize("rate", [0.15, 40])
+@pytest.mark.parametrize("rate", [pytest.param(0.15, marks=pytest.mark.long), 40])
 def test_district_intervals_are_calibrated(rate):
     random, covered = np.random.default_rng(0), []
     for seed in range(60):
@@ -69,14 +69,13 @@ def test_district_intervals_are_calibrated(rate):
     assert np.mean(covered) == pytest.approx(0.95, abs=0.03)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "family", "rate", "tau2"),
     [
-        ("leroux", "poisson", 0.1, 1),
-        ("leroux", "poisson", 0.5, 3),
-        ("leroux", "poisson", 50, 0.5),
-        ("besag", "negbin", 2, 1),
+        pytest.param("leroux", "poisson", 0.1, 1, marks=pytest.mark.slow),
+        pytest.param("leroux", "poisson", 0.5, 3, marks=pytest.mark.long),
+        pytest.param("leroux", "poisson", 50, 0.5, marks=pytest.mark.long),
+        pytest.param("besag", "negbin", 2, 1, marks=pytest.mark.long),
     ],
 )
 def test_district_sums_agree_with_nuts(key, family, rate, tau2):

@@ -146,7 +146,10 @@ class Dashboard:
             self.page.wait_for_timeout(200)
             if control.get_attribute("aria-expanded") == "true":
                 break
-        self.page.get_by_role("option", name=option, exact=True).click()
+        # A long list draws only the rows in view.
+        if not (row := self.page.get_by_role("option", name=option, exact=True)).count():
+            control.fill(option)
+        row.click()
         self.settle()
 
     @property
@@ -165,7 +168,7 @@ class Dashboard:
                     break
             found |= {(width, height): parts} if parts else {}
         self.page.set_viewport_size(usual)
-        self.settle()
+        self.page.wait_for_timeout(400)
         return found
 
     def outside_requests(self):

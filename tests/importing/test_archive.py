@@ -41,6 +41,7 @@ def test_a_city_travels_as_one_file(town, tmp_path):
     assert (public.incidents[["line", "report"]] == 0).all(axis=None)
 
 
+@pytest.mark.slow
 def test_every_answer_that_a_copy_for_sharing_changes_says_what_it_lacks(town, tmp_path):
     import_city("Town", Twins(town).sources(0))
     export_city("Town", path := tmp_path / "copy.spatialcrime")

@@ -71,6 +71,7 @@ def test_the_twins_differ_and_every_view_and_command_is_tried(twins):
 
 
 @pytest.mark.filterwarnings("ignore:File /vsimem.*non conformant file extension")
+@pytest.mark.slow
 def test_swap_changes_no_view_or_handout(twins):
     def outputs(city):
         run, views = Runner(city), []

@@ -5,7 +5,7 @@ import pytest
 import spatialcrime
 from spatialcrime import Question, import_city
 from spatialcrime.paths import DASHBOARD
-from tests.helpers.pages import said
+from tests.helpers.pages import control, said
 from tests.helpers.town import offenses
 
 PAGES = sorted(path.stem for path in (DASHBOARD / "pages").glob("*.py"))
@@ -29,6 +29,30 @@ def test_a_city_with_one_short_file_gets_an_answer_or_a_reason_on_every_page(vis
     (headline,) = said(page, "headline")
     assert "Burglary" in headline or "Bare" in headline
     assert "--" not in " ".join(said(page, "notice"))
+
+
+@pytest.mark.parametrize(
+    ("name", "headline", "reasons"),
+    [
+        ("commuting", "has no commuting data", []),
+        ("risk_factors", "Homicide", ["totals without dates", "needs incidents with coordinates"]),
+        ("spots", "hot and cold spots cannot be worked out", ["totals without dates", "needs dated incidents"]),
+        ("mobility", "movement cannot be tested", ["has no trips"]),
+    ],
+)
+def test_pages_say_what_a_city_lacks(visit, name, headline, reasons):
+    page = visit(name, city="St. Louis region")
+    assert headline in said(page, "headline")[0]
+    assert [reason for reason in reasons if reason in " ".join(said(page, "notice"))] == reasons
+
+
+def test_model_settings_reach_the_fit_and_the_address(visit):
+    page = visit("risk_map", city="St. Louis region")
+    control(page.selectbox, "Model").set_value("besag").run()
+    control(page.checkbox, "Complete areas only").check().run()
+    control(page.number_input, "Bound").set_value(0.5).run()
+    source = said(visit("risk_map", **page.query_params), "source")[0]
+    assert "complete areas only · Besag, negative binomial · border neighbors · own priors" in source
 
 
 def test_the_risk_map_follows_the_sidebar_and_keeps_it_in_the_address(visit):

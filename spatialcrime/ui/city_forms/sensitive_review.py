@@ -62,4 +62,5 @@ def choose_types(city: City, key: str, on_change: Callable[[], None] | None = No
         "Their coordinates are deleted, and come back only if the files are imported again.",
         on_change,
         placeholder="None",
+        wrap=True,
     )

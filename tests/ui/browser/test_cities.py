@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from spatialcrime import Sources, city_names, import_city, load_city
@@ -79,6 +80,7 @@ def test_the_review_asks_about_unknown_names_and_lets_the_analyst_change_what_is
     assert load_city("Reviewed").incidents["longitude"].isna().tolist() == [True, False, False, True, False, True] * 57
 
 
+@pytest.mark.slow
 def test_an_update_shows_what_it_takes_out_and_that_can_be_put_back(dashboard, town):
     import_city("Resent", town.sources())
     page, tally = dashboard.open("cities", city="Resent").page, ".st-key-top .sc-detail"

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from playwright.sync_api import expect
 
 from spatialcrime import Question, load_city
@@ -14,6 +15,7 @@ from tests.helpers.shared import needs_shared
 pytestmark = [needs_chromium, needs_shared]
 
 
+@pytest.mark.slow
 def test_every_slide_fits_and_its_map_fills_the_screen(dashboard, real_city):
     real_city("DC")
     city, note = load_city("DC"), ("Keep the evening cars out. " * 20)[: pins.LONGEST_NOTE]

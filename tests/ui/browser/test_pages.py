@@ -78,19 +78,6 @@ def test_hot_and_cold_spots(dashboard):
     page.get_by_role("button", name="Cancel").click()
 
 
-def test_pages_say_what_a_city_lacks(dashboard):
-    page = dashboard.open("commuting", city="St. Louis region").page
-    headline(page).to_contain_text("has no commuting data")
-    page.get_by_role("link", name="Risk factors").click()
-    expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs incidents with coordinates"])
-    page.get_by_role("link", name="Hot and cold spots").click()
-    expect(page.get_by_role("alert")).to_contain_text(["totals without dates", "needs dated incidents"])
-    headline(page).to_contain_text("hot and cold spots cannot be worked out")
-    page.get_by_role("link", name="Mobility").click()
-    headline(page).to_contain_text("movement cannot be tested")
-    expect(page.get_by_role("alert")).to_contain_text("has no trips")
-
-
 def test_comparing_can_be_canceled_and_resumed(dashboard):
     page = dashboard.open("compare_models", city="St. Louis region", covariates="deprivation").page
     page.get_by_role("button", name="Cancel").click()
@@ -123,6 +110,7 @@ def test_controls_that_load_after_a_rerun_keep_the_links_neighbors(dashboard):
     assert "commuting%3A17" in page.url
 
 
+@pytest.mark.slow
 def test_risk_factors(dashboard):
     page = dashboard.open("risk_factors", city="Demo City", crime="Theft", covariates=["liquor_outlets", "income"]).page
     headline(page).to_contain_text(
@@ -145,6 +133,7 @@ def test_risk_factors(dashboard):
     assert dashboard.clipped() == {}
 
 
+@pytest.mark.long
 def test_model_settings_reach_the_fit_and_the_link(dashboard):
     page = dashboard.open(city="St. Louis region").page
     detail = expect(page.locator(".st-key-top .sc-detail"))

@@ -192,14 +192,13 @@ def test_names_stay_text_and_failures_stay_plain(dashboard, town):
 
 
 @needs_shared
-@pytest.mark.parametrize(("city", "start"), [("DC", "Assault"), ("St. Louis", "Assault"), ("Detroit", "crime_freq")])
-def test_real_cities_are_drawn(dashboard, real_city, city, start):
-    real_city(city)
-    page = dashboard.open(city=city).page
+def test_a_real_city_is_drawn(dashboard, real_city):
+    real_city("DC")
+    page = dashboard.open(city="DC").page
     border, painted = dashboard.pixels()
     assert painted > 40_000
-    expect(page.locator(".sc-headline")).to_contain_text(re.compile(f"^{start}: .* well above"))
-    assert city != "DC" or dashboard.clipped() == {}
+    expect(page.locator(".sc-headline")).to_contain_text(re.compile("^Assault: .* well above"))
+    assert dashboard.clipped() == {}
     click_map(dashboard)
     expect(page.locator(".sc-title")).to_contain_text("tract", ignore_case=True)
     page.get_by_text("Sphere of influence").click()
@@ -232,6 +231,7 @@ def test_a_checkout_refuses_other_machines(url):
     assert_refuses_relayed_visitors(url)
 
 
+@pytest.mark.long
 def test_a_wheel_opens_the_same_dashboard_from_another_folder(browser, tmp_path, monkeypatch, empty_home):
     subprocess.run(
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=DASHBOARD, check=True

@@ -95,7 +95,7 @@ def test_changes_are_logged_by_name_and_access_ends_with_the_listing(browser, sh
     page.close()
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_long_runs_wait_in_line_and_only_their_owner_sees_them(browser, shared):
     pages = [sign_in(visit(browser, shared[0], city=CITY, model=m), who) for who, m in ((ANA, "bym"), (BEN, "leroux"))]
     sidebars = [page.get_by_test_id("stSidebar") for page in pages]
