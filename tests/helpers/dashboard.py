@@ -36,7 +36,7 @@ CLIPPED = """() => {
   const parts = "p, h1, h3, li, table, img, iframe, button, .sc-figures b, [data-testid=stDataFrame]";
   for (const part of document.querySelectorAll(`[data-testid=stMain] :is(${parts})`)) {
     const box = part.getBoundingClientRect();
-    const scrolls = part.closest("[role=tablist], [data-testid=stFileUploader], canvas");
+    const scrolls = part.closest("[role=tablist], .stFileUploader, .stMultiSelect, canvas");
     if (box.width < 2 || scrolls || !part.checkVisibility({ opacityProperty: true })) continue;
     const bottom = slide?.contains(part) ? floor.getBoundingClientRect().top : Infinity;
     const limits = [{ right: innerWidth, bottom }];
