@@ -23,12 +23,12 @@ from spatialcrime.views.sentences import panel_source
 
 
 def watch_list(city: City, spots: Spots, areas: pd.DataFrame, is_narrow: bool = False) -> None:
-    column, (area, kind, latest) = st.column_config.TextColumn, (165, 55, 105) if is_narrow else (176, 82, 120)
+    column, (area, kind, latest) = st.column_config.TextColumn, (165, 55, 105) if is_narrow else (170, 78, 112)
     settings = {
         "Area": column("Areas to watch", width=area, help="Click one for its history."),
         "Class": column(width=kind),
         wording.latest_title(spots): column(width=latest, help="Its incidents in each of the latest periods."),
-        wording.own_trend_title(spots): column(width=130, help="Of its own rate, with the likely range."),
+        wording.own_trend_title(spots): column(width=122, help="Of its own rate, with the likely range."),
     }
     if (watched := wording.watch_list(spots, areas)).empty:
         text.paragraph(wording.NONE_TO_WATCH)
