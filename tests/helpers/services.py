@@ -99,7 +99,7 @@ class Services(ThreadingHTTPServer):
                 crs=4326,
             ),
             "county": gpd.GeoDataFrame(
-                {"GEOID": ["01073", "01015", "01510"], "NAME": ["Jefferson", "Boise", "Jefferson"]},
+                {"GEOID": ["01073", "01503", "01510"], "NAME": ["Jefferson", "Boise", "Jefferson"]},
                 geometry=[self.town.shapes.union_all(), shapely.box(0, 0, 1, 1), south],
                 crs=4326,
             ),

@@ -96,9 +96,10 @@ def _county(name: str, state: State, year: int, report: web.StatusCallback) -> g
     shapes = _layer(year, "us", "county", report)
     shapes = shapes[shapes["GEOID"].str.startswith(state.fips)]
     found = shapes[(shapes["GEOID"] == name) | (shapes["NAME"].map(_key) == _key(name))]
-    # An independent city can share a county's name, and has a code above 500.
-    found = found[found["GEOID"].str[2:] < "500"] if len(found) > 1 else found
-    return found.assign(NAME=found["NAME"].where(found["GEOID"].str[2:] > "500", found["NAME"] + " County"))
+    # An independent city can share a county's name. Their codes start at 510, and Texas's counties end at 507.
+    is_city = found["GEOID"].str[2:] >= "510"
+    found = found.assign(NAME=found["NAME"].where(is_city, found["NAME"] + " County"))
+    return found[~is_city] if len(found) > 1 else found
 
 
 def _layer(year: int, scope: str, layer: str, report: web.StatusCallback) -> gpd.GeoDataFrame:
