@@ -145,7 +145,7 @@ def _widen(file: Any) -> None:
 
 
 def _list_notes_master(file: Any) -> None:
-    """The library adds a notes master without listing it, as the format requires."""
+    """The format wants the notes master listed, and the library does not list it."""
     relation = file.part.relate_to(file.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
     listing = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{relation}"/></p:notesMasterIdLst>'
     file.element.sldMasterIdLst.addnext(parse_xml(listing))

@@ -18,7 +18,6 @@ from spatialcrime.importing.tables.limits import check_file
 from spatialcrime.text import squash
 
 LEVELS = {"block-group": "Block groups", "tract": "Tracts"}
-ID_DIGITS = {"block-group": 12, "tract": 11}
 FIRST_YEAR, USUAL_YEAR = 2014, 2023
 _COUNTY = r"(?i)\s+(county|parish|borough|census area|municipio|planning region)$"
 # What people call the Census's "Nashville-Davidson metropolitan government (balance)", "San Buenaventura (Ventura)",

@@ -8,12 +8,13 @@ import pandas as pd
 
 from spatialcrime.errors import MissingError
 from spatialcrime.importing.downloads import web
-from spatialcrime.importing.downloads.geography import ID_DIGITS, State
+from spatialcrime.importing.downloads.geography import State
 
 ENDS = ["h_geocode", "w_geocode"]
 COUNTS = ["S000", *(f"S{kind}0{number}" for kind in "AEI" for number in (1, 2, 3))]
 # Some states stopped sending data: Michigan after 2021, and Alaska after 2016.
 MOST_YEARS_BACK = 9
+BLOCK_GROUP_DIGITS = 12
 
 
 def flows(state: State, year: int, report: web.StatusCallback) -> tuple[pd.DataFrame, int]:
@@ -55,7 +56,7 @@ def _keep_sums(download: Path, kept: Path) -> None:
     kinds = dict.fromkeys(ENDS, str) | dict.fromkeys(COUNTS, "int32")
     try:
         with pd.read_csv(download, usecols=list(kinds), dtype=kinds, chunksize=1_000_000) as chunks:
-            parts = [_summed(chunk, ID_DIGITS["block-group"]) for chunk in chunks]
+            parts = [_summed(chunk, BLOCK_GROUP_DIGITS) for chunk in chunks]
     except (BadGzipFile, zlib.error) as error:
         raise ValueError(download.name) from error
-    _summed(pd.concat(parts), ID_DIGITS["block-group"]).to_parquet(kept)
+    _summed(pd.concat(parts), BLOCK_GROUP_DIGITS).to_parquet(kept)

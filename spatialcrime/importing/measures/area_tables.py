@@ -88,7 +88,7 @@ def read_area_tables(sources: Sources, boundaries: Boundaries, continues_series:
         joined, *_ = parts = by_year(joined, sources.counts)
         for part in parts:
             by_unit.setdefault("" if part.periods is None else part.periods.freqstr, []).append(part)
-        if not any(part.sheet.cells.apply(lambda cells: cells.str.contains(r"\d")).any(axis=None) for part in parts):
+        if not any(cells.str.contains(r"\d").any() for part in parts for _, cells in part.sheet.cells.items()):
             tables.warnings.append(f"{sheet.name} has no numbers for these areas, so it adds nothing.")
         dates = "" if joined.periods is None else f", from {joined.periods.min()} to {joined.periods.max()}"
         tables.notes.append(f"{sheet.name}: {joined.key} matches {len(set(joined.areas)):,} of {size:,} areas{dates}.")
