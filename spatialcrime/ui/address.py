@@ -57,6 +57,12 @@ def put(city: City, name: str, values: Iterable[object]) -> None:
         del last_about(city.name)[name]
 
 
+def reset(city: City, name: str) -> None:
+    """Takes a choice out of the address, and its control back to the usual value."""
+    put(city, name, [])
+    st.session_state[f"resets-{name}"] = st.session_state.get(f"resets-{name}", 0) + 1
+
+
 @dataclass(frozen=True)
 class Linked[Value]:
     """A page's control whose value is in the address."""
@@ -89,7 +95,7 @@ def linked_list(city: City, name: str, options: Iterable[str], usual: list[str])
 def _linked[Value](
     city: City, name: str, value: Value, variant: tuple[str, ...], spell: Callable[[Any], Iterable[object]]
 ) -> Linked[Value]:
-    key = control_key(city, f"{name}-{hash(variant)}")
+    key = control_key(city, f"{name}-{hash(variant)}-{st.session_state.get(f'resets-{name}', 0)}")
     return Linked(value, {"key": key, "on_change": lambda: put(city, name, spell(st.session_state[key]))})
 
 

@@ -177,3 +177,10 @@ def test_a_damaged_city_can_be_removed(visit, town):
     control(page.button, "Remove it").click()
     control(page.button, "Remove this city").click().run()
     assert "Broken" not in city_names()
+
+
+def test_the_commuting_pages_cutoff_and_the_address_start_over_together(visit):
+    page = visit("commuting", **THEFT, cutoff="1")
+    assert page.main.select_slider[0].value == 1
+    page.sidebar.radio[0].set_value("soi").run()
+    assert (page.main.select_slider[0].value, "cutoff" in page.query_params) == (3, False)

@@ -162,11 +162,11 @@ def _neighbors(city: City, opening: Question) -> Neighbors:
 
     def follow_rule() -> None:
         state[cutoff_key] = str(DEFAULT_CUTOFF) if state[rule_key] == "commuting" else BORDER_ONLY
-        address.put(city, PAGE_CUTOFF, [])
+        address.reset(city, PAGE_CUTOFF)
 
     def follow_slider() -> None:
         state[rule_key] = "border" if state[cutoff_key] == BORDER_ONLY else "commuting"
-        address.put(city, PAGE_CUTOFF, [])
+        address.reset(city, PAGE_CUTOFF)
 
     # As defaults, not through the session's state, which a control misses if the browser loads it after a rerun.
     rule = st.radio(
