@@ -165,7 +165,9 @@ def test_a_second_mode_that_nuts_misses_is_found():
         log_densities.append(evidence + sum(priors) + logistic.logpdf(logit))
     weights, (logits, log_variances, _) = softmax(log_densities), np.transpose(grid)
     found = fit_fast(model).hyperparameters
-    upper = np.quantile(np.tanh(logits / 2), 0.975, weights=weights, method="inverted_cdf")
+    # Each grid point stands for the cell around it.
+    steps, step = np.unique(logits, return_inverse=True)
+    upper = np.tanh(np.interp(0.975, np.bincount(step, weights).cumsum(), steps + 0.25) / 2)
     lower = np.quantile(log_variances, 0.025, weights=weights, method="inverted_cdf")
     assert found["upper"]["rho"] == pytest.approx(upper, abs=0.02)
     assert np.log(found["lower"]["tau2"]) == pytest.approx(lower, abs=0.5)

@@ -46,7 +46,6 @@ def test_draws_follow_each_area_and_give_the_total_its_exact_posterior(key):
 def test_the_total_of_a_dozen_incidents_is_as_uncertain_as_a_poisson_count():
     model, _ = simulated("leroux", GRID, 1, "poisson", 0.1, tau2=1)
     ratios = []
-    # Not the simulated counts: their field comes from eigenvectors, which differ by platform.
     for counts in np.random.default_rng(1).poisson(0.1, (5, len(model.counts))):
         own = replace(model, counts=counts.astype(float))
         ratios.append((fit_fast(own).joint_draws(own) @ districts(own)[:, -1]).std() / np.sqrt(counts.sum()))
@@ -78,7 +77,9 @@ def test_district_intervals_are_calibrated(rate):
         pytest.param("besag", "negbin", 2, 1, marks=pytest.mark.long),
     ],
 )
-def test_district_sums_agree_with_nuts(key, family, rate, tau2):
+def test_district_sums_agree_with_nuts(key, family, rate, tau2, monkeypatch):
+    # With the usual draws, NUTS's own upper limit moves by a tenth of a standard deviation from run to run.
+    monkeypatch.setattr(nuts, "FIRST_DRAWS", 40_000)
     model, _ = simulated(key, GRID, 1, family, rate, tau2=tau2)
     sampled, diagnostics = nuts.sample(model)
     exact = np.exp(sampled["log_risk"]) @ districts(model)

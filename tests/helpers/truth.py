@@ -19,10 +19,11 @@ def laplacian(adjacency):
 
 
 def from_precision(precision, random):
-    """Directions without precision are left out."""
+    """Directions without precision are left out. The symmetric root is the same on every processor, which
+    eigenvectors are not."""
     values, vectors = np.linalg.eigh(precision)
     kept = values > 1e-9
-    return vectors[:, kept] @ (random.normal(size=kept.sum()) / np.sqrt(values[kept]))
+    return vectors[:, kept] @ (random.normal(size=len(values)) @ vectors[:, kept] / np.sqrt(values[kept]))
 
 
 def leroux_field(adjacency, random, rho=0.9, tau2=0.7):
@@ -59,7 +60,8 @@ def true_log_risk(key, adjacency, x, slopes, random, slope_sds=0.0):
         design = np.column_stack([np.ones(size), x])
         projection = np.eye(size) - design @ np.linalg.pinv(design)
         patterns = np.linalg.eigh(projection @ adjacency @ projection)[1][:, -50:]
-        field = patterns @ from_precision(patterns.T @ laplacian(adjacency) @ patterns, random)
+        onto = patterns @ patterns.T
+        field = from_precision(onto @ laplacian(adjacency) @ onto, random)
     return (x * local).sum(axis=1) + field, local
 
 
