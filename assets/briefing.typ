@@ -26,21 +26,21 @@
   )),
 )
 
-#let sheet(found) = {
-  heading(level: 2, found.name)
-  set text(if found.heads.len() > 5 { 7pt } else { 8pt })
+#let sheet(found, size: none, columns: none, padding: 6pt) = {
+  heading(level: 2, if size == none { found.name } else { text(size + 1pt, found.name) })
+  set text(if size != none { size } else if found.heads.len() > 5 { 7pt } else { 8pt })
   table(
-    columns: found.shares.map(share => share * 1fr),
+    columns: if columns != none { columns } else { found.shares.map(share => share * 1fr) },
     align: (column, _) => horizon + if found.numeric.at(column) { right } else { left },
     stroke: (_, _) => (bottom: 0.4pt + rule),
     fill: (_, row) => if row == 0 { pale },
-    inset: (x: 6pt, y: 3.4pt),
+    inset: (x: padding, y: 3.4pt),
     table.header(..found.heads.map(head => text(gray, weight: "bold", head))),
     ..found.rows.flatten(),
   )
 }
 
-#if content.views.len() > 1 {
+#if content.views.len() > 1 and not content.only_posters {
   block(width: 100%, stroke: (bottom: 2pt + accent), inset: (top: 0.3in, bottom: 12pt), {
     par(text(20pt, weight: "bold", content.title))
     text(10pt, gray, content.subtitle)
@@ -91,8 +91,44 @@
   ))
 }
 
+// The map, with its first table and the charts beside it. It shrinks as a whole rather than take a second page.
+#let poster(view) = layout(page => {
+  let (beside, below) = (view.tables.filter(found => "Area" in found.heads), view.tables.filter(found => "Area" not in found.heads))
+  let body(width) = block(width: width, {
+    set block(spacing: 0.7em)
+    set par(spacing: 0.7em)
+    block(width: 100%, stroke: (bottom: 2pt + accent), inset: (bottom: 6pt), grid(
+      columns: (1fr, auto), column-gutter: 12pt, align: bottom,
+      text(20pt, accent, weight: "bold", view.title), text(9pt, gray, view.provenance),
+    ))
+    par(text(11pt, weight: "bold", view.headline))
+    if view.note != "" { aside(accent, rgb("#edf4fc"), view.note) }
+    if view.warnings.len() > 0 { aside(rgb("#d99a00"), rgb("#fff8e5"), text(7.5pt, view.warnings.join(" "))) }
+    tiles(view.tiles)
+    list(spacing: 0.55em, tight: false, ..view.findings.map(line => text(8.5pt, line)))
+    v(2pt)
+    grid(
+      columns: (view.map_width * 1fr, (7.2 - view.map_width) * 1fr), column-gutter: 8pt,
+      stack(..view.maps.map(map => image(map.file, width: 100%, alt: "Map: " + map.about))),
+      {
+        for found in beside { sheet(found, size: 7pt, columns: (auto, 1fr, auto, auto), padding: 3pt) }
+        for chart in view.charts { image(chart, width: 100%, alt: "Chart: " + view.title) }
+      },
+    )
+    for found in below { sheet(found) }
+    text(6pt, gray, (..view.footnotes, view.dated_source).join(" "))
+  })
+  let ratio = (100, 96, 92, 88, 84, 80, 70, 60, 40).map(n => n * 1%).find(ratio => ratio == 40% or measure(body(page.width * (100% / ratio))).height * ratio < page.height - 2pt)
+  scale(ratio, reflow: true, body(page.width * (100% / ratio)))
+})
+
 #for view in content.views {
   pagebreak(weak: true)
+  if view.is_poster {
+    [#metadata(view.title) <view>]
+    poster(view)
+    continue
+  }
   [#heading(view.title) <view>]
   v(3pt)
   opening(view)
@@ -100,10 +136,12 @@
   ending(view)
 }
 
-#pagebreak(weak: true)
-#heading(text(13pt, content.methods))
-#for (title, lines) in content.closing {
-  v(6pt)
-  heading(level: 2, text(10pt, title))
-  list(..lines)
+#if not content.only_posters {
+  pagebreak(weak: true)
+  heading(text(13pt, content.methods))
+  for (title, lines) in content.closing {
+    v(6pt)
+    heading(level: 2, text(10pt, title))
+    list(..lines)
+  }
 }

@@ -1,6 +1,6 @@
 // Draws the areas once and restyles them on each paint(state). Text from data is only ever set as textContent.
 // Pins store the geometry and the state, so a key that is read here must keep its meaning.
-function createAreaMap(map, { url, basemap, group }) {
+function createAreaMap(map, { url, streetsUrl, basemap, group }) {
   const INK = { above: "#1b1b1b", below: "#1560a8" };
   const shapes = [];
   Object.assign(map.createPane("heat").style, { zIndex: 450, pointerEvents: "none" });
@@ -12,7 +12,7 @@ function createAreaMap(map, { url, basemap, group }) {
   const finder = L.control({ position: "topright" });
   const [borders, names] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
   const isSlide = Boolean(frameElement?.closest(".st-key-slide"));
-  let city, state, layer, picked, focused, shown, shownZoom, labeledAround;
+  let city, state, layer, picked, focused, shown, shownZoom, shownCenter, labeledAround, framed, nameBoxes = [];
 
   const element = (tag, text, parent, className = "") =>
     Object.assign(L.DomUtil.create(tag, className, parent), { textContent: text });
@@ -66,11 +66,12 @@ function createAreaMap(map, { url, basemap, group }) {
     shown = bounds;
     // A slide that is still being laid out has no size yet.
     if (Math.min(map.getSize().x, map.getSize().y) < 100) return;
-    const zoomWithout = (room) => map.getBoundsZoom(areas.getBounds(), false, room);
+    const zoomWithout = (room) => map.getBoundsZoom(state?.bounds ?? areas.getBounds(), false, room);
     const below = map.getSize().x <= 400 || zoomWithout([16, 92]) > zoomWithout([188, 16]);
     map.getContainer().classList.toggle("legend-below", below);
     map.fitBounds(bounds, { paddingTopLeft: [below ? 8 : 180, 8], paddingBottomRight: [8, below ? 84 : 8], animate: false });
-    shownZoom = map.getZoom();
+    [shownZoom, shownCenter] = [map.getZoom(), map.getCenter()];
+    reportZoom();
   }
 
   const pixelsOf = (points) => L.bounds(points.map((point) => map.project(point)));
@@ -84,7 +85,11 @@ function createAreaMap(map, { url, basemap, group }) {
     const style = { color: "#33404f", interactive: false, smoothFactor: 0.3 };
     borders.clearLayers();
     if (layer) L.polyline(layer.districts.flatMap(ringsOf), { ...style, weight: layer.districts.length > 30 ? 0.7 : 1.2, opacity: 0.7 }).addTo(borders);
-    if (picked) L.polyline(ringsOf(picked), { ...style, weight: 3.5 }).addTo(borders);
+    if (picked) {
+      const world = [[-85, -180], [85, -180], [85, 180], [-85, 180]], over = { ...style, renderer: PLACE_STYLE.renderer };
+      L.polygon([world, ...ringsOf(picked)], { ...over, stroke: false, fillColor: "#fff", fillOpacity: 0.55 }).addTo(borders).bringToBack();
+      L.polyline(ringsOf(picked), { ...over, weight: 2.5 }).addTo(borders);
+    }
     labelDistricts();
   }
 
@@ -109,18 +114,20 @@ function createAreaMap(map, { url, basemap, group }) {
     const steps = [0, -1, 1, -2, 2, -3, 3].flatMap((y) => [0, -1, 1, -2, 2].map((x) => L.point(x, y)));
     steps.sort((a, b) => Math.hypot(a.x, a.y) - Math.hypot(b.x, b.y));
     names.clearLayers();
+    nameBoxes = [];
     for (const district of new Set([...(picked ? [picked] : []), ...(layer?.districts ?? [])])) {
       const { min, max } = pixelsOf(ringsOf(district).flat());
       const words = district.name.length > 11 ? district.name.replace(/ (?=\S*$)/, "\n") : district.name, lines = words.split("\n");
       const half = L.point(3.1 * Math.max(...lines.map((line) => line.length)) + 2, 6.5 * lines.length + 1), center = map.project(district.center);
       const fits = map.getSize().x > 400 && max.x - min.x > (layer.districts.length > 15 ? 2.2 : 0.8) * half.x;
-      if (district !== picked && !fits) continue;
+      if (district.name === state?.district || (district !== picked && !fits)) continue;
       const inside = new Path2D(L.SVG.pointsToPath(ringsOf(district).map((ring) => ring.map((point) => map.project(point).subtract(min))), true));
       const boxAt = (point) => L.bounds(point.subtract(half), point.add(half));
       const isFree = (point) => pen.isPointInPath(inside, point.x - min.x, point.y - min.y, "evenodd") && !taken.some((box) => box.overlaps(boxAt(point)));
       const place = steps.map((step) => center.add(step.multiplyBy(16))).find(isFree);
       if (!place) continue;
       taken.push(boxAt(place));
+      nameBoxes.push(boxAt(place));
       const icon = L.divIcon({ html: element("span", words), className: "district", iconSize: [0, 0] });
       L.marker(map.unproject(place), { icon, interactive: false, keyboard: false }).addTo(names);
     }
@@ -148,7 +155,7 @@ function createAreaMap(map, { url, basemap, group }) {
 
   function paint(next) {
     const newlySelected = next.selected !== null && next.selected !== state?.selected;
-    const newLayer = layer === undefined || next.districtLayer !== state?.districtLayer;
+    const newLayer = layer === undefined || next.districtLayer !== state?.districtLayer || next.district !== state?.district;
     state = next;
     if (!city) return;
     const kinds = new Map(state.overlays.flatMap(({ kind, areas }) => areas.map((area) => [area, kind])));
@@ -156,7 +163,11 @@ function createAreaMap(map, { url, basemap, group }) {
     marks.clearLayers();
     if (state.focus?.length && !focused) show(L.featureGroup(state.focus.map((area) => shapes[area])).getBounds());
     focused = true;
-    if (newLayer) chooseLayer(state.districtLayer ?? city.layers[0]?.name);
+    if (String(state.bounds) !== String(framed)) show((framed = state.bounds) ?? areas.getBounds());
+    if (newLayer) {
+      const { name, districts } = city.layers.find(({ name }) => name === state.districtLayer) ?? city.layers[0] ?? {};
+      chooseLayer(name, districts?.find(({ name }) => name === state.district));
+    }
     if (state.districtFills) fillDistricts();
     // From the back of a room, a few small areas need a glow to be found.
     if (isSlide && hatched().length <= 25) outline(hatched(), { color: "#d7301f", weight: 14, opacity: 0.5 });
@@ -164,8 +175,13 @@ function createAreaMap(map, { url, basemap, group }) {
       outline(areas, { color: INK[kind], weight: kind === "below" ? 1.1 : isSlide ? 2.2 : 1.6 });
     if (String(hatched()) !== labeledAround) labelDistricts();
     if (state.heat) L.imageOverlay(state.heat.image, state.heat.bounds, { pane: "heat" }).addTo(marks);
-    for (const { points, color } of state.places ?? [])
-      for (const point of points) L.circleMarker(point, { ...PLACE_STYLE, fillColor: color }).addTo(marks);
+    for (const { points, color, size = 1 } of state.places ?? [])
+      for (const point of points) L.circleMarker(point, { ...PLACE_STYLE, fillColor: color, radius: PLACE_STYLE.radius * size }).addTo(marks);
+    if (state.traced) L.polyline(state.traced, { ...PLACE_STYLE, color: "#00a3a3", weight: 5, opacity: 0.8 }).addTo(marks);
+    for (const { text, at } of state.badges ?? []) {
+      const icon = L.divIcon({ html: element("span", text), className: "badge", iconSize: [0, 0] });
+      L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 }).addTo(marks);
+    }
     const ties = state.ties.map((pair) => pair.map((area) => city.centers[area]));
     const widths = state.tieWidths ?? ties.map(() => (ties.length > 40 ? 0.6 : 1.5));
     for (const weight of new Set(widths))
@@ -176,8 +192,25 @@ function createAreaMap(map, { url, basemap, group }) {
       if (newlySelected) map.panInside(city.centers[state.selected], { padding: [40, 40] });
     }
     drawLegend();
+    reportZoom();
     // For painted.js. Leaflet draws in the next frame.
     requestAnimationFrame(() => (parent.hasPaintedMap = parent.dispatchEvent(new Event("map-painted"))));
+  }
+
+  // What the names of streets keep clear of, in the frame's pixels.
+  function takenBoxes() {
+    const inFrame = (point) => point.subtract(map.getPixelBounds().min);
+    const badges = (state?.badges ?? []).map(({ at }) => L.bounds(map.project(at).subtract([10, 10]), map.project(at).add([10, 10])));
+    return [...nameBoxes, ...badges].map(({ min, max }) => L.bounds(inFrame(min), inFrame(max))).filter((box) => box.intersects([[0, 0], map.getSize()]));
+  }
+
+  // For zoom.js, so that a pin or a picture shows what the screen does, less the legend's side.
+  function reportZoom() {
+    const below = map.getContainer().classList.contains("legend-below"), { x, y } = map.getSize();
+    const corners = [[below ? 8 : 180, y - (below ? 84 : 8)], [x - 8, 8]].map((point) => map.containerPointToLatLng(point));
+    const seen = L.latLngBounds(map.getZoom() === shownZoom && map.getCenter().equals(shownCenter) ? shown : corners);
+    const bounds = map.getBounds().contains(areas.getBounds()) ? null : [seen.getSouthWest(), seen.getNorthEast()].map(({ lat, lng }) => [lat, lng]);
+    parent.dispatchEvent(new CustomEvent("map-zoomed", { detail: { title: state?.title, bounds } }));
   }
 
   legend.onAdd = () => element("div", "", null, "legend");
@@ -218,6 +251,7 @@ function createAreaMap(map, { url, basemap, group }) {
         const tip = element("div", "");
         element("b", properties.label, tip);
         element("span", state.captions[properties.area], tip);
+        if (properties.designation) element("small", properties.designation, tip);
         return tip;
       }, { sticky: true });
     },
@@ -235,6 +269,9 @@ function createAreaMap(map, { url, basemap, group }) {
     if (city.layers.length) finder.addTo(map);
     map.on("zoomend", labelDistricts);
     if (state) paint(state);
+    map.on("moveend", reportZoom);
+    // After the colors, so that they never wait for the streets.
+    if (streetsUrl) fetch(streetsUrl).then((reply) => reply.json()).then((streets) => drawStreets(map, streets, takenBoxes));
   });
   return { paint, map };
 }

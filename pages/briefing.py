@@ -26,10 +26,12 @@ if listed:
 
 if is_standard:
     sidebar.current(needs_crime=True)
+    with st.container(key="hidden-options" if presentation.is_on() else None):
+        options = pin_list.standard_options(city, question)
     with top, st.spinner("Preparing the standard briefing", show_time=True):
-        handout = standard(city, question)
-    listed = [pins.Pin(view.recipe.kind, view) for view in handout.views]
-    finding = f"{crime_words(question.crimes)}: the standard briefing is ready to present or hand out."
+        handout = standard(city, question, options)
+    listed = [pins.Pin(f"{view.recipe.kind}-{number}", view) for number, view in enumerate(handout.views)]
+    finding = f"{crime_words(question.selection)}: the standard briefing is ready to present or hand out."
     detail = "It follows the question in the sidebar. To build your own, choose Pin beside any view on the other pages."
 else:
     handout = Handout(city, [pin.view for pin in listed if pin.view and not pin.obstacle])

@@ -16,7 +16,7 @@ from spatialcrime.ui.widgets.map_widget import show_map
 city, question = sidebar.current(needs_crime=True)
 run = PageRunner(city)
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
-untested = partial(text.or_headline, top, city, question.crimes, "its link with movement cannot be tested.")
+untested = partial(text.or_headline, top, city, question, "its link with movement cannot be tested.")
 with toolbar, untested():
     year = mobility_panels.choose_year(city, question)
     moved, question = mobility_panels.moved_period(question, year), for_year(question, year)

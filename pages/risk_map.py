@@ -19,7 +19,7 @@ run = PageRunner(city, pymc_check.chosen_engine(city, question))
 
 top, toolbar = st.container(key="top"), st.container(horizontal=True, vertical_alignment="bottom")
 map_column, side_column = st.columns([63, 37])
-unmapped = partial(text.or_headline, top, city, question.crimes, "this map cannot be drawn.")
+unmapped = partial(text.or_headline, top, city, question, "this map cannot be drawn.")
 
 with unmapped(), side_column, st.spinner("Fitting the model"):
     answer, area = run.fit(question), area_panel.selected(city)
@@ -31,7 +31,7 @@ ranked, changed = view.tables["areas"].frame, view.tables["changed"].frame
 
 # The map goes out first, since it is what the room is watching.
 with map_column:
-    show_map(city, "map", view.map, 500, lambda clicked: area_panel.select(city, clicked))
+    show_map(city, "map", area_panel.with_found(city, view.map), 500, lambda clicked: area_panel.select(city, clicked))
 with top:
     pinning.headline(city, view)
 with side_column, st.container(key="risk-side"):

@@ -1,4 +1,4 @@
-"""Where is it high and gaining on the city, or low and falling behind it? What changed lately? Does the map work?"""
+"""Where is it high and gaining on the city, or low and falling behind it? Does the map work?"""
 
 import streamlit as st
 
@@ -16,7 +16,7 @@ top, spots = st.container(key="top"), None
 against = trend_controls.show(city, question)
 
 with st.container(), text.plain_errors():
-    with text.or_headline(top, city, question.crimes, "hot and cold spots cannot be worked out."):
+    with text.or_headline(top, city, question, "hot and cold spots cannot be worked out."):
         spots = run.need(find_spots(question))
     view = run.view("spots", question, against=against, area_id=area_panel.selected_id(city))
     with top:
@@ -24,7 +24,9 @@ with st.container(), text.plain_errors():
 
     map_column, side_column = st.columns([50, 50])
     with map_column:
-        show_map(city, "spots", view.map, 500, lambda clicked: area_panel.select(city, clicked))
+        show_map(
+            city, "spots", area_panel.with_found(city, view.map), 500, lambda clicked: area_panel.select(city, clicked)
+        )
     with side_column, st.container(key="spots-side"):
         trend_panels.beside_map(city, spots, spots.flagged(against), against)
     text.paragraph(" ".join(view.footnotes), "detail")
@@ -40,7 +42,6 @@ with st.container(), text.plain_errors():
     text.paragraph(wording.city_trend(spots))
     text.chart(trend.charts[0], "group-trends")
 
-trend_panels.recent_section(run, question)
 if spots:
     trend_panels.backtest_section(run, question)
     st.subheader("The details", anchor=False)

@@ -30,17 +30,18 @@ def call_for(name: str) -> Callable[..., Any]:
     return call
 
 
-def report(question: Question | str, out: str | Path, engine: str = FAST) -> dict[str, Any]:
+def report(question: Question | str, out: str | Path, engine: str = FAST, **options: Any) -> dict[str, Any]:
     """Writes a briefing, and returns the file's name, its views and what was left out.
 
     Args:
         question: a Question for the standard briefing, or a city's name for its pins
-        out: the file, whose ending names the format
+        out: the file, whose ending names the format, or the folder for each district's page
         engine: "fast" or "pymc"
+        options: district, layer, refresh, max_age, each_crime and studies, as the command has them
     """
     # Its other analyses would slow every other call's start.
-    from spatialcrime.briefing.report import write_report
+    from spatialcrime.briefing.publishing import ReportOptions, write_report
 
-    if isinstance(question, str):
-        return write_report(load_city(question), None, Path(out))
-    return write_report(load_city(question.city), question, Path(out), engine)
+    asked = Question(question) if isinstance(question, str) else question
+    options.setdefault("pins", isinstance(question, str) and not options.get("district"))
+    return write_report(load_city(asked.city), asked, Path(out), ReportOptions(engine, **options))

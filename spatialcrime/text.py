@@ -72,6 +72,14 @@ def day(when: date) -> str:
     return f"{when:%b} {when.day}, {when.year}"
 
 
+def clock(hour: int) -> str:
+    return {0: "midnight", 12: "noon"}.get(hour % 24, f"{hour % 12} {'AM' if hour % 24 < 12 else 'PM'}")
+
+
+def clock_range(first: int, end: int) -> str:
+    return f"{clock(first)} to {clock(end)}"
+
+
 def period(spans: Sequence[tuple[date, date]]) -> str:
     return joined([_span(first, last) for first, last in spans]) or "dates not given"
 

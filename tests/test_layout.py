@@ -22,6 +22,7 @@ ANALYSIS_ORDER = [
     "backtest",
     "screen",
     "recent",
+    "when",
     "districts",
     "factors",
     "risk",

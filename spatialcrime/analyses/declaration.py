@@ -11,6 +11,7 @@ import pandas as pd
 from spatialcrime.city.city import City
 from spatialcrime.engine.fit import ENGINES, FAST, Progress
 from spatialcrime.engine.models.catalog import BYM
+from spatialcrime.filters import FILTER_OPTIONS
 from spatialcrime.options import Option
 from spatialcrime.question.question import FIELDS, Question
 from spatialcrime.runner import Runner
@@ -18,9 +19,11 @@ from spatialcrime.views.terminal import as_text
 from spatialcrime.views.view import Content
 
 Engine = Annotated[str, Option(f"default: {FAST}", choices=ENGINES)]
+District = Annotated[str | None, Option("one district, by its name or number; default: the whole city", "NAME")]
+DistrictsLayer = Annotated[str | None, Option("a boundary file's or a district column's; default: the first", "NAME")]
 
 # The fields of the question that a subcommand offers.
-COUNT_FIELDS = {field: FIELDS[field] for field in ("crimes", "start", "end")}
+COUNT_FIELDS = {field: FIELDS[field] for field in ("crimes", "start", "end", *FILTER_OPTIONS)}
 MODEL_FIELDS = {field: option for field, option in FIELDS.items() if field not in ("city", "by", "growth")}
 TREND_FIELDS = {field: option for field, option in FIELDS.items() if field != "city"} | {
     "model": Option("relative risk over time is always from BYM", name="model", choices=[BYM])

@@ -9,6 +9,7 @@ from spatialcrime.analyses.registry import ANALYSES
 from spatialcrime.city.choices import crime_choices, name_crimes, types_in
 from spatialcrime.city.city import City
 from spatialcrime.errors import InputError
+from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import Runner
 from spatialcrime.views.disclosure import Disclosure
 from spatialcrime.views.view import Recipe, View, Words, boundaries_of
@@ -23,8 +24,7 @@ def make_view(run: Runner, recipe: Recipe) -> View:
     if (kind := kind_named(recipe.kind)) is None:
         raise InputError("This view was made by a newer spatialcrime. Upgrade to refresh it.")
     city, run = run.city, run.using(recipe.engine)
-    crimes = name_crimes(city, recipe.question.crimes)
-    recipe = replace(recipe, question=replace(recipe.question, city=city.name, crimes=crimes))
+    recipe = replace(recipe, question=name_selection(city, recipe.question))
     content = kind.content(run, recipe.question, **recipe.options)
     content = replace(content, footnotes=[*content.captions, *content.footnotes])
     return View(
@@ -32,15 +32,15 @@ def make_view(run: Runner, recipe: Recipe) -> View:
         maps=content.maps(),
         charts=content.charts(),
         recipe=recipe,
-        title=kind.title,
+        title=content.title or kind.title,
         made=date.today(),
         simulated=city.simulated,
         boundaries=boundaries_of(city),
         fingerprint=city.fingerprint,
-        last_day=last_day(city, crimes),
+        last_day=last_day(city, recipe.question.crimes),
         disclosure=Disclosure.of(city, counted_types(city, recipe)),
         unfinished=run.unfinished,
-    )
+    ).zoomed(recipe.bounds)
 
 
 def last_day(city: City, crimes: tuple[str, ...]) -> date | None:

@@ -23,7 +23,7 @@ _TYPES = {"f": "float64", "i": "Int64", "u": "Int64"}
 def to_json(view: View) -> bytes:
     plain = _fields(view) | {
         "recipe": _fields(view.recipe) | {"question": view.recipe.question.to_parameters()},
-        "boundaries": _fields(view.boundaries),
+        "boundaries": {"ids": view.boundaries.ids, "geometry": view.boundaries.geometry},
         "disclosure": view.disclosure and _fields(view.disclosure),
         "charts": [plain_chart(chart) for chart in view.charts],
         "tables": [_fields(table) | {"frame": _plain_frame(table.frame)} for table in view.tables.values()],

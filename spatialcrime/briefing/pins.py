@@ -19,7 +19,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.files import replace_file
 from spatialcrime.text import day
 from spatialcrime.views.disclosure import shows_too_much
-from spatialcrime.views.view import View
+from spatialcrime.views.view import View, boundaries_of
 
 LONGEST_TITLE, LONGEST_NOTE = 80, 400
 
@@ -85,6 +85,7 @@ def _open(city: City, key: str, content: bytes) -> Pin:
         view = _parsed(content)
     except InputError as error:
         return Pin(key, None, str(error))
+    view = _with_streets(city, view)
     if shows_too_much(view.disclosure, city, counted_types(city, view.recipe)):
         return Pin(key, view, "It shows more of some sensitive records than is now allowed. Refresh the pin.")
     if view.fingerprint == city.fingerprint:
@@ -93,6 +94,12 @@ def _open(city: City, key: str, content: bytes) -> Pin:
     if latest and view.last_day and latest > view.last_day:
         return Pin(key, view, news=f"There is newer data, up to {day(latest)}.")
     return Pin(key, view, news="The city’s data or settings have changed since.")
+
+
+def _with_streets(city: City, view: View) -> View:
+    current = boundaries_of(city)
+    is_same = (view.boundaries.ids, view.boundaries.geometry) == (current.ids, current.geometry)
+    return replace(view, boundaries=current if is_same else replace(view.boundaries, streets=current.streets))
 
 
 def _storable(view: View) -> bytes:

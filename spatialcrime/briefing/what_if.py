@@ -13,5 +13,5 @@ def what_if(run: Runner, view: View, cutoff: int | None) -> View:
     question, options = view.recipe.question, view.recipe.options
     ties = replace(Neighbors.parse(question.neighbors), rule="commuting", cutoff=cutoff)
     question = replace(question, neighbors=str(Neighbors() if cutoff is None else ties))
-    other = make_view(run, Recipe(view.recipe.kind, question, options))
+    other = make_view(run, Recipe(view.recipe.kind, question, options, bounds=view.recipe.bounds))
     return replace(other, title=view.title, note=f"As briefed: {view.headline}")

@@ -1,16 +1,17 @@
 """The crimes that can be chosen in a city: its types and groups, and which records each one holds."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
 
-from spatialcrime.city.city import ALSO, COUNTED, ONLY, UNPLACED, WITHHELD, City, CrimeType
+from spatialcrime.city.city import ALSO, COUNTED, ONLY, UNPLACED, WITHHELD, City, CrimeType, Group
 from spatialcrime.city.groups import ALL, FLAGGED, members_of, suggested_groups
 from spatialcrime.city.records import NO_LOCATION, outcomes_of
 from spatialcrime.errors import InputError
+from spatialcrime.filters import NO_FILTER, Filter
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.records import is_sensitive
 from spatialcrime.privacy.vocabulary import CONCERNS
@@ -33,6 +34,7 @@ class Choice:
     """The types of which the flagged records count."""
     concerns: int = 0
     """The sensitive groups whose records count, whatever their type."""
+    filter: Filter = NO_FILTER
 
 
 def type_label(name: str, kind: CrimeType) -> str:
@@ -40,7 +42,7 @@ def type_label(name: str, kind: CrimeType) -> str:
 
 
 def rows_of(records: pd.DataFrame, choices: Iterable[Choice]) -> np.ndarray:
-    """Whether each record is in any of the choices."""
+    """Whether each record is in any of the choices, before their filters."""
     types, choices = records["type"].array, list(choices)
 
     def among(names: Collection[str]) -> np.ndarray:
@@ -95,6 +97,7 @@ def crime_choices(city: City) -> dict[str, Choice]:
         else:
             kinds = (name, *own.kinds) if types else own.kinds
             groups[name] = group(name, types, kinds, flagged - types if own.flagged == ALSO else frozenset())
+        groups[name] = replace(groups[name], filter=own.filter)
     suggested = [group(name, frozenset(types), [name]) for name, types in suggested_groups(city).items()]
     for choice in sorted(suggested, key=lambda choice: -_size(city, choice)):
         groups.setdefault(choice.name, choice)
@@ -132,8 +135,12 @@ def types_in(city: City, crimes: tuple[str, ...]) -> frozenset[str]:
 
 
 def main_choices(city: City) -> list[str]:
-    """Largest first: the groups that hold no other group, and the types that are in none of those."""
-    choices = {label: choice for label, choice in crime_choices(city).items() if label not in (ALL, FLAGGED)}
+    """Largest first: the unfiltered groups that hold no other group, and the types that are in none of those."""
+    choices = {
+        label: choice
+        for label, choice in crime_choices(city).items()
+        if label not in (ALL, FLAGGED) and not choice.filter
+    }
     held = {label: set(np.flatnonzero(rows_of(city_totals(city), [choice]))) for label, choice in choices.items()}
     # The sensitive groups cut across the others, and neither hold them nor are held.
     across = [label for label, choice in choices.items() if choice.is_group and choice.name in CONCERNS]
@@ -218,3 +225,22 @@ def withheld_from(city: City, crimes: Iterable[str]) -> dict[str, int | None]:
 def _size(city: City, choice: Choice) -> int:
     totals = city_totals(city)
     return int(totals[COUNTED].to_numpy() @ rows_of(totals, [choice]))
+
+
+def as_group(city: City, crimes: tuple[str, ...], only: Filter) -> Group:
+    """A group that holds what these crimes do, under a filter."""
+    choices, suggested = [crime_choices(city)[label] for label in crimes], suggested_groups(city)
+    if len(choices) == 1 and (own := city.groups.get(choices[0].name)) and choices[0].is_group:
+        if not own.filter:
+            return replace(own, filter=only)
+    elif crimes == (FLAGGED,):
+        return Group(kinds=tuple(suggested), flagged=ONLY, filter=only)
+    if any(choice.filter or choice.flagged for choice in choices):
+        raise InputError(
+            "These crimes have a filter or flag of their own, so make this group from their types instead."
+        )
+    kinds = [choice.name for choice in choices if choice.is_group and choice.name in suggested.keys() - city.groups]
+    kinds += [kind for kind, bit in CONCERNS.items() if any(choice.concerns & bit for choice in choices)]
+    kinds = list(suggested if ALL in crimes else dict.fromkeys(kinds))
+    types = frozenset().union(*(choice.whole for choice in choices)).difference(*(suggested[kind] for kind in kinds))
+    return Group(tuple(sorted(types)), tuple(kinds), filter=only)

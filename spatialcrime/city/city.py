@@ -9,11 +9,15 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from spatialcrime.filters import NO_FILTER, Filter
+
 Span = tuple[date, date]
 """First and last day, both included."""
 UNPLACED = -1
 BY_TIME, BY_DAY, BY_MONTH = np.arange(3, dtype="int8")
 """An incident's precision. Its time is the start of the day or month, where only that is known."""
+HIGHWAY, MAJOR, LOCAL = range(3)
+"""A street's rank."""
 COUNTED, WITHDRAWN, WITHHELD = "counted", "withdrawn", "sensitive, and not exported"
 AREA_COLUMNS = {
     "borders": ["a", "b"],
@@ -46,6 +50,7 @@ class Group:
     """Suggested groups to take in whole, with any types that they gain later."""
     flagged: str = ""
     """ONLY keeps just the members' flagged rows, and ALSO adds the flagged rows of every other type."""
+    filter: Filter = NO_FILTER
 
 
 ONLY, ALSO = "only", "also"
@@ -94,7 +99,10 @@ class City:
 
     name: str
     areas: gpd.GeoDataFrame
-    """id, label, district and geometry, in longitude and latitude."""
+    """id, label, designation, district and geometry, in longitude and latitude.
+
+    The designation is what the files call it, such as a tract's number. The label is its streets, or else the same.
+    """
     borders: pd.DataFrame
     """a, b: the pairs of areas that touch."""
     values: pd.DataFrame
@@ -106,7 +114,8 @@ class City:
     incidents: pd.DataFrame | None = None
     """type, time, area (or UNPLACED), weight, flagged, concerns, report, longitude and latitude.
 
-    Those read from files also have precision, reported, source, line, outcome, and their district columns.
+    Those read from files also have precision, reported, source, line, outcome, their district columns and
+    details and, where the files give them, street and duration, in minutes.
     """
     dropped: pd.DataFrame | None = None
     """The same, for the rows that were read and are in no analysis."""
@@ -120,6 +129,9 @@ class City:
     """home, work, commuters, and any LODES segments."""
     districts: gpd.GeoDataFrame | None = None
     """layer, name and geometry."""
+    streets: gpd.GeoDataFrame | None = None
+    """name, rank and geometry: a row for all the lines of one name and rank."""
+    water: gpd.GeoDataFrame | None = None
     places: pd.DataFrame | None = None
     """layer, longitude, latitude."""
     trips: pd.DataFrame | None = None

@@ -7,7 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from spatialcrime.city.city import ALSO, ONLY, City, CrimeType, Group
+from spatialcrime.city.filtering import name_filter
+from spatialcrime.city.street_names import with_street_names
 from spatialcrime.errors import InputError
+from spatialcrime.filters import NO_FILTER, Filter
 from spatialcrime.privacy.records import is_sensitive_type, without_sensitive_points
 from spatialcrime.privacy.vocabulary import CONCERNS, SEXUAL, plain_words, sensitive_groups
 from spatialcrime.text import listed
@@ -100,12 +103,13 @@ def cleared_types(city: City, names: Iterable[str]) -> set[str]:
     return {types[key] for key in keys if key in types} | named_types(city, [key for key in keys if key not in types])
 
 
-def group_of(city: City, names: Iterable[str], flagged: str = "") -> Group:
+def group_of(city: City, names: Iterable[str], flagged: str = "", only: Filter = NO_FILTER) -> Group:
     """A group from names of suggested groups and of types. A name that is both means the group."""
     kinds = {kind.casefold(): kind for kind in suggested_groups(city)}
     wanted = [name.strip() for name in names]
     types = named_types(city, [name for name in wanted if name.casefold() not in kinds], "include")
-    return Group(tuple(sorted(types)), tuple(kinds[n.casefold()] for n in wanted if n.casefold() in kinds), flagged)
+    whole = tuple(kinds[name.casefold()] for name in wanted if name.casefold() in kinds)
+    return Group(tuple(sorted(types)), whole, flagged, only)
 
 
 def with_group(city: City, name: str, group: Group | None) -> City:
@@ -133,7 +137,9 @@ def with_group(city: City, name: str, group: Group | None) -> City:
         raise InputError("A group needs at least one crime type.")
     if city.counts is not None and 0 < len(members & set(city.counts)) < len(members) + bool(group.flagged):
         raise InputError("A group cannot mix ready-made counts with incident records.")
-    return replace(city, groups=city.groups | {name: group})
+    if group.filter and not members <= set(incident_types(city)):
+        raise InputError("Ready-made counts cannot be filtered.")
+    return replace(city, groups=city.groups | {name: replace(group, filter=name_filter(city, group.filter))})
 
 
 def check_unused(city: City, name: str) -> None:
@@ -149,7 +155,9 @@ def with_sensitive(city: City, names: Collection[str]) -> City:
     types = {name: replace(kind, sensitive=name in names) for name, kind in city.crime_types.items()}
     tables = {name: getattr(city, name) for name in ("incidents", "dropped")}
     private = {name: without_sensitive_points(rows, names) for name, rows in tables.items() if rows is not None}
-    return replace(city, crime_types=types, **private)
+    marked = replace(city, crime_types=types, **private)
+    # A name must not rest on the places of records that have just turned sensitive.
+    return marked if set(names) <= set(city.sensitive_types) else with_street_names(marked, afresh=True)
 
 
 def suggest_groups(offense: str) -> tuple[str, ...]:

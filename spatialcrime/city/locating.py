@@ -17,13 +17,22 @@ METERS_PER_DEGREE = 111_200
 CELLS, MANY_POINTS = 1024, 200_000
 
 
+def meters_per_degree(latitude: float) -> np.ndarray:
+    """East and north. Across one city that is as good as a projection."""
+    return METERS_PER_DEGREE * np.array([np.cos(np.radians(latitude)), 1])
+
+
+def in_meters(shapes: np.ndarray, latitude: float) -> np.ndarray:
+    return shapely.transform(shapes, lambda points: points * meters_per_degree(latitude))
+
+
 class Locator:
     def __init__(self, areas: gpd.GeoDataFrame) -> None:
         shapes, self._bounds = areas.geometry.to_numpy(), areas.bounds.to_numpy()
         self._outlines = shapely.to_wkb(shapes)
         self.box = areas.total_bounds
-        self._scale = METERS_PER_DEGREE * np.array([np.cos(np.radians(self.box[[1, 3]].mean())), 1])
-        self._in_meters = shapely.STRtree(shapely.transform(shapes, lambda points: points * self._scale))
+        self._scale = meters_per_degree(self.box[[1, 3]].mean())
+        self._in_meters = shapely.STRtree(in_meters(shapes, self.box[[1, 3]].mean()))
         self._own = threading.local()
 
     def __call__(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:

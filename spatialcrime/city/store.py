@@ -9,7 +9,7 @@ import io
 import json
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import date
@@ -27,10 +27,11 @@ from spatialcrime.city.migration import with_sensitive_records
 from spatialcrime.city.records import stand_for_months
 from spatialcrime.errors import DamagedError, InputError
 from spatialcrime.files import patiently, replace_file
+from spatialcrime.filters import Filter, parse_days, parse_hours
 
 FORMAT_VERSION = 5
 MANIFEST, PINS = "city.json", "pins"
-GEO_TABLES = ("areas", "districts")
+GEO_TABLES = ("areas", "districts", "streets", "water")
 TABLES = (
     *GEO_TABLES,
     "borders",
@@ -129,6 +130,8 @@ def deserialize(read_file: Callable[[str], bytes]) -> City:
     if manifest["format_version"] < 4:
         for rows in (tables[name] for name in ("incidents", "dropped") if name in tables):
             rows["precision"] = _precision(rows)
+    if manifest["format_version"] < 5:
+        tables["areas"].insert(2, "designation", tables["areas"]["label"])
     city = City(
         name=manifest["name"],
         measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},
@@ -215,7 +218,14 @@ def _precision(rows: pd.DataFrame) -> np.ndarray:
 
 
 def _groups(manifest: dict[str, Any]) -> dict[str, Group]:
-    return {n: Group(tuple(g["types"]), tuple(g["kinds"]), g["flagged"]) for n, g in manifest.get("groups", {}).items()}
+    return {
+        name: Group(tuple(group["types"]), tuple(group["kinds"]), group["flagged"], _filter(**group.get("filter", {})))
+        for name, group in manifest.get("groups", {}).items()
+    }
+
+
+def _filter(where: Iterable[str] = (), hours: str | None = None, days: Iterable[str] = ()) -> Filter:
+    return Filter(tuple(where), hours and parse_hours(hours), parse_days(days))
 
 
 def _crime_type(fields: dict[str, Any]) -> CrimeType:

@@ -13,6 +13,7 @@ from spatialcrime.analyses.registry import ANALYSES, Entry
 from spatialcrime.cli.command import Command, Stopwatch, add_flags, as_json, given, output
 from spatialcrime.errors import InputError
 from spatialcrime.options import Option, options_of
+from spatialcrime.text import plural
 
 if TYPE_CHECKING:
     from spatialcrime.city.city import City
@@ -47,26 +48,25 @@ def _analyze(entry: Entry, arguments: Namespace) -> str:
 
 def _report_options(parser: ArgumentParser) -> None:
     from spatialcrime.analyses.declaration import MODEL_FIELDS
-    from spatialcrime.engine.fit import ENGINES, FAST
+    from spatialcrime.briefing.publishing import ReportOptions
 
     _question_options(parser, MODEL_FIELDS)
-    parser.add_argument("--engine", choices=ENGINES, default=FAST)
-    parser.add_argument(
-        "--out", required=True, metavar="FILE", help="ending in .pdf, .pptx, .html, .xlsx, .gpkg or .png"
-    )
-    parser.add_argument("--pins", action="store_true", help="the city's pinned views, in place of a question")
+    endings = "ending in .pdf, .pptx, .html, .xlsx, .gpkg or .png; a folder, for each district"
+    parser.add_argument("--out", required=True, metavar="FILE", help=endings)
+    add_flags(parser, ReportOptions, options_of(ReportOptions))
 
 
 def _report(arguments: Namespace) -> str:
-    from spatialcrime.briefing.report import write_report
+    from spatialcrime.briefing.publishing import ReportOptions, write_report
 
-    if arguments.pins == ("crimes" in arguments):
-        raise InputError("Give either --crime, for the standard briefing, or --pins.")
-    question, city = _start(arguments)
+    options = ReportOptions(**given(arguments, options_of(ReportOptions)))
+    if not options.district and (options.pins == ("crimes" in arguments)) and (options.pins or not options.refresh):
+        raise InputError("Give either --crime, for the standard briefing, or --pins, or --district.")
+    question, city = _start(arguments, may_fit=not options.district)
     with Stopwatch() as watch:
-        asked = None if arguments.pins else question
-        written = write_report(city, asked, Path(arguments.out), arguments.engine, watch.progress)
-    lines = [f"Wrote a briefing on {city.name} to {arguments.out}.", *written["left_out"]]
+        written = write_report(city, question, Path(arguments.out), options, watch.progress)
+    what = plural(len(written["files"]), "file") if "files" in written else "a briefing"
+    lines = [f"Wrote {what} on {city.name} to {arguments.out}.", *written["left_out"]]
     return output(arguments, written | watch.timing, "\n".join(lines))
 
 
@@ -84,7 +84,7 @@ def _years(text: str) -> dict[str, date]:
     return {"start": date(int(years[1]), 1, 1), "end": date(int(years[2] or years[1]), 12, 31)}
 
 
-def _start(arguments: Namespace) -> tuple[Question, City]:
+def _start(arguments: Namespace, may_fit: bool = True) -> tuple[Question, City]:
     """The question and its city, with the engine warmed up so that `seconds` leaves that out."""
     from spatialcrime.city.catalog import load_city
     from spatialcrime.engine.ep.fast import warm_up
@@ -95,5 +95,6 @@ def _start(arguments: Namespace) -> tuple[Question, City]:
         raise InputError(_PERIOD)
     question = Question(**asked | arguments.years)
     city = load_city(question.city)
-    warm_up()
+    if may_fit:
+        warm_up()
     return question, city

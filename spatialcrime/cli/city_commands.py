@@ -8,6 +8,7 @@ from pathlib import Path
 from spatialcrime import audit
 from spatialcrime.cli.command import LINE, Command, Stopwatch, add_flags, given, output
 from spatialcrime.errors import InputError
+from spatialcrime.filters import FILTER_OPTIONS, Filter, parse_days
 from spatialcrime.importing.sources import ONLY_FOR_IMPORT, ONLY_FOR_UPDATE, Sources
 from spatialcrime.options import options_of
 from spatialcrime.text import joined
@@ -62,6 +63,7 @@ def _group_options(parser: ArgumentParser) -> None:
     option("name")
     option("--include", action="extend", nargs="+", default=[], metavar="TYPE", help="types and suggested groups")
     option("--flagged", choices=["only", "also"], default="", help="only their flagged rows, or all flagged rows too")
+    add_flags(parser, Filter, FILTER_OPTIONS)
     option("--delete", action="store_true")
 
 
@@ -71,7 +73,9 @@ def _group(arguments: Namespace) -> str:
     from spatialcrime.views.tables import to_plain
 
     city = catalog.load_city(arguments.city)
-    group = None if arguments.delete else groups.group_of(city, arguments.include, arguments.flagged)
+    asked = given(arguments, FILTER_OPTIONS)
+    only = Filter(tuple(asked.get("where", ())), asked.get("hours"), parse_days(asked.get("days", ())))
+    group = None if arguments.delete else groups.group_of(city, arguments.include, arguments.flagged, only)
     table = group_table(catalog.save_city(groups.with_group(city, arguments.name, group)))
     return output(arguments, {"groups": to_plain(table, "records")}, table.to_string(index=False, max_colwidth=100))
 

@@ -16,7 +16,6 @@ from pyarrow import parquet
 from spatialcrime.city import pin_files, store
 from spatialcrime.city.choices import city_totals, crime_choices, totals_of
 from spatialcrime.city.city import AREA_COLUMNS, COUNTED, UNPLACED, WITHHELD, City
-from spatialcrime.city.districts.names import stored_columns
 from spatialcrime.city.groups import ALL
 from spatialcrime.city.records import HOURS, every_row, tally_of
 from spatialcrime.errors import InputError
@@ -85,8 +84,10 @@ def _check_consistent(city: City) -> None:
             numbers = rows[columns].to_numpy(int)
             if numbers.min() < (UNPLACED if table in ("incidents", "trips") else 0) or numbers.max() >= size:
                 raise ValueError(f"{table} names an area that is not there")
-    if (rows := city.incidents) is not None and any((rows[own].cat.codes < 0).any() for own in stored_columns(rows)):
-        raise ValueError("a district column has a gap")
+    if (rows := city.incidents) is not None and any(
+        (values.cat.codes < 0).any() for _, values in rows.select_dtypes("category").items()
+    ):
+        raise ValueError("a column of incidents has a gap")
     if (rows := city.incidents) is not None and not rows["concerns"].between(0, sum(CONCERNS.values())).all():
         raise ValueError("incidents has a sensitive group that is not known")
     if city.trips is not None and not city.trips["hour_of_week"].between(0, HOURS - 1).all():
@@ -128,7 +129,7 @@ def for_sharing(city: City) -> City:
         if count := int(lacking.get(name, 0)) + city.tally[name].get(WITHHELD, 0):
             tally[name] = outcomes | {WITHHELD: count}
     withheld = {
-        choice.name: count
+        choice.name: None if choice.filter else count
         for label, choice in crime_choices(city).items()
         if choice.is_group and (count := int(totals_of(city, [label]).query("sensitive")[COUNTED].sum()))
     }
@@ -138,7 +139,8 @@ def for_sharing(city: City) -> City:
         crime_types={name: kind for name, kind in types.items() if name in tally},
         tally=tally,
         values=copy.values[list(copy.measures)],
-        withheld=withheld | {name: count and count + withheld.get(name, 0) for name, count in city.withheld.items()},
+        withheld=withheld
+        | {name: count and count + (withheld.get(name) or 0) for name, count in city.withheld.items()},
         groups={
             name: replace(own, types=tuple(n for n in own.types if n in tally)) for name, own in city.groups.items()
         },

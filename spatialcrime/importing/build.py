@@ -14,6 +14,7 @@ from spatialcrime.city.city import COUNTED, JOBS, LAND, UNPLACED, City, Measure
 from spatialcrime.city.coverage import table_spans
 from spatialcrime.city.districts.layers import check_layer, layer_name
 from spatialcrime.city.groups import CHECKED, cleared_types, named_types, new_type, with_sensitive
+from spatialcrime.city.street_names import with_street_names
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import (
     LONGITUDE_LATITUDE,
@@ -26,6 +27,7 @@ from spatialcrime.importing.geography.boundaries import (
 )
 from spatialcrime.importing.geography.coordinates import parse_crs
 from spatialcrime.importing.geography.placing import Placer, check_placed
+from spatialcrime.importing.geography.streets import with_streets_and_water
 from spatialcrime.importing.incidents.adding import Draft, add_incidents
 from spatialcrime.importing.incidents.marks import has_flag
 from spatialcrime.importing.measures.area_tables import AreaTables, missing_column, read_area_tables
@@ -54,7 +56,7 @@ def draft_city(name: str, sources: Sources, earlier_flags: Sequence[str] = ()) -
     boundaries = read_boundaries(Path(sources.areas or ""), list(sources.id), parse_crs(sources.crs))
     empty = City(
         name=name,
-        areas=boundaries.areas[["id", "geometry"]].assign(label="", district=""),
+        areas=boundaries.areas[["id", "geometry"]].assign(label="", designation="", district=""),
         borders=find_borders(boundaries.areas),
         values=boundaries.areas[["land_km2"]],
         measures={"land_km2": LAND},
@@ -88,7 +90,7 @@ def draft_update(city: City, given: Sources) -> Draft:
 def boundaries_of(city: City) -> Boundaries:
     areas, id_column = city.areas, city.mapping.get("id_column", "id")
     names = [
-        label.removeprefix(f"{district}, ") for label, district in zip(areas["label"], areas["district"], strict=True)
+        own.removeprefix(f"{district}, ") for own, district in zip(areas["designation"], areas["district"], strict=True)
     ]
     attributes = as_sheet(city.name, pd.DataFrame({"label": [*names], id_column: areas["id"]}))
     own = areas[["id", "geometry"]].assign(land_km2=city.values["land_km2"])
@@ -123,11 +125,9 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     city = draft.city
     for path in sources.districts:
         city = _with_districts(city, Path(path), sources)
-    city = with_mobility(city, sources, placer)
+    city = with_streets_and_water(with_mobility(city, sources, placer), sources)
     if is_new or sources.districts or (city.areas["district"] == "").any():
         city = with_names(city, boundaries, keep_names=not sources.districts)
-    if is_new:
-        city = replace(city, notes=[*city.notes, *describe_components(city)])
     known = [
         *boundaries.attributes.columns,
         *tables.headings,
@@ -146,9 +146,11 @@ def _extend(city: City, boundaries: Boundaries, sources: Sources, given: Sources
     mapping = {
         name: value for name, value in (city.mapping | found | sources.mapping()).items() if name != "date_order"
     }
+    city = with_street_names(with_sensitive(city, marked), afresh=bool(sources.streets))
+    if is_new:
+        city = replace(city, notes=[*city.notes, *describe_components(city)])
     notes, warnings = (list(dict.fromkeys(lines))[-MOST_NOTES:] for lines in (city.notes, city.warnings))
-    city = replace(city, mapping=mapping, notes=notes, warnings=warnings)
-    return replace(draft, city=with_sensitive(city, marked))
+    return replace(draft, city=replace(city, mapping=mapping, notes=notes, warnings=warnings))
 
 
 def _check_cleared(draft: Draft, given: Sources) -> None:

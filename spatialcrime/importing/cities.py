@@ -13,7 +13,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.files import patiently, scratch_folder
 from spatialcrime.importing.archive import read_archive, write_archive
 from spatialcrime.importing.build import boundaries_of, draft_city, draft_update
-from spatialcrime.importing.downloads import portals
+from spatialcrime.importing.downloads import portals, tiger
 from spatialcrime.importing.downloads.census import CensusOrder
 from spatialcrime.importing.downloads.recipes import recipe_named
 from spatialcrime.importing.downloads.web import StatusCallback
@@ -139,7 +139,8 @@ def draft_changes(city: City, sources: Sources, report: StatusCallback) -> Draft
         if sources.incidents and city.incidents is not None and is_grid(city):
             city = grown(city, sources.over(city.mapping))
         if sources.census:
-            sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), folder, report)
+            stored = [name for name in tiger.LAYERS if getattr(city, name) is not None]
+            sources, notes = CensusOrder.of(sources).add_data(sources, boundaries_of(city), folder, report, stored)
         report("Reading the files")
         draft = draft_update(city, sources)
     if len(city.areas) > size:

@@ -13,7 +13,7 @@ from spatialcrime.text import parse_date
 File = str | Path
 MONTH_FIRST, DAY_FIRST = "month-first", "day-first"
 OFFENSES, REPORTS = "offenses", "reports"
-_SEVERAL_FILES = ("incidents", "table", "commuting", "districts", "points", "trips", "stations")
+_SEVERAL_FILES = ("incidents", "table", "commuting", "districts", "points", "trips", "stations", "streets", "water")
 _FOR_ONE_IMPORT = (
     *_SEVERAL_FILES,
     "transit",
@@ -70,7 +70,7 @@ class Sources:
         float | None,
         Option("a grid in place of areas; 0 picks a width", "METERS", parse=float, argparse={"nargs": "?", "const": 0}),
     ] = None
-    census: Annotated[str | None, Option("download its measures, commuting and, if need be, areas", '"PLACE, ST"')] = (
+    census: Annotated[str | None, Option("download its measures, commuting, streets and any areas", '"PLACE, ST"')] = (
         None
     )
     year: Annotated[int | None, Option("of the census data; default: 2023", parse=int)] = None
@@ -94,6 +94,8 @@ class Sources:
     keep_missing: Annotated[bool, Option("keep the stored records that a full export no longer has")] = False
     restore: Annotated[bool, Option("put back the records that earlier updates took out")] = False
     not_sensitive: Annotated[Sequence[str], Option("a type, group, column or reason", "NAME", many="repeated")] = ()
+    streets: Annotated[Sequence[File], _files("street centerlines, to draw and to name the areas by")] = ()
+    water: Annotated[Sequence[File], _files("rivers and lakes, as polygons")] = ()
 
     def __post_init__(self) -> None:
         # A notebook will pass one file where several may go.

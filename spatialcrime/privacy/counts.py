@@ -110,16 +110,17 @@ class ProtectedCounter:
     """Counts one selection of records by place, for any dates.
 
     `records` has time, weight, sensitive and area: the place's number, or -1 for none. A sensitive record that is one
-    past the last place is in some other small place, and counts only in the total.
+    past the last place is in some other small place, and counts only in the total. If the selection `is_filtered`, a
+    small place's sensitive records never count there.
     """
 
-    def __init__(self, records: pd.DataFrame, is_large: np.ndarray) -> None:
+    def __init__(self, records: pd.DataFrame, is_large: np.ndarray, is_filtered: bool = False) -> None:
         is_hidden = _is_in_small_place(records, is_large)
         self._exact, self._hidden = (_Sums(records, rows, len(is_large) + 1) for rows in (~is_hidden, is_hidden))
-        self._is_large = is_large
-        self.has_ranges = bool(is_hidden.any())
-        """Whether any small place has a sensitive record."""
-        self.has_only_ranges = self.has_ranges and bool(records["sensitive"].all())
+        self._is_large, self.is_filtered = is_large, is_filtered
+        self.has_ranges = bool(is_hidden.any()) and not is_filtered
+        """Whether any small place has a sensitive record that counts there over whole months."""
+        self.has_only_ranges = bool(is_hidden.any() and records["sensitive"].all())
         """Whether small places have nothing to show for a short period."""
 
     def exact(self, spans: Spans) -> np.ndarray:
@@ -134,7 +135,7 @@ class ProtectedCounter:
         exact, hidden = self._exact.during(spans), self._hidden.during(spans)[1:]
         unplaced, total = max(int(exact[0]), 0), max(int(np.nansum(exact[1:]) + np.nansum(hidden)), 0)
         exact, months = exact[1:-1].clip(min=0), countable_months(spans)
-        if months or not spans:
+        if (months or not spans) and not self.is_filtered:
             banded = self._hidden.during(months)[1:-1]
         else:
             banded = np.zeros(len(exact))

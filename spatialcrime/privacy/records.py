@@ -109,8 +109,11 @@ def is_sensitive(records: pd.DataFrame, sensitive_types: Collection[str]) -> np.
 
 
 def without_sensitive_points(records: pd.DataFrame, sensitive_types: Collection[str]) -> pd.DataFrame:
-    """A sensitive record's coordinates are never kept."""
+    """A sensitive record's coordinates and street are never kept."""
     sensitive = is_sensitive(records, sensitive_types)
+    if "street" in records and (sensitive & (records["street"] != "")).any():
+        streets = records["street"].cat.set_categories(records["street"].cat.categories.union([""]))
+        records = records.assign(street=streets.mask(sensitive, "").cat.remove_unused_categories())
     if not (sensitive & records["longitude"].notna()).any():
         return records
     return records.assign(**{axis: records[axis].mask(sensitive) for axis in ("longitude", "latitude")})

@@ -6,11 +6,12 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from spatialcrime.city.choices import crime_choices, rows_of, types_in
+from spatialcrime.city.choices import types_in
 from spatialcrime.city.city import COUNTED, UNPLACED, City, Span
 from spatialcrime.city.coverage import union, within
 from spatialcrime.city.districts.layers import layers_of
 from spatialcrime.city.districts.shares import area_shares, as_areas, main_districts
+from spatialcrime.city.times_of_day import timed_shares
 from spatialcrime.memo import remembered
 from spatialcrime.privacy.counts import (
     Counts,
@@ -29,6 +30,8 @@ from spatialcrime.question.crimes import (
     shared_spans,
     table_unit,
 )
+from spatialcrime.question.question import Selection
+from spatialcrime.question.selecting import is_filtered, selected_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,17 +63,17 @@ def _large_districts(city: City, layer: str) -> np.ndarray:
 
 
 @remembered
-def counter_for(city: City, crimes: tuple[str, ...], layer: str | None = None) -> ProtectedCounter:
+def counter_for(city: City, selection: Selection, layer: str | None = None) -> ProtectedCounter:
     """The counter by area or, for incidents, by the districts of a layer."""
-    return ProtectedCounter(_records(city, crimes, layer), is_large(city, layer))
+    return ProtectedCounter(_records(city, selection, layer), is_large(city, layer), is_filtered(city, selection))
 
 
-def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: date | None) -> DatedCounts:
-    counter, covered = counter_for(city, crimes), shared_spans(city, crimes)
+def count_crimes(city: City, selection: Selection, start: date | None, end: date | None) -> DatedCounts:
+    crimes, covered, counter = selection.crimes, shared_spans(city, selection), counter_for(city, selection)
     is_dated = has_dates(city, crimes)
     if is_dated and counter.has_only_ranges and not (start or end) and (months := countable_months(covered)):
         start, end = last_twelve_months(months)
-    spans = chosen_spans(city, crimes, start, end)
+    spans = chosen_spans(city, selection, start, end)
     if not is_dated:
         return DatedCounts(**vars(counter.count(())), spans=spans, shortened=False)
     clipped = len(spans) > 1 or bool((start and start < spans[0][0]) or (end and end > spans[-1][1]))
@@ -79,21 +82,23 @@ def count_crimes(city: City, crimes: tuple[str, ...], start: date | None, end: d
     return DatedCounts(**vars(counter.count(spans)), spans=spans, shortened=clipped or narrowed)
 
 
-def fine_records(city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], *columns: str) -> pd.DataFrame:
+def fine_records(
+    city: City, selection: Selection, spans: tuple[Span, ...], *columns: str, layer: str | None = None
+) -> pd.DataFrame:
     """Records for hours, days and points: time, area, weight, sensitive, and those of the `columns` that the city
-    has.
+    has. "timed" is each one's `timed_shares`.
 
-    A small area's sensitive records are all in one more area, past the last. None has coordinates.
+    A small area's sensitive records are all in one more area, past the last. None has coordinates. With a `layer`, its
+    districts are the areas.
     """
-    records = _records(city, crimes, None, columns)
-    return with_places_hidden(records[within(records["time"].to_numpy(), spans)] if spans else records, is_large(city))
+    records = _records(city, selection, layer, columns)
+    during = records[within(records["time"].to_numpy(), spans)] if spans else records
+    return with_places_hidden(during, is_large(city, layer))
 
 
-def ordinary_by_area_and_district(
-    city: City, crimes: tuple[str, ...], spans: tuple[Span, ...], layer: str
-) -> np.ndarray:
+def ordinary_by_area_and_district(city: City, selection: Selection, spans: tuple[Span, ...], layer: str) -> np.ndarray:
     """The counts without any sensitive record. A last column is for those in no district."""
-    rows = fine_records(city, crimes, spans).query("~sensitive")
+    rows = fine_records(city, selection, spans).query("~sensitive")
     districts = as_areas(city, layer).incidents["area"][rows.index]  # type: ignore[index]
     counts = np.zeros((len(city.areas) + 1, len(is_large(city, layer)) + 1))
     np.add.at(counts, (rows["area"], districts), rows["weight"])
@@ -116,11 +121,11 @@ def records_by_type(city: City, spans: tuple[Span, ...]) -> dict[str, list[int]]
     return sums
 
 
-def _records(city: City, crimes: tuple[str, ...], layer: str | None, columns: tuple[str, ...] = ()) -> pd.DataFrame:
+def _records(city: City, selection: Selection, layer: str | None, columns: tuple[str, ...] = ()) -> pd.DataFrame:
     """A table's counts are records too, at the start of their periods. A weight of NaN is unknown."""
-    if names := ready_made(city, crimes):
+    if names := ready_made(city, selection.crimes):
         assert city.counts is not None
-        if city.count_history is not None and table_unit(city, crimes):
+        if city.count_history is not None and table_unit(city, selection.crimes):
             rows = city.count_history[city.count_history["name"].isin(names)]
         else:
             rows = city.counts[names].melt(var_name="name", ignore_index=False).reset_index(names="area")
@@ -128,9 +133,10 @@ def _records(city: City, crimes: tuple[str, ...], layer: str | None, columns: tu
         return pd.DataFrame({"time": time, "area": rows["area"], "weight": rows["value"], "sensitive": sensitive})
     every = (as_areas(city, layer) if layer else city).incidents
     assert every is not None
-    chosen = np.flatnonzero(rows_of(every, map(crime_choices(city).__getitem__, crimes)))
+    chosen = np.flatnonzero(selected_rows(city, selection))
     rows = every.filter(["time", "area", "weight", *columns]).iloc[chosen]
     rows = rows.assign(sensitive=is_sensitive(every, city.sensitive_types)[chosen])
+    rows = rows.assign(timed=timed_shares(city)[chosen]) if "timed" in columns else rows
     if layer and not (large := _large_districts(city, layer))[-1]:
         has_area = city.incidents["area"].to_numpy()[chosen] != UNPLACED  # type: ignore[index]
         rows["area"] = rows["area"].mask(rows["sensitive"] & has_area & (rows["area"] == UNPLACED), len(large) - 1)

@@ -1,21 +1,34 @@
 """The dates that a choice of crimes covers, and what may make its counts wrong."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import reduce
 from itertools import chain
 
 import pandas as pd
 
-from spatialcrime.city.choices import crime_choices, is_located, rows_of, types_in, withheld_from
+from spatialcrime.city.choices import crime_choices, is_located, main_choices, rows_of, types_in, withheld_from
 from spatialcrime.city.city import BY_MONTH, City, Span
 from spatialcrime.city.coverage import intersection, months_of, union, without_silences
+from spatialcrime.city.groups import ALL
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.memo import remembered
-from spatialcrime.text import listed
+from spatialcrime.privacy.vocabulary import CONCERNS
+from spatialcrime.question.question import Selection
+from spatialcrime.question.selecting import filterable_spans, without_hours
+from spatialcrime.text import listed, percent
+
+MANY_UNTIMED = 0.005
+# Files for different crimes may be exported this far apart.
+LAGGING_DAYS = 14
 
 
-def shared_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
-    """The dates that all the choices cover. Empty if their dates are not known."""
+def shared_spans(city: City, selection: Selection) -> tuple[Span, ...]:
+    """The dates that all its crimes cover, and on which it can be filtered. Empty if their dates are not known."""
+    return filterable_spans(city, selection, _recorded_spans(city, selection.crimes))
+
+
+def _recorded_spans(city: City, crimes: tuple[str, ...]) -> tuple[Span, ...]:
     ready_made(city, crimes)  # Refuses to mix counts with incidents.
     if not any(city.crime_types[name].spans for name in types_in(city, crimes)):
         return ()
@@ -42,7 +55,37 @@ def _spans(city: City, label: str) -> tuple[Span, ...]:
 
 def has_dates(city: City, crimes: tuple[str, ...]) -> bool:
     """Whether a period can be chosen."""
-    return bool(shared_spans(city, crimes)) and bool(table_unit(city, crimes) or not ready_made(city, crimes))
+    return bool(_recorded_spans(city, crimes)) and bool(table_unit(city, crimes) or not ready_made(city, crimes))
+
+
+def has_incident_dates(city: City, crimes: tuple[str, ...]) -> bool:
+    return has_dates(city, crimes) and not table_unit(city, crimes)
+
+
+def is_by_day(city: City, crimes: tuple[str, ...]) -> bool:
+    """Whether they are incidents, and their latest are dated more finely than by month."""
+    if not has_incident_dates(city, crimes):
+        return False
+    return not intersection(whole_months(city, crimes), [(_recorded_spans(city, crimes)[-1][1],) * 2])
+
+
+def check_by_day(city: City, selection: Selection, subject: str) -> None:
+    """`subject` is what needs them, with its verb."""
+    if not is_by_day(city, selection.crimes):
+        raise FitError(f"{subject} incidents that are dated by day, and the record of {selection} has none.")
+
+
+def current_crimes(city: City) -> tuple[str, ...]:
+    """All crime or, if some kinds' records have stopped, the main ones that go on."""
+    ends = {}
+    for label in [*main_choices(city), ALL]:
+        with suppress(FitError):
+            if label in crime_choices(city) and label not in CONCERNS and is_by_day(city, (label,)):
+                ends[label] = _recorded_spans(city, (label,))[-1][1]
+    if not ends:
+        raise FitError(f"{city.name} has no incidents that are dated by day.")
+    current = tuple(label for label, end in ends.items() if (max(ends.values()) - end).days <= LAGGING_DAYS)
+    return (ALL,) if ALL in current else current
 
 
 def table_unit(city: City, crimes: tuple[str, ...]) -> str | None:
@@ -109,9 +152,14 @@ def check_located(city: City, crimes: tuple[str, ...]) -> None:
         )
 
 
-def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:
+def cautions(city: City, selection: Selection) -> tuple[str, ...]:
     """What may make these counts wrong."""
-    found = []
+    found, crimes, (untimed, every) = [], selection.crimes, without_hours(city, selection)
+    if untimed > MANY_UNTIMED * every:
+        found.append(
+            f"No hour holds the {percent(untimed / every)} of these incidents that have no time of day, or a "
+            "placeholder such as midnight."
+        )
     if len(ready_made(city, crimes)) > 1:
         found.append("These columns of counts are added together. If their categories overlap, some count twice.")
     if withheld := withheld_from(city, crimes):
@@ -123,10 +171,10 @@ def cautions(city: City, crimes: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def chosen_spans(
-    city: City, crimes: tuple[str, ...], start: date | None, end: date | None, all_by_default: bool = False
+    city: City, selection: Selection, start: date | None, end: date | None, all_by_default: bool = False
 ) -> tuple[Span, ...]:
     """The covered dates within those asked for. A period that cannot be divided counts only if wholly inside."""
-    covered = shared_spans(city, crimes)
+    crimes, covered = selection.crimes, shared_spans(city, selection)
     if start and end and start > end:
         raise InputError(f"The period starts ({start}) after it ends ({end}).")
     asked = (start or date.min, end or date.max)
@@ -138,7 +186,7 @@ def chosen_spans(
     spans = intersection(covered, [asked])
     if covered and not spans:
         raise FitError(
-            f"The record of {listed(crimes)} covers {listed(f'{first} to {last}' for first, last in covered)}. "
+            f"The record of {selection} covers {listed(f'{first} to {last}' for first, last in covered)}. "
             "Its counts at other dates are unknown, not zero. Choose a period within those dates."
         )
     if unit := table_unit(city, crimes):

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from spatialcrime.city.choices import name_crimes
 from spatialcrime.city.city import City
 from spatialcrime.city.neighbors import LEARNED, Neighbors
 from spatialcrime.engine.kernels import Kernel
@@ -13,6 +12,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.question.covariates import default_covariates, name_measure
 from spatialcrime.question.exposure import name_exposure
 from spatialcrime.question.question import Question
+from spatialcrime.question.selecting import name_selection
 from spatialcrime.text import listed
 
 AUTO = "auto"
@@ -35,9 +35,7 @@ def resolve_defaults(city: City, question: Question) -> Question:
     _check_window(question)
     chosen = default_covariates(city) if question.covariates is None else question.covariates
     return replace(
-        question,
-        city=city.name,
-        crimes=name_crimes(city, question.crimes),
+        name_selection(city, question),
         neighbors=str(neighbors),
         covariates=tuple(name_measure(city, name) for name in chosen),
         exposure=name_exposure(city, question.exposure),

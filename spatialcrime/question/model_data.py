@@ -20,7 +20,6 @@ from spatialcrime.question.crimes import check_located
 from spatialcrime.question.defaults import resolve_defaults
 from spatialcrime.question.exposure import Exposure, measure_exposure
 from spatialcrime.question.question import Question
-from spatialcrime.text import listed
 
 FEWEST_INCIDENTS, FEWEST_AREAS_WITH_CRIME = 10, 3
 
@@ -49,7 +48,7 @@ class ModelData:
 def prepare_model_data(city: City, question: Question) -> ModelData:
     question = resolve_defaults(city, question)
     graph = build_graph(city, Neighbors.parse(question.neighbors))
-    counts = count_crimes(city, question.crimes, question.start, question.end)
+    counts = count_crimes(city, question.selection, question.start, question.end)
     values = values_during(city, [counts.spans])
     exposure = measure_exposure(city, values, str(question.exposure))
     observed = np.isfinite(counts.estimate) & (exposure.values > 0)
@@ -71,16 +70,16 @@ def prepare_model_data(city: City, question: Question) -> ModelData:
 
 
 def check_enough(question: Question, counts: DatedCounts, observed: np.ndarray) -> None:
-    crime, remedy = listed(question.crimes), "Choose a longer period, or add related crime types."
+    crime, remedy = question.selection, "Choose a longer period, or add related crime types."
     usable = counts.estimate[observed]
     if usable.sum().round() >= FEWEST_INCIDENTS:
         if (usable > 0).sum() < FEWEST_AREAS_WITH_CRIME:
             raise FitError(f"{crime} falls in fewer than {FEWEST_AREAS_WITH_CRIME} areas, too few to model. {remedy}")
     elif counts.left_out:
         raise FitError(
-            f"{crime} cannot be mapped for these dates. The city had {counts.whole_city:,}, but small areas count "
-            f"sensitive records only over {FEWEST_MONTHS} or more whole calendar months. Choose a longer period, "
-            "if the record has one."
+            f"{crime} cannot be mapped. The city had {counts.whole_city:,}, but small areas count sensitive records "
+            f"only unfiltered and over {FEWEST_MONTHS} or more whole calendar months. "
+            + ("Take the filter off." if crime.filter else "Choose a longer period, if the record has one.")
         )
     elif counts.total >= FEWEST_INCIDENTS:
         raise FitError(

@@ -108,23 +108,23 @@ def periods_of(city: City, question: Question) -> Periods:
             f"The counts of {listed(question.crimes)} are totals without dates, so they show no trend. Import dated "
             "incidents, or a table with a row for each area and period."
         )
-    counter = counter_for(city, question.crimes)
+    spans, counter = _asked_spans(city, question), counter_for(city, question.selection)
     if question.by == "month" and counter.has_only_ranges:
         raise FitError(
             f"Small areas count sensitive records only over {FEWEST_MONTHS} or more whole months. Split "
             f"{listed(question.crimes)} by quarter or by year."
         )
-    return split(_asked_spans(city, question), question.by, units_of(city, question), counter.has_ranges)
+    return split(spans, question.by, units_of(city, question), counter.has_ranges)
 
 
 def _asked_spans(city: City, question: Question) -> tuple[Span, ...]:
-    return crimes.chosen_spans(city, question.crimes, question.start, question.end, all_by_default=True)
+    return crimes.chosen_spans(city, question.selection, question.start, question.end, all_by_default=True)
 
 
 def units_of(city: City, question: Question) -> list[str]:
     """None finer than the table that the counts came in, or than would leave nothing to count."""
     finest = crimes.table_unit(city, question.crimes) or "month"
-    if finest == "month" and question.crimes and counter_for(city, question.crimes).has_only_ranges:
+    if finest == "month" and question.crimes and counter_for(city, question.selection).has_only_ranges:
         finest = "quarter"
     return list(UNITS)[: list(UNITS).index(finest) + 1]
 
@@ -140,7 +140,7 @@ def prepare_panel(city: City, question: Question) -> Panel:
     spans = union(span for covered in periods.spans for span in covered)
     shortened = len(spans) > 1 or spans != _asked_spans(city, question)
     question = replace(question, start=spans[0][0], end=spans[-1][1], by=periods.by)
-    by_period = list(map(counter_for(city, question.crimes).count, periods.spans))
+    by_period = list(map(counter_for(city, question.selection).count, periods.spans))
     counts, limits = np.array([own.estimate for own in by_period]), np.stack([own.limits for own in by_period], axis=1)
     # A range for the whole span would narrow those of its periods.
     overall = DatedCounts(**vars(Counts.summed(by_period)), spans=spans, shortened=shortened)
@@ -153,9 +153,7 @@ def prepare_panel(city: City, question: Question) -> Panel:
         city, question, periods, overall, counts, limits, exposure, *_shares(city, question, periods, spans), graph
     )
     if panel.observed.any(axis=1).sum() < FEWEST_PERIODS:
-        raise FitError(
-            f"{listed(question.crimes)} falls in fewer than {FEWEST_PERIODS} {periods.by}s, too few for a trend."
-        )
+        raise FitError(f"{question.selection} falls in fewer than {FEWEST_PERIODS} {periods.by}s, too few for a trend.")
     return panel
 
 
@@ -164,6 +162,6 @@ def _shares(city: City, question: Question, periods: Periods, spans: tuple[Span,
     size = len(city.areas)
     if (periods.covered == 1).all():
         return periods.covered, np.ones((len(periods), size))
-    rows = fine_records(city, question.crimes, spans).query(f"area != {UNPLACED}")
+    rows = fine_records(city, question.selection, spans).query(f"area != {UNPLACED}")
     shares, by_area = seasonal_shares(periods, rows.assign(period=periods.holding(rows["time"])), size + 1)
     return shares, by_area[:, :size]

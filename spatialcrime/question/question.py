@@ -1,15 +1,16 @@
 """The question: one frozen value that is the address, the provenance line and part of the cache key."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Annotated, Any
 
 from spatialcrime.engine.models.catalog import GWPR, LEROUX, MODELS
 from spatialcrime.engine.models.over_time import GROWTH_MODELS
 from spatialcrime.errors import InputError
+from spatialcrime.filters import FILTER_OPTIONS, NO_FILTER, Filter, parse_days
 from spatialcrime.options import Option, options_of
-from spatialcrime.text import parse_date
+from spatialcrime.text import joined, parse_date
 
 NONE, YES = "none", "yes"
 
@@ -25,6 +26,17 @@ def _parse_bandwidth(text: str) -> float:
 
 def _parse_yes(text: str) -> bool:
     return text.lower() in (YES, "true", "1")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which incidents count, whatever their dates and places."""
+
+    crimes: tuple[str, ...]
+    filter: Filter = NO_FILTER
+
+    def __str__(self) -> str:
+        return joined(self.crimes) + (f" ({self.filter})" if self.filter else "")
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,9 @@ class Question:
         Option("for trends; default: the longest that gives three periods", choices=("year", "quarter", "month")),
     ] = None
     growth: Annotated[str, Option("how area trends relate; default: both", choices=GROWTH_MODELS)] = "both"
+    where: Annotated[tuple[str, ...], FILTER_OPTIONS["where"]] = ()
+    hours: Annotated[str | None, FILTER_OPTIONS["hours"]] = None
+    days: Annotated[tuple[str, ...], FILTER_OPTIONS["days"]] = ()
 
     def __post_init__(self) -> None:
         # A notebook will pass a name, a list or a date as text; the cache needs one hashable form.
@@ -66,6 +81,11 @@ class Question:
                 object.__setattr__(self, field, option.parse(value))
         if [name.lower() for name in self.covariates or ()] == [NONE]:
             object.__setattr__(self, "covariates", ())
+        object.__setattr__(self, "days", parse_days(self.days))
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.crimes, Filter(self.where, self.hours, self.days))
 
     def to_parameters(self) -> dict[str, list[str]]:
         """The fields that differ from their defaults, under the command line's names."""
@@ -83,7 +103,7 @@ class Question:
 
     def of_counts(self) -> Question:
         """The question of what is counted, without the choices of model."""
-        return Question(self.city, self.crimes, self.start, self.end)
+        return Question(self.city, self.crimes, self.start, self.end, **asdict(self.selection.filter))
 
 
 FIELDS = options_of(Question)

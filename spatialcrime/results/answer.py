@@ -154,7 +154,7 @@ def scope_of(
         "question": question,
         "spans": counts.spans,
         "period_shortened": counts.shortened,
-        "cautions": cautions(city, question.crimes),
+        "cautions": cautions(city, question.selection),
         "exposure_noun": exposure.noun,
         "areas": areas,
         "total": counts.total,

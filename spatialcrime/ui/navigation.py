@@ -3,17 +3,18 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-_PAGES = {
-    "risk_map": ("Risk map", "map"),
-    "spots": ("Hot and cold spots", "trending_up"),
-    "districts": ("Districts", "local_police"),
-    "commuting": ("Commuting", "commute"),
-    "risk_factors": ("Risk factors", "insights"),
-    "compare_models": ("Compare models", "leaderboard"),
-    "mobility": ("Mobility", "directions_bike"),
-    "briefing": ("Briefing", "co_present"),
-    "cities": ("Cities", "location_city"),
+_GROUPS = {
+    "Where": {"risk_map": ("Risk map", "map"), "spots": ("Hot and cold spots", "trending_up")},
+    "This week": {"districts": ("Districts", "local_police"), "briefing": ("Briefing", "co_present")},
+    "Why": {
+        "commuting": ("Commuting", "commute"),
+        "risk_factors": ("Risk factors", "insights"),
+        "compare_models": ("Compare models", "leaderboard"),
+        "mobility": ("Mobility", "directions_bike"),
+    },
+    "": {"cities": ("Cities", "location_city")},
 }
+_PAGES = {name: page for pages in _GROUPS.values() for name, page in pages.items()}
 
 
 def link(name: str) -> None:
@@ -22,8 +23,11 @@ def link(name: str) -> None:
 
 
 def chosen_page() -> StreamlitPage:
-    pages = [
-        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "risk_map")
-        for name, (title, icon) in _PAGES.items()
-    ]
+    pages = {
+        group: [
+            st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "risk_map")
+            for name, (title, icon) in own.items()
+        ]
+        for group, own in _GROUPS.items()
+    }
     return st.navigation(pages, position="top")

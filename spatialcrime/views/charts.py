@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.basedatatypes import BaseTraceType
 
 from spatialcrime.text import signed
 from spatialcrime.views.tables import observed_text
@@ -100,14 +101,7 @@ def against_cutoff(
     """`curve` has three rows: the values and their lower and upper limits."""
     steps, (values, lower, upper) = list(range(len(cutoffs))), curve
     traces = [
-        go.Scatter(
-            x=steps + steps[::-1],
-            y=[*upper, *lower[::-1]],
-            fill="toself",
-            fillcolor=BAND,
-            mode="none",
-            hoverinfo="skip",
-        ),
+        band(steps, list(lower), list(upper)),
         go.Scatter(
             x=steps,
             y=values,
@@ -165,7 +159,12 @@ def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
     return figure([dots, equal], 250, scale | {"title": "fitted"}, scale | {"title": "observed"})
 
 
-def figure(traces: list[go.Scatter], height: int, across: dict, down: dict, title: str = "") -> go.Figure:
+def band(steps: list[int], lower: list[float], upper: list[float]) -> go.Scatter:
+    outline = {"x": steps + steps[::-1], "y": upper + lower[::-1]}
+    return go.Scatter(**outline, fill="toself", fillcolor=BAND, mode="none", hoverinfo="skip")
+
+
+def figure(traces: list[BaseTraceType], height: int, across: dict, down: dict, title: str = "") -> go.Figure:
     still = {"fixedrange": True, "automargin": True, "zeroline": False}
     layout = {
         "template": "none",

@@ -49,7 +49,7 @@ def build_layer(key: str, result: Result, areas: pd.DataFrame, anchor: pd.DataFr
         ]
         return classed("Fitted incidents", areas["fitted"], breaks, AMOUNTS, ranges(breaks), captions, "Not modeled")
     if key == "observed":
-        return _observed(areas, anchor)
+        return count_layer("Observed incidents", areas, anchor, AMOUNTS)
     if key == "risk":
         return risk_layer(areas["risk"], benchmark)
     if key == "chance":
@@ -111,19 +111,21 @@ def local_layers(result: Result, name: str) -> tuple[Layer, Layer]:
     )
 
 
-def _observed(areas: pd.DataFrame, anchor: pd.DataFrame) -> Layer:
+def count_layer(title: str, areas: pd.DataFrame, anchor: pd.DataFrame, palette: list[str]) -> Layer:
+    """The classes suit the areas of `anchor`."""
     breaks = sorted({int(np.ceil(edge)) for edge in round_breaks(anchor["observed_estimate"].dropna())})
     if areas["masked"].any():
         # A class would otherwise claim to know where in its band a count lies.
         none = [1] if (areas["observed"] == 0).any() else []
         breaks = [*none, *sorted({edge + -edge % BAND_WIDTH for edge in breaks})[-5:]]
+    breaks = [breaks[int(n)] for n in np.unique(np.linspace(0, len(breaks) - 1, len(palette) - 1).round())]
     labels = [f"{low:,}" if high == low + 1 else f"{low:,} to {high - 1:,}" for low, high in pairwise([0, *breaks])]
     captions = [f"Observed {text}" for text in observed_text(areas)]
     return classed(
-        "Observed incidents",
+        title,
         areas["observed_estimate"],
         breaks,
-        AMOUNTS,
+        palette,
         [*labels, f"{breaks[-1]:,} or more"],
         captions,
         "Unknown",

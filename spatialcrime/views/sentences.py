@@ -16,7 +16,7 @@ from spatialcrime.engine.models.model import FAMILIES
 from spatialcrime.engine.models.over_time import GROWTH_MODELS
 from spatialcrime.privacy.counts import BAND_WIDTH, FEWEST_MONTHS
 from spatialcrime.question.exposure import FEWEST_PEOPLE
-from spatialcrime.question.question import Question
+from spatialcrime.question.question import Question, Selection
 from spatialcrime.results.result import (
     ABOVE,
     NO_COUNT,
@@ -38,6 +38,7 @@ MUCH_UNPLACED = 0.05
 FEW_FOR_LOGS = 10
 FRESH_DAYS = 14
 WHOLE_MONTHS = f"{FEWEST_MONTHS} or more whole months"
+WHERE_THEY_COUNT = f"those count there only unfiltered and over {WHOLE_MONTHS}"
 NONE_HIGH = "No area’s count is clearly high, so none is listed as highest."
 
 
@@ -49,12 +50,13 @@ def city_name(name: str, simulated: bool) -> str:
 
 
 def crime_name(result: Scope) -> str:
-    return crime_words(result.question.crimes)
+    return crime_words(result.question.selection)
 
 
-def crime_words(crimes: tuple[str, ...]) -> str:
-    names = [name.capitalize() if name.isupper() else name for name in crimes]
-    return joined(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2} other types"
+def crime_words(selection: Selection) -> str:
+    names = [name.capitalize() if name.isupper() else name for name in selection.crimes]
+    words = joined(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2} other types"
+    return f"{words} ({selection.filter.words})" if selection.filter else words
 
 
 def benchmark(result: Scope) -> str:
@@ -146,7 +148,7 @@ def full_provenance(result: Result, of_one_model: bool = True) -> str:
 def source_line(result: Scope, model: list[str], with_factors: bool = True) -> str:
     factors = joined([measure.label for measure in result.measures.values()]) or "none"
     return with_version(
-        joined(result.question.crimes),
+        str(result.question.selection),
         scope(result),
         *model,
         f"exposure: {result.exposure_noun or 'none'}",
@@ -180,7 +182,7 @@ def data_warnings(result: Scope) -> list[str]:
             f"The map lacks {share:.0%} of these incidents: {result.unplaced:,} have no location inside the city."
         )
     if result.left_out >= MUCH_UNPLACED * result.total:
-        found += _sensitive_left_out(result.left_out)
+        found += sensitive_left_out(result.left_out)
     if _leaves_out_much(result):
         found += _left_out(result)
     if result.period_shortened:
@@ -194,13 +196,13 @@ def fit_footnotes(result: Scope) -> list[str]:
     """What the fit lacks, other than what `data_warnings` says."""
     notes = [] if _leaves_out_much(result) else _left_out(result)
     if result.left_out < MUCH_UNPLACED * result.total:
-        notes += _sensitive_left_out(result.left_out)
+        notes += sensitive_left_out(result.left_out)
     return [*notes, *result.measure_notes]
 
 
-def _sensitive_left_out(count: int) -> list[str]:
+def sensitive_left_out(count: int) -> list[str]:
     """A sentence, if there are any."""
-    text = f"Small areas leave out {plural(count, 'sensitive record')}, as those count there only over {WHOLE_MONTHS}."
+    text = f"Small areas leave out {plural(count, 'sensitive record')}, as {WHERE_THEY_COUNT}."
     return [text] if count else []
 
 

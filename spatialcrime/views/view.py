@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
@@ -17,7 +17,8 @@ from spatialcrime.memo import remembered
 from spatialcrime.question.question import Question
 from spatialcrime.text import day
 from spatialcrime.views.disclosure import Disclosure
-from spatialcrime.views.maps import geometry_json
+from spatialcrime.views.maps import Bounds, geometry_json
+from spatialcrime.views.streets import streets_json
 from spatialcrime.views.tables import is_numeric, written
 from spatialcrime.views.tiles import Tile
 
@@ -74,6 +75,8 @@ class Words:
     footnotes: Sequence[str] = ()
     methods: Sequence[str] = ()
     """For the last page of a handout."""
+    is_poster: bool = False
+    """Whether it prints as one page that stands alone."""
 
     @property
     def printed_tables(self) -> list[Table]:
@@ -86,7 +89,9 @@ class Content(Words):
 
     maps: Callable[[], Maps] = dict
     charts: Callable[[], Sequence[go.Figure]] = list
-    """Of lines, markers and upright bars, as `charts.figure` makes them."""
+    """Of lines, markers, upright bars and grids of cells, as `charts.figure` makes them."""
+    title: str = ""
+    """In place of its kind's."""
     captions: Sequence[str] = ()
     """The footnotes that are about the pictures."""
 
@@ -98,6 +103,8 @@ class DrawnAreas:
     ids: Sequence[str]
     geometry: str
     """From `maps.geometry_json`."""
+    streets: str = ""
+    """From `streets_json`. A pin does not store them, and is drawn with the city's."""
 
     @cached_property
     def id_by_label(self) -> dict[str, str]:
@@ -106,12 +113,20 @@ class DrawnAreas:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.geometry.encode()).hexdigest()[:16]
+        return _digest(self.geometry)
+
+    @cached_property
+    def streets_digest(self) -> str:
+        return self.streets and _digest(self.streets)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:16]
 
 
 @remembered
 def boundaries_of(city: City) -> DrawnAreas:
-    return DrawnAreas(city.areas["id"].tolist(), geometry_json(city).decode())
+    return DrawnAreas(city.areas["id"].tolist(), geometry_json(city).decode(), streets_json(city))
 
 
 @dataclass(frozen=True)
@@ -122,6 +137,8 @@ class Recipe:
     question: Question
     options: Mapping[str, Any] = field(default_factory=dict)
     engine: str = FAST
+    bounds: Bounds | None = None
+    """What its maps were zoomed to."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -141,6 +158,13 @@ class View(Words):
     disclosure: Disclosure | None
     unfinished: bool = False
     """Whether some of its fits were still running. Such a view is not pinned or handed out."""
+
+    def zoomed(self, bounds: Bounds | None) -> View:
+        """With its maps on these bounds, if there are any."""
+        if bounds is None:
+            return self
+        maps = {title: state | {"bounds": bounds} for title, state in self.maps.items()}
+        return replace(self, maps=maps, recipe=replace(self.recipe, bounds=bounds))
 
     @property
     def map(self) -> dict[str, Any]:

@@ -30,6 +30,8 @@ REAL_CITIES = {
         commuting=files("dc/lodes_*"),
         districts=DATA / "dc/police_districts.geojson",
         points=[DATA / "dc/liquor_licenses.csv"],
+        streets=DATA / "dc/tl_2018_11001_roads.zip",
+        water=DATA / "dc/waterbodies.zip",
     ),
     "St. Louis": Sources(
         DATA / "st_louis/areas.zip",

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
 import pandas as pd
 
-from spatialcrime.analyses.declaration import Analysis, Engine, Kind
-from spatialcrime.analyses.districts import compstat_view, risk_view
+from spatialcrime.analyses.declaration import Analysis, DistrictsLayer, Engine, Kind
+from spatialcrime.analyses.districts import compstat_view, page_view, risk_view
 from spatialcrime.analyses.districts.compstat import CompStat, count_compstat
 from spatialcrime.analyses.districts.roll_up import RollUp, roll_up
 from spatialcrime.city.districts.layers import name_layer
 from spatialcrime.engine.fit import FAST
-from spatialcrime.options import Option
 from spatialcrime.runner import Outcome, fit_request
 from spatialcrime.views.tables import to_plain
 from spatialcrime.views.view import Content
@@ -22,12 +21,13 @@ from spatialcrime.views.view import Content
 class Districts(Analysis[RollUp]):
     """Rolls risk up to a layer of districts, adds their CompStat sheet, and returns a Report."""
 
-    layer: Annotated[str | None, Option("a boundary file's or a district column's; default: the first", "NAME")] = None
+    layer: DistrictsLayer = None
     engine: Engine = FAST
 
     kinds: ClassVar = {
         "districts": Kind("How each district stands", risk_view.risk_by_district, has_slider=True),
         "compstat": Kind("CompStat sheet", compstat_view.compstat_sheet, counts_every_type=True),
+        "district": Kind("The district’s page", page_view.district_page, counts_every_type=True),
     }
     unlisted_tables = ("highest", "every_sheet")
 

@@ -9,7 +9,6 @@ from spatialcrime.analyses.districts.compstat import (
     ELSEWHERE,
     MOST_CRIMES,
     UNSHOWN,
-    WHOLE_CITY,
     CompStat,
     count_compstat,
 )
@@ -17,11 +16,12 @@ from spatialcrime.analyses.recent.counting import BEFORE, FOUR_WEEKS, LAST_YEAR,
 from spatialcrime.analyses.recent.view import FEWEST_FOR_PERCENT, VERDICTS, has_areas, lead_order, totals
 from spatialcrime.city.districts.layers import name_layer
 from spatialcrime.privacy.counts import BAND_WIDTH
+from spatialcrime.question.places import WHOLE_CITY
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, joined, listed, percent_change
 from spatialcrime.views import sentences
-from spatialcrime.views.tables import count_column
+from spatialcrime.views.tables import count_column, count_text
 from spatialcrime.views.view import Content, Table
 
 AGAINST = {LAST_YEAR: "A year earlier", BEFORE: "The period before"}
@@ -36,6 +36,20 @@ _WINDOWS = {WEEK: "7 days", FOUR_WEEKS: "28 days", YEAR_TO_DATE: "YTD"}
 def comparisons(sheet: CompStat) -> dict[str, str]:
     known = set(sheet.rows.loc[sheet.rows["crime"] == "", "against"])
     return {against: label for against, label in AGAINST.items() if against in known}
+
+
+def usual_comparison(sheet: CompStat, wanted: str) -> str:
+    return wanted if wanted in comparisons(sheet) else next(iter(comparisons(sheet)))
+
+
+def totals_in(sheet: CompStat, against: str, place: str) -> dict[str, tuple[str, str, str]]:
+    """By window, the chosen crime's count in the place, the earlier one, and the change."""
+    rows = _rows(sheet, against, of_chosen=True)
+    rows = rows[rows["place"] == sheet.places.index(place)].set_index("window")
+    changes = _changes(rows).str.replace(DASH, "")
+    return dict(
+        zip(rows.index, zip(count_text(rows, "now"), count_text(rows, "earlier"), changes, strict=True), strict=True)
+    )
 
 
 def by_district(sheet: CompStat, against: str) -> pd.DataFrame:
@@ -72,15 +86,19 @@ def _wide(rows: pd.DataFrame, key: str | list[str]) -> pd.DataFrame:
     columns: dict[str, pd.Series] = {}
     then = "last year" if (rows["against"] == LAST_YEAR).all() else "before"
     for window, own in rows.set_index(key).groupby("window", sort=False):
-        name, earlier = _WINDOWS[str(window)], own[["earlier_upper", "earlier_lower"]]
-        changes = own[["now_lower", "now_upper"]].to_numpy() / earlier.where(earlier >= FEWEST_FOR_PERCENT).to_numpy()
+        name = _WINDOWS[str(window)]
         columns |= {
             name: count_column(own, "now"),
             f"{name}, {then}": count_column(own, "earlier"),
-            f"{name}, change": pd.Series(list(map(_percents, changes)), own.index, str)
-            + np.where(own["flag"], "*", ""),
+            f"{name}, change": _changes(own),
         }
     return pd.DataFrame(columns, rows.set_index(key).index.unique())
+
+
+def _changes(rows: pd.DataFrame) -> pd.Series:
+    earlier = rows[["earlier_upper", "earlier_lower"]]
+    ratios = rows[["now_lower", "now_upper"]].to_numpy() / earlier.where(earlier >= FEWEST_FOR_PERCENT).to_numpy()
+    return pd.Series(list(map(_percents, ratios)), rows.index, str) + np.where(rows["flag"], "*", "")
 
 
 def _percents(limits: np.ndarray) -> str:
@@ -91,19 +109,25 @@ def headline(sheet: CompStat, against: str) -> str:
     recent, rows = sheet.chosen, _leading_window(sheet, _rows(sheet, against, of_chosen=True))
     change = next(c for c in recent.comparisons if (c.window, c.against) == (rows["window"].iloc[0], against))
     verdict = f", {VERDICTS[change.city_flag]}" if change.city_flag else ""
-    parts = [f"{sentences.crime_words(recent.crimes)}. {totals(change, recent.today)}{verdict}."]
+    parts = [f"{sentences.crime_words(recent.selection)}. {totals(change, recent.today)}{verdict}."]
     if has_areas(change):
         parts.append(f"{_moved(sheet.districts, change.flags, 'districts') or 'No district changed'} beyond chance.")
     return " ".join([*parts, *sentences.staleness(recent.record_ends)])
 
 
-def place_headline(sheet: CompStat, against: str, place: str) -> str:
+def place_finding(sheet: CompStat, against: str, place: str) -> str:
     rows = _rows(sheet, against, of_chosen=False)
     rows = _leading_window(sheet, rows[rows["place"] == sheet.places.index(place)])
     window = sentences.window_words(next(iter(rows["window"]), WEEK), sheet.chosen.today)
     moved = _moved(rows["crime"], rows["flag"], "crimes")
-    text = f"{place}. {window}, against {against}: {moved or 'no crime changed'} beyond chance."
-    return " ".join([text, *sentences.staleness(sheet.chosen.record_ends)])
+    bar = "chance" if place == WHOLE_CITY else "chance and the city’s own change"
+    return f"{window}, against {against}: {moved or 'no crime changed'} beyond {bar}."
+
+
+def place_headline(sheet: CompStat, against: str, place: str) -> str:
+    only = sheet.chosen.selection.filter
+    name = f"{place} ({only.words})" if only else place
+    return " ".join([f"{name}. {place_finding(sheet, against, place)}", *sentences.staleness(sheet.chosen.record_ends)])
 
 
 def _leading_window(sheet: CompStat, rows: pd.DataFrame) -> pd.DataFrame:
@@ -122,17 +146,13 @@ def _moved(names: Iterable[str], flags: Iterable[int], noun: str) -> str:
     return "; ".join(f"{joined(g) if len(g) <= 3 else f'{len(g)} {noun}'} {verb}" for verb, g in groups.items() if g)
 
 
-def sheet_choices(sheet: CompStat) -> dict[str, str]:
-    return {"": "Every district"} | {place: f"{place}, by crime" for place in [WHOLE_CITY, *sheet.districts]}
-
-
 def provenance(sheet: CompStat, against: str) -> str:
     city = sentences.city_name(sheet.chosen.city, sheet.chosen.simulated)
-    return f"{city} · {sheet.layer} · up to {day(sheet.chosen.today)}, against {against}"
+    return " · ".join(filter(None, [city, sheet.layer, f"up to {day(sheet.chosen.today)}, against {against}"]))
 
 
 def source(sheet: CompStat, against: str) -> str:
-    return sentences.with_version(joined(sheet.chosen.crimes), provenance(sheet, against))
+    return sentences.with_version(str(sheet.chosen.selection), provenance(sheet, against))
 
 
 def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
@@ -165,7 +185,7 @@ def compstat_sheet(
 ) -> Content:
     """A row per district or, for one `place`, per crime."""
     sheet = run.need(count_compstat(question, name_layer(run.city, layer)))
-    against = against if against in comparisons(sheet) else next(iter(comparisons(sheet)))
+    against = usual_comparison(sheet, against)
     is_place = place in sheet.places
     shown = by_crime(sheet, against, place) if is_place else by_district(sheet, against)
     return Content(

@@ -67,8 +67,9 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
             "Choose a Bayesian model, such as Leroux, under Model settings."
         )
     shares, modeled = area_shares(city, layer, result.spans), result.counts.index
-    amounts, crimes = areas["expected"].to_numpy()[modeled], result.question.crimes
-    counts = None if ready_made(city, crimes) else ordinary_by_area_and_district(city, crimes, result.spans, layer)
+    amounts, selection = areas["expected"].to_numpy()[modeled], result.question.selection
+    is_table = ready_made(city, selection.crimes)
+    counts = None if is_table else ordinary_by_area_and_district(city, selection, result.spans, layer)
     with_rest = np.column_stack([shares, (1 - shares.sum(axis=1)).round(9)])[modeled]
     expected = amounts @ shares[modeled]
     totals = district_totals(draws * amounts, with_rest, None if counts is None else counts[modeled])[:, :-1]
@@ -109,8 +110,8 @@ def roll_up(answer: Answer, layer: str) -> RollUp:
 
 def _observed(answer: Answer, layer: str, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The limits of each district's count, as on the CompStat sheet, and whether it has a share of an area's."""
-    city, crimes, counts = answer.data.city, answer.data.question.crimes, answer.data.counts
-    if not ready_made(city, crimes):
-        return counter_for(city, crimes, layer).count(counts.spans).limits, np.zeros(shares.shape[1], bool)
+    city, selection, counts = answer.data.city, answer.data.question.selection, answer.data.counts
+    if not ready_made(city, selection.crimes):
+        return counter_for(city, selection, layer).count(counts.spans).limits, np.zeros(shares.shape[1], bool)
     limits = np.nan_to_num(counts.limits)
     return (limits @ shares).round(), ((shares > 0) & (shares < 1) & (limits[1] > 0)[:, None]).any(axis=0)

@@ -38,7 +38,7 @@ def heat_state(data: ModelData, layers: tuple[str, ...]) -> tuple[dict[str, Any]
     city = data.city
     if ready_made(city, data.question.crimes):
         raise InputError(_NO_POINTS)
-    rows = fine_records(city, data.question.crimes, data.counts.spans, "longitude", "latitude")
+    rows = fine_records(city, data.question.selection, data.counts.spans, "longitude", "latitude")
     located, sensitive = rows[rows["longitude"].notna()], int(rows["weight"][rows["sensitive"]].sum())
     if rows["sensitive"].all():
         raise InputError("These records are sensitive, so they are never drawn as a heat map.")

@@ -80,7 +80,7 @@ class Mobility(Analysis[Explanation], Setup):
 
     def _why_no_prediction(self) -> list[str]:
         try:
-            training, test = year_pairs(self.city, self.movement.crimes)[-1]
+            training, test = year_pairs(self.city, self.movement.selection)[-1]
         except FitError as lack:
             return [str(lack)]
         return [] if self.test_year else [f"To test prediction too, ask for {training}, with {test} as the test year."]

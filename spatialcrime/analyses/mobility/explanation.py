@@ -48,8 +48,8 @@ class Explanation:
 
 @computation("Mobility models", Question.of_counts)
 def explain(city: City, question: Question, progress: Progress | None, setup: Setup) -> Explanation:
-    names, year = resolve_year(city, question)
-    week, step = own_week(city, names, year, setup), reporter(progress, 10)
+    selection, year = resolve_year(city, question)
+    week, step = own_week(city, selection, year, setup), reporter(progress, 10)
 
     def fit(data: Week, form: str, **instead: np.ndarray) -> FixedEffects:
         step()
@@ -60,12 +60,13 @@ def explain(city: City, question: Question, progress: Progress | None, setup: Se
     for label in main_choices(city)[:MOST_TYPES]:
         # A type may lack that year, or have too few incidents.
         with suppress(FitError):
-            by_type[label] = fits[MAIN] if (label,) == names else fit(week_of(city, (label,), year, setup), MAIN)
+            own = replace(selection, crimes=(label,))
+            by_type[label] = fits[MAIN] if own == selection else fit(week_of(city, own, year, setup), MAIN)
     for label, check_ins in week.flows.by_activity.items():
         by_activity[label] = fit(week, MAIN, **{CHECK_INS: check_ins * week.share})
     by_routing = {}
     for routing in (BORDER, TRANSIT) if city.transit is not None else (BORDER,):
-        rerouted = None if routing == setup.routing else week_of(city, names, year, replace(setup, routing=routing))
+        rerouted = None if routing == setup.routing else week_of(city, selection, year, replace(setup, routing=routing))
         forms = {form: fit(rerouted, form) if rerouted else fits[form] for form in FORMS if PASSING in FORMS[form]}
         by_routing[routing] = _stacked(forms).xs(PASSING, level=1)
     return Explanation(

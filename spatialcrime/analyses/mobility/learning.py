@@ -16,7 +16,7 @@ from spatialcrime.city.records import HOURS
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError
 from spatialcrime.question.crimes import shared_spans
-from spatialcrime.question.question import Question
+from spatialcrime.question.question import Question, Selection
 from spatialcrime.runner import computation
 from spatialcrime.text import listed
 
@@ -48,9 +48,9 @@ class Forecast:
     indices: list[str]
 
 
-def year_pairs(city: City, names: tuple[str, ...]) -> list[tuple[int, int]]:
+def year_pairs(city: City, selection: Selection) -> list[tuple[int, int]]:
     """The years that can be trained on, each with the next. Raises an error that says what is lacking."""
-    years, first = years_on_record(city, names), shared_spans(city, names)[0][0]
+    years, first = years_on_record(city, selection), shared_spans(city, selection)[0][0]
     whole = [year for year, spans in years.items() if days_in(spans) >= NEARLY_A_YEAR]
     pairs = [(year, year + 1) for year in whole if year + 1 in whole and (first.year, first.month) < (year - 1, 7)]
     if not pairs:
@@ -67,15 +67,15 @@ def forecast(
     # scikit-learn takes a second to load.
     from spatialcrime.engine.learners import elastic_net, random_forest
 
-    names, year = resolve_year(city, question)
+    selection, year = resolve_year(city, question)
     years = year, test_year
-    weeks = {STANDARD: [week_of(city, names, year, setup) for year in years]}
+    weeks = {STANDARD: [week_of(city, selection, year, setup) for year in years]}
     training, test = weeks[STANDARD]
     if year >= test_year:
         raise FitError("The test year must come after the year that is learned from.")
     if any(week.past is None or days_in(week.spans) < NEARLY_A_YEAR for week in (training, test)):
         raise FitError(
-            f"{NEEDS} The years that can be learned from: {listed(year for year, _ in year_pairs(city, names))}."
+            f"{NEEDS} The years that can be learned from: {listed(year for year, _ in year_pairs(city, selection))}."
         )
     assert test.past is not None
     areas, social = np.flatnonzero(training.modeled), indices(city)
@@ -84,7 +84,7 @@ def forecast(
     plan = [(STANDARD, learner, form) for learner in (FOREST, NET) for form in FORMS]
     if tuned and city.transit is not None:
         other = replace(setup, routing=TRANSIT if setup.routing == BORDER else BORDER)
-        weeks[REROUTED] = [week_of(city, names, year, other) for year in years]
+        weeks[REROUTED] = [week_of(city, selection, year, other) for year in years]
         plan += [(REROUTED, FOREST, form) for form, flows in FORMS.items() if PASSING in flows]
     plan += [(SOCIAL, FOREST, form) for form in FORMS if tuned and not social.empty]
 

@@ -10,7 +10,7 @@ from spatialcrime.analyses.mobility.explanation import BASELINE, FORMS, MAIN, PE
 from spatialcrime.analyses.mobility.flow_maps import FLOWS
 from spatialcrime.analyses.mobility.flows import BORDER, CHECK_INS, IN_OUT, PASSING, SELF_LOOPS, TRANSIT
 from spatialcrime.analyses.mobility.weekly import Movement
-from spatialcrime.text import DASH, joined, p_value, period, plural, small_percent
+from spatialcrime.text import DASH, p_value, period, plural, small_percent
 from spatialcrime.views import sentences
 from spatialcrime.views.charts import LESS, MORE, UNCLEAR, dotted, figure, interval_rows
 
@@ -51,11 +51,11 @@ def source(movement: Movement) -> str:
     setup = movement.setup
     limits = f"areas with {setup.fewest_residents:g} residents and {setup.fewest_check_ins:g} starts and ends a year"
     routing = f"routed {ROUTINGS[setup.routing].lower()}"
-    return sentences.with_version(joined(movement.crimes), provenance(movement), routing, limits)
+    return sentences.with_version(str(movement.selection), provenance(movement), routing, limits)
 
 
 def headline(movement: Movement, found: Explanation) -> str:
-    effect, name = found.effects.loc[MAIN, PASSING], sentences.crime_words(movement.crimes)
+    effect, name = found.effects.loc[MAIN, PASSING], sentences.crime_words(movement.selection)
     model = f"That is by model {MAIN}, which allows for trip starts and ends."
     if effect["clear"] or not _informs(effect):
         return f"{name}: {_finding(PASSING, effect)} {model}"

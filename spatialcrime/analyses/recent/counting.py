@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from spatialcrime.analyses.recent.swings import Noise, area_noise, clear_changes, total_noise
-from spatialcrime.city.choices import name_crimes
 from spatialcrime.city.city import City, Span
 from spatialcrime.city.coverage import intersection
 from spatialcrime.engine.fit import Progress
@@ -15,7 +14,8 @@ from spatialcrime.errors import FitError
 from spatialcrime.privacy.counts import Counts
 from spatialcrime.question import crimes
 from spatialcrime.question.counts import counter_for
-from spatialcrime.question.question import Question
+from spatialcrime.question.question import Question, Selection
+from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import computation
 from spatialcrime.text import listed
 
@@ -43,7 +43,7 @@ class Comparison:
 class Recent:
     city: str
     simulated: bool
-    crimes: tuple[str, ...]
+    selection: Selection
     today: date
     record_ends: date
     areas: pd.DataFrame
@@ -53,9 +53,9 @@ class Recent:
 
 
 class _Record:
-    def __init__(self, city: City, names: tuple[str, ...], layer: str | None) -> None:
-        self.spans, self.months = crimes.shared_spans(city, names), crimes.whole_months(city, names)
-        self.counter = counter_for(city, names, layer)
+    def __init__(self, city: City, selection: Selection, layer: str | None) -> None:
+        self.spans, self.months = crimes.shared_spans(city, selection), crimes.whole_months(city, selection.crimes)
+        self.counter = counter_for(city, selection, layer)
 
     def covers(self, dates: Span) -> bool:
         return crimes.without_part_months(intersection(self.spans, [dates]), self.months) == (dates,)
@@ -85,11 +85,12 @@ class _Record:
 
 def recent_change(city: City, question: Question, layer: str | None = None) -> Recent:
     """The changes by area, or by the districts of a layer. Today is the last covered day of the question's period."""
-    names = name_crimes(city, question.crimes)
-    if not crimes.has_dates(city, names) or crimes.table_unit(city, names):
+    selection = name_selection(city, question).selection
+    names = selection.crimes
+    if not crimes.has_incident_dates(city, names):
         raise FitError(f"Recent change needs dated incidents, and the record of {listed(names)} has none.")
-    today = crimes.chosen_spans(city, names, question.start, question.end, all_by_default=True)[-1][1]
-    record = _Record(city, names, layer)
+    today = crimes.chosen_spans(city, selection, question.start, question.end, all_by_default=True)[-1][1]
+    record = _Record(city, selection, layer)
     windows = {
         WEEK: _last(7, today),
         FOUR_WEEKS: _last(28, today),
@@ -115,8 +116,8 @@ def recent_change(city: City, question: Question, layer: str | None = None) -> R
         raise FitError(
             f"The record of {listed(names)} is too short before {today} to compare it with anything earlier."
         )
-    areas, cautions = pd.DataFrame(city.areas[["id", "label"]]), crimes.cautions(city, names)
-    return Recent(city.name, city.simulated, names, today, record.spans[-1][1], areas, cautions, comparisons)
+    areas, cautions = pd.DataFrame(city.areas[["id", "label"]]), crimes.cautions(city, selection)
+    return Recent(city.name, city.simulated, selection, today, record.spans[-1][1], areas, cautions, comparisons)
 
 
 def _flag_places(now: Counts, earlier: Counts, noise: Noise) -> np.ndarray:

@@ -14,7 +14,9 @@ from spatialcrime.analyses.recent.counting import (
     Recent,
     recent_by_area,
 )
+from spatialcrime.analyses.recent.drivers import find_driver
 from spatialcrime.memo import remembered
+from spatialcrime.question.places import Place
 from spatialcrime.question.question import Question
 from spatialcrime.results.answer import count_columns
 from spatialcrime.runner import Runner
@@ -71,7 +73,7 @@ def has_areas(change: Comparison) -> bool:
 
 def source(recent: Recent) -> str:
     city = sentences.city_name(recent.city, recent.simulated)
-    return sentences.with_version(joined(recent.crimes), city, f"up to {day(recent.today)}")
+    return sentences.with_version(str(recent.selection), city, f"up to {day(recent.today)}")
 
 
 def provenance(recent: Recent, change: Comparison) -> str:
@@ -104,8 +106,7 @@ def _left_out(change: Comparison) -> list[str]:
     assert change.earlier
     now, then = change.now.left_out, change.earlier.left_out
     text = (
-        f"Small areas leave out the sensitive records, {now:,} now and {then:,} then, as those count there only "
-        f"over {sentences.WHOLE_MONTHS}."
+        f"Small areas leave out the sensitive records, {now:,} now and {then:,} then, as {sentences.WHERE_THEY_COUNT}."
     )
     return [text] if now or then or not has_areas(change) else []
 
@@ -208,16 +209,23 @@ def _percent(change: Comparison) -> str:
     return percent_change(change.now.whole_city / earlier) if earlier >= FEWEST_FOR_PERCENT else DASH
 
 
+def behind(run: Runner, question: Question, change: Comparison, place: Place) -> list[str]:
+    """A sentence, if one kind of incident accounts for the change."""
+    drivers = run.need(find_driver(question, place, (change.earlier_dates, change.dates)))
+    return [driver.sentence(name(change)) for driver in drivers]
+
+
 def change(run: Runner, question: Question, comparison: str = "") -> Content:
     changes = run.need(recent_by_area(question))
     known = comparable(changes)
     chosen = known.get(comparison) or next(iter(known.values()))
     by_area, every = area_table(changes, chosen), all_areas(changes)
     return Content(
-        headline=f"{sentences.crime_words(changes.crimes)}. {finding(changes, chosen)}",
+        headline=f"{sentences.crime_words(changes.selection)}. {finding(changes, chosen)}",
         provenance=provenance(changes, chosen),
         source=source(changes),
         warnings=warnings(changes, chosen),
+        findings=behind(run, question, chosen, Place()),
         maps=lambda: {"": paint_state(layer(chosen), overlays(chosen))} if len(by_area) else {},
         tables={
             "largest": Table("Largest changes", largest(by_area)),

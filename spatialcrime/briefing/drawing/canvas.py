@@ -5,9 +5,11 @@ import textwrap
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 INK, GRAY, ACCENT = "#1b2430", "#566070", "#1f4e8c"
 DPI = 200
+HALO = [withStroke(linewidth=2.2, foreground="white")]
 
 
 class Canvas:

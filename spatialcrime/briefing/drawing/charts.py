@@ -1,6 +1,6 @@
 """A page's Plotly chart as a picture. Plotly's own export would need a browser.
 
-It knows what `present/charts.py` draws with: lines, markers, bands, upright bars and dotted reference lines.
+It knows what views draw with: lines, markers, bands, upright bars, grids of cells and dotted reference lines.
 """
 
 import base64
@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from spatialcrime.briefing.drawing.canvas import ACCENT, DPI, GRAY, INK, png
 from spatialcrime.briefing.pin_format import plain_chart
@@ -42,6 +43,8 @@ def chart_picture(chart: go.Figure, width: float, height: float, points: float) 
     for trace in plain["data"]:
         if trace["type"] == "scatter":
             _scatter(axes, trace, next(symbols))
+        elif trace["type"] == "heatmap":
+            _cells(figure, axes, trace, points)
     for shape in layout.get("shapes", ()):
         line, at = (axes.axhline, shape["y0"]) if "domain" in shape["xref"] else (axes.axvline, shape["x0"])
         line(at, color=_color(shape["line"].get("color")), linestyle=":", linewidth=1.1, zorder=1.8)
@@ -76,6 +79,14 @@ def _scatter(axes: Axes, trace: dict[str, Any], symbol: str) -> None:
         axes.scatter(x, y, sizes, faces, marker=symbol, edgecolors=color, alpha=marker.get("opacity"), zorder=3)
 
 
+def _cells(figure: Figure, axes: Axes, trace: dict[str, Any], points: float) -> None:
+    shades = LinearSegmentedColormap.from_list("", trace["colorscale"])
+    cells = axes.pcolormesh(trace["x"], trace["y"], trace["z"], cmap=shades, vmin=0, edgecolors="white", linewidth=0.4)
+    scale = figure.colorbar(cells, aspect=22, pad=0.015, ticks=MaxNLocator(4))
+    scale.ax.tick_params(length=0, labelsize=points, labelcolor=INK)
+    scale.ax.spines[:].set_visible(False)
+
+
 def _bars(axes: Axes, traces: list[dict[str, Any]], mode: str | None, font: dict[str, Any]) -> None:
     places = list(dict.fromkeys(place for trace in traces for place in trace["x"]))
     named, tops = any(isinstance(place, str) for place in places), np.zeros(len(places))
@@ -101,6 +112,8 @@ def _axis(axes: Axes, side: str, settings: dict[str, Any], font: dict[str, Any])
     if "ticktext" in settings:
         axis.set_ticks(settings["tickvals"], [_text(label) for label in settings["ticktext"]], **font)
     elif side == "y" or is_log:
+        if "tickvals" in settings:
+            axis.set_ticks(settings["tickvals"])
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}{settings.get('ticksuffix', '')}"))
     if limits := settings.get("range"):
         axes.set(**{f"{side}lim": 10.0 ** np.array(limits) if is_log else limits})

@@ -76,14 +76,17 @@ def _rows(state: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     return [
         *((label, {"color": colors.get(label, "white"), "overlay": kinds.get(label)}) for label in colors | kinds),
         *([(state["tieLabel"], {"color": TIE, "mark": "_"})] if state["ties"] else []),
-        *((places["label"], {"color": places["color"], "mark": "."}) for places in state.get("places", ())),
+        *(
+            (places["label"], {"color": places["color"], "mark": places.get("symbol", "o")})
+            for places in state.get("places", ())
+        ),
     ]
 
 
 def _swatch(canvas: Canvas, x: float, y: float, color: str, overlay: str | None = None, mark: str = "") -> None:
     width, half = 1.6 * canvas.em, 0.55 * canvas.em
     if mark:
-        canvas.axes.plot(x + width / 2, y, mark, color=color, markersize=canvas.points * (1.5 if mark == "_" else 1))
+        canvas.axes.plot(x + width / 2, y, mark, color=color, markersize=canvas.points * (1.5 if mark == "_" else 0.55))
         return
     corners = [(x, y - half), (x + width, y - half), (x + width, y + half), (x, y + half), (x, y - half)]
     paint(canvas, Path(corners, closed=True), color, overlay, 0.4)

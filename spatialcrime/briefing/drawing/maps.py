@@ -12,22 +12,18 @@ import numpy as np
 import shapely
 from matplotlib.collections import LineCollection
 from matplotlib.image import imread
-from matplotlib.patches import Rectangle
+from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
-from matplotlib.patheffects import withStroke
 
-from spatialcrime.briefing.drawing import legend
-from spatialcrime.briefing.drawing.canvas import GRAY, INK, Canvas, png
+from spatialcrime.briefing.drawing import legend, streets
+from spatialcrime.briefing.drawing.canvas import GRAY, HALO, INK, Canvas, png
+from spatialcrime.briefing.drawing.frame import MARGIN, Box, MapFrame
 from spatialcrime.briefing.drawing.legend import OUTLINES, TIE, paint
 from spatialcrime.views.view import DrawnAreas
 
-MILES_PER_DEGREE, MARGIN = 69.09, 0.06
-MOST_LABELS = 30
+MOST_LABELS, FEW_DOTS = 30, 40
 _SCALE_LENGTHS = np.outer(10.0 ** np.arange(-2, 4), [1, 2, 5]).ravel()
 _LABEL_STEPS = np.array(sorted(product(range(-3, 4), repeat=2), key=np.linalg.norm))
-_HALO = [withStroke(linewidth=2.4, foreground="white")]
-Box = tuple[float, float, float, float]
-"""Left, bottom, width and height."""
 
 
 def map_picture(boundaries: DrawnAreas, state: dict[str, Any], width: float, height: float, points: float) -> bytes:
@@ -48,9 +44,8 @@ def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, 
     geometry, shapes = parsed(boundaries.geometry)
     left, bottom, width, height = legend.draw(canvas, box, state)
     earlier, focus = set(canvas.axes.get_children()), state.get("focus") or slice(None)
-    frame = _Frame(
-        shapely.total_bounds(shapes[focus]), (left, bottom + 1.2 * canvas.em, width, height - 1.2 * canvas.em)
-    )
+    bounds = np.fliplr(state["bounds"]) if "bounds" in state else shapely.total_bounds(shapes[focus])
+    frame = MapFrame(bounds, (left, bottom + 1.2 * canvas.em, width, height - 1.2 * canvas.em))
     # Lines are thinner on a smaller map, and among smaller areas.
     classes, weight = np.array(state["classes"]), min(frame.size / 4, 1.2) * min((600 / len(shapes)) ** 0.35, 1)
     fills = {fill["name"]: fill["class"] for fill in state.get("districtFills", ())}
@@ -65,52 +60,61 @@ def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, 
     for district in (district for district in districts if district["name"] in fills):
         outline = Path.make_compound_path(*(Path(frame.place(ring), closed=True) for ring in district["rings"]))
         paint(canvas, outline, state["colors"][fills[district["name"]]])
+    streets.draw(canvas, frame, boundaries.streets)
     rings = [frame.place(ring) for district in districts for ring in district["rings"]]
     _lines(canvas, rings, "#33404f", weight * (0.7 if len(districts) <= MOST_LABELS else 0.4), alpha=0.8)
     for overlay in reversed(state["overlays"]):
         members = shapes[overlay["areas"]]
         paint(canvas, frame.path(members), None, overlay["kind"])
         _lines(canvas, frame.outline(members), OUTLINES[overlay["kind"]][0], weight * OUTLINES[overlay["kind"]][1])
-    for places in state.get("places", ()):
-        dots = frame.place(np.reshape(places["points"], (-1, 2))[:, ::-1])
-        canvas.axes.scatter(
-            dots[:, 0], dots[:, 1], 5 * weight, places["color"], linewidths=0.2, edgecolors="white", zorder=5
-        )
+    picked = next((district for district in districts if district["name"] == state.get("district")), None)
+    if picked:
+        _veil_around(canvas, frame, [frame.place(ring) for ring in picked["rings"]])
+    taken = _points(canvas, frame, state, weight)
     if ties := state["ties"]:
         widths = np.array(state.get("tieWidths") or [0.6 if len(ties) > 40 else 1.5])
         _lines(canvas, frame.place(np.fliplr(geometry["centers"]))[np.array(ties)], TIE, 0.6 * weight * widths, 0.7)
     if state["selected"] is not None:
         for color, thickness in (("white", 4), ("#00a3a3", 2.2)):
             _lines(canvas, frame.outline(shapes[[state["selected"]]]), color, thickness)
-    for artist in set(canvas.axes.get_children()) - earlier if "focus" in state else ():
+    for artist in set(canvas.axes.get_children()) - earlier if state.keys() & {"focus", "bounds"} else ():
         artist.set_clip_path(Rectangle(frame.box[:2], frame.box[2], frame.box[3], transform=canvas.axes.transData))
     hatched = [area for overlay in state["overlays"] if overlay["kind"] == "above" for area in overlay["areas"]]
-    _label(canvas, frame, districts, list(shapely.transform(shapes[hatched], frame.place)))
+    marked = list(shapely.transform(shapes[hatched], frame.place))
+    taken += _label(canvas, frame, [district for district in districts if district is not picked], marked)
+    streets.name(canvas, frame, boundaries.streets, taken, picked and _land(frame, picked))
     _scale_bar(canvas, frame)
 
 
-class _Frame:
-    """Fits the city into a box, north up, and true to scale at its middle latitude."""
+def _points(canvas: Canvas, frame: MapFrame, state: dict[str, Any], weight: float) -> list[shapely.Geometry]:
+    """Dots and numbered badges. Returns the room that they take, unless the dots would leave none."""
+    rooms: list[shapely.Geometry] = []
+    for places in state.get("places", ()):
+        x, y = frame.place(np.reshape(places["points"], (-1, 2))[:, ::-1]).T
+        size, symbol = 5 * weight * places.get("size", 1) ** 2, places.get("symbol", "o")
+        canvas.axes.scatter(x, y, size, places["color"], marker=symbol, linewidths=0.3, edgecolors="white", zorder=6)
+        rooms += shapely.points(x, y).tolist() if len(x) <= FEW_DOTS else []
+    for badge in state.get("badges", ()):
+        x, y = frame.place(badge["at"][::-1])
+        if shapely.contains_xy(frame.outline_of_box, x, y):
+            canvas.axes.scatter(x, y, 2.2 * canvas.points**2, INK, linewidths=0.7, edgecolors="white", zorder=10)
+            canvas.write(
+                x, y, badge["text"], ha="center", va="center_baseline", color="white", weight="bold", zorder=11
+            )
+            rooms.append(shapely.Point(x, y).buffer(0.8 * canvas.em))
+    return rooms
 
-    def __init__(self, bounds: np.ndarray, box: Box) -> None:
-        self.box, corners = box, bounds.reshape(2, 2)
-        self.middle = corners.mean(axis=0)
-        miles = MILES_PER_DEGREE * np.array([np.cos(np.radians(self.middle[1])), 1])
-        extent = np.ptp(corners, axis=0) * miles
-        self.per_mile = float(((np.array(box[2:]) - 2 * MARGIN) / extent).min())
-        self.per_degree, self.size = self.per_mile * miles, self.per_mile * extent.max()
 
-    def place(self, points: Any) -> np.ndarray:
-        return (np.asarray(points) - self.middle) * self.per_degree + self.box[:2] + np.array(self.box[2:]) / 2
+def _veil_around(canvas: Canvas, frame: MapFrame, rings: list[np.ndarray]) -> None:
+    """The box runs against the district's outer rings, which so become holes in it."""
+    around = shapely.get_coordinates(frame.outline_of_box)[::-1]
+    veil = Path.make_compound_path(*(Path(ring, closed=True) for ring in [around, *rings]))
+    canvas.axes.add_artist(PathPatch(veil, facecolor="white", alpha=0.6, linewidth=0, zorder=4.5))
+    canvas.axes.add_collection(LineCollection(rings, colors=INK, linewidths=1.3, zorder=5), autolim=False)
 
-    def path(self, shapes: np.ndarray) -> Path:
-        return Path.make_compound_path(*(Path(ring, closed=True) for ring in self._rings(shapes)))
 
-    def outline(self, shapes: np.ndarray) -> list[np.ndarray]:
-        return self._rings(shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False)))
-
-    def _rings(self, shapes: Any) -> list[np.ndarray]:
-        return [self.place(shapely.get_coordinates(ring)) for ring in shapely.get_rings(shapely.get_parts(shapes))]
+def _land(frame: MapFrame, district: dict[str, Any]) -> shapely.MultiPolygon:
+    return shapely.MultiPolygon([shapely.Polygon(frame.place(ring)) for ring in district["rings"]])
 
 
 def _districts(layers: list[dict[str, Any]], state: dict[str, Any]) -> list[dict[str, Any]]:
@@ -123,13 +127,18 @@ def _lines(canvas: Canvas, lines: Iterable[np.ndarray], color: str, width: Any, 
     canvas.axes.add_collection(LineCollection(list(lines), **style), autolim=False)
 
 
-def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]], taken: list[shapely.Geometry]) -> None:
-    """A name moves within its district to cover no other and nothing `taken`, or is left out. A small map has none."""
-    view = shapely.box(*frame.box[:2], *np.add(frame.box[:2], frame.box[2:]))
+def _label(
+    canvas: Canvas, frame: MapFrame, districts: Sequence[dict[str, Any]], marked: list[shapely.Geometry]
+) -> list[shapely.Geometry]:
+    """A name moves within its district to cover no other and nothing `marked`, or is left out. A small map has none.
+
+    Returns the room that the names take.
+    """
+    view, taken = frame.outline_of_box, list(marked)
     for district in districts if len(districts) <= MOST_LABELS and frame.size > 2.9 else ():
         name = canvas.wrapped(district["name"], 7 * canvas.em)
         half = np.array([0.45 * canvas.length(name), 0.42 * canvas.depth(name)])
-        outline = shapely.MultiPolygon([shapely.Polygon(frame.place(ring)) for ring in district["rings"]])
+        outline = _land(frame, district)
         for point in frame.place(district["center"][::-1]) + canvas.em * _LABEL_STEPS:
             room = shapely.box(*point - half, *point + half)
             if shapely.contains_xy([view, outline], *point).all() and not shapely.intersects(taken, room).any():
@@ -142,13 +151,14 @@ def _label(canvas: Canvas, frame: _Frame, districts: Sequence[dict[str, Any]], t
                     ha="center",
                     va="center",
                     weight="bold",
-                    path_effects=_HALO,
+                    path_effects=HALO,
                     linespacing=1,
                 )
                 break
+    return taken[len(marked) :]
 
 
-def _scale_bar(canvas: Canvas, frame: _Frame) -> None:
+def _scale_bar(canvas: Canvas, frame: MapFrame) -> None:
     """Just under the frame."""
     left, bottom, width, _ = frame.box
     miles = _SCALE_LENGTHS[max(int(_SCALE_LENGTHS.searchsorted(width / 4 / frame.per_mile)) - 1, 0)]

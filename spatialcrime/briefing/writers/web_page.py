@@ -13,12 +13,18 @@ from spatialcrime.paths import ASSETS
 
 def write(handout: Handout) -> bytes:
     template = Environment(autoescape=True).from_string((ASSETS / "briefing.html").read_text(encoding="utf-8"))
+    drawn = [view.boundaries for view in handout.views if view.maps]
     payload = {
         "styles": _joined(Path(leaflet.BASE_DIR, "leaflet.css"), ASSETS / "map.css"),
-        "scripts": _joined(Path(leaflet.BASE_DIR, "leaflet.js"), ASSETS / "map.js"),
-        "geometries": {view.boundaries.digest: view.boundaries.geometry for view in handout.views if view.maps},
+        "scripts": _joined(Path(leaflet.BASE_DIR, "leaflet.js"), ASSETS / "map.js", ASSETS / "streets.js"),
+        "geometries": {own.digest: own.geometry for own in drawn} | {own.streets_digest: own.streets for own in drawn},
         "maps": [
-            {"geometry": view.boundaries.digest, "group": f"{number}", "state": state}
+            {
+                "geometry": view.boundaries.digest,
+                "streets": view.boundaries.streets_digest,
+                "group": f"{number}",
+                "state": state,
+            }
             for number, view in enumerate(handout.views)
             for state in view.maps.values()
         ],

@@ -71,7 +71,7 @@ def matching_column(
         stated = names.get_indexer(rows[column].cat.categories)[rows[column].cat.codes]
         votes = crossed(stated, located, (len(names), len(districts) + 1))
         inside, elsewhere = votes[:, :-1], votes[:, -1]
-        alike = _keys(names)[:, None] == _keys(districts["name"])
+        alike = district_keys(names)[:, None] == district_keys(districts["name"])
         alike &= (alike.sum(axis=0) == 1) & (alike.sum(axis=1, keepdims=True) == 1)
         mutual = (inside > votes.sum(axis=1, keepdims=True) / 2) & (inside > inside.sum(axis=0) / 2)
         unnamed = mutual & ~alike.any(axis=0) & ~alike.any(axis=1, keepdims=True)
@@ -110,7 +110,7 @@ def _located_sample(city: City, districts: gpd.GeoDataFrame) -> tuple[pd.DataFra
     return rows, np.where(located == UNPLACED, len(districts), located)
 
 
-def _keys(names: pd.Index | pd.Series) -> np.ndarray:
+def district_keys(names: pd.Index | pd.Series) -> np.ndarray:
     """Equal for "District 1", "01" and "First District", and for names that differ in case or punctuation."""
     plain = pd.Series(map(with_digits, names), dtype=str)
     return plain.str.extract(r"^\D*?0*(\d+[a-z]?)\b\D*$")[0].fillna(plain.map(squash)).to_numpy(object)

@@ -8,11 +8,14 @@ import pandas as pd
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
+from spatialcrime.city import details
 from spatialcrime.city.city import COUNTED, JOBS, LAND, City, CrimeType, Measure, TripRecord
 from spatialcrime.city.groups import suggest_groups
 from spatialcrime.city.records import HOURS, hour_of_week
 from spatialcrime.city.routing import route
+from spatialcrime.city.street_names import with_street_names
 from spatialcrime.importing.built_in.demo_map import DISTRICTS, DOWNTOWN, Geography, draw_geography, scatter
+from spatialcrime.importing.built_in.demo_streets import draw_streets
 from spatialcrime.importing.geography.boundaries import find_borders
 from spatialcrime.importing.measures.census import named_measure
 from spatialcrime.importing.measures.commuting import summarize_commuting
@@ -50,6 +53,26 @@ CRIMES = {
 }
 
 
+# The shares of each value. The blank stands for the other types.
+DETAILS = {
+    "Weapon": (
+        ("Gun", "Knife", "Other", "None"),
+        {
+            "Assault": (3, 2, 2, 3),
+            "Robbery": (4, 2, 1, 3),
+            "Homicide": (8, 1, 1, 0),
+            "Domestic violence": (1, 1, 1, 7),
+            "": (0, 0, 0, 1),
+        },
+    ),
+    "Premises": (
+        ("Street", "Home", "Store", "Bar"),
+        {"Burglary": (0, 7, 2, 1), "Vehicle theft": (8, 2, 0, 0), "Domestic violence": (1, 9, 0, 0), "": (5, 2, 2, 1)},
+    ),
+}
+UNSEEN_CRIMES, UNSEEN_MINUTES = ("Burglary", "Vehicle theft"), 180
+
+
 def build(name: str) -> City:
     return simulate(name, SEED)[0]
 
@@ -64,6 +87,7 @@ def simulate(name: str, seed: int) -> tuple[City, dict[str, np.ndarray]]:
         {
             "id": [f"{index:03}" for index in range(1, len(number) + 1)],
             "label": geography.district + " " + number.astype(str),
+            "designation": geography.district + " " + number.astype(str),
             "district": geography.district,
         },
         geometry=geography.shapes.to_crs("EPSG:4326"),
@@ -86,6 +110,7 @@ def simulate(name: str, seed: int) -> tuple[City, dict[str, np.ndarray]]:
     incidents = incidents.astype({"type": "category"})
     outlets = scatter(geography.shapes, np.repeat(values.index, values["liquor_outlets"].astype(int)), random)
 
+    streets, water = draw_streets(geography)
     span = (pd.Timestamp(YEARS[0], 1, 1).date(), pd.Timestamp(YEARS[-1], 12, 31).date())
     crime_types = {crime: CrimeType(suggest_groups(crime)[-1:], is_sensitive_type(crime), (span,)) for crime in CRIMES}
     own = {
@@ -103,13 +128,15 @@ def simulate(name: str, seed: int) -> tuple[City, dict[str, np.ndarray]]:
         tally={crime: {COUNTED: int(count)} for crime, count in incidents["type"].value_counts().items()},
         incidents=without_sensitive_points(incidents, list(filter(is_sensitive_type, CRIMES))),
         commuting=commuting.flows,
+        streets=streets,
+        water=water,
         places=pd.DataFrame({"layer": "liquor_outlets", "longitude": outlets[:, 0], "latitude": outlets[:, 1]}),
         trips=(trips := _trips(values, distance, random)),
         trip_record=TripRecord.of_whole_years(trips),
         notes=["Everything about this city is simulated."],
         simulated=True,
     )
-    return with_pass_through(_following_trips(city, random)), truth
+    return with_street_names(with_pass_through(_with_details(_following_trips(city, random), random))), truth
 
 
 def _measures(geography: Geography, distance: np.ndarray, random: np.random.Generator) -> pd.DataFrame:
@@ -225,6 +252,18 @@ def _following_trips(city: City, random: np.random.Generator) -> City:
         leaning += 0.8 * np.cos(2 * np.pi * (np.arange(24) - planted.peak_hour) / 24)
         times[rows] += ((leaning + random.gumbel(size=leaning.shape)).argmax(axis=1) - clock).astype("timedelta64[h]")
     return replace(city, incidents=city.incidents.assign(time=times))
+
+
+def _with_details(city: City, random: np.random.Generator) -> City:
+    """Descriptive columns to filter by, and a window of time for the crimes that nobody sees happen."""
+    assert city.incidents is not None
+    types, columns = city.incidents["type"].cat, {}
+    for heading, (values, shares) in DETAILS.items():
+        edges = np.cumsum([shares.get(name, shares[""]) for name in types.categories], axis=1)[types.codes]
+        codes = (random.random((len(edges), 1)) * edges[:, -1:] >= edges).sum(axis=1)
+        columns[details.PREFIX + heading] = pd.Categorical.from_codes(codes, pd.Index(values, dtype=str))
+    duration = random.exponential(UNSEEN_MINUTES, len(city.incidents)) * city.incidents["type"].isin(UNSEEN_CRIMES)
+    return replace(city, incidents=city.incidents.assign(**columns, duration=duration.astype("int32")))
 
 
 def _standardized(values: np.ndarray) -> np.ndarray:

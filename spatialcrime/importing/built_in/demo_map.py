@@ -11,6 +11,7 @@ AREAS = 600
 DOWNTOWN = np.array([0.6, 1.3])
 # In the open ocean, so that nobody takes it for a real place.
 PROJECTION = "+proj=aeqd +lat_0=38 +lon_0=-45 +units=km"
+BRIDGES = (-5.2, -1.6, 0.3, 1.5, 5.4)
 DISTRICTS = {
     "Downtown": (0.6, 1.3),
     "Old Market": (-2.4, 1.9),
@@ -32,6 +33,8 @@ class Geography:
     """In kilometers."""
     centers: np.ndarray
     district: np.ndarray
+    banks: shapely.Geometry
+    river: shapely.Geometry
 
 
 def draw_geography(random: np.random.Generator) -> Geography:
@@ -43,7 +46,7 @@ def draw_geography(random: np.random.Generator) -> Geography:
         0.17
     )
     # Areas meet across the river only at its bridges.
-    bridges = shapely.union_all([shapely.box(x - 0.04, -9, x + 0.04, 9) for x in (-5.2, -1.6, 0.3, 1.5, 5.4)])
+    bridges = shapely.union_all([shapely.box(x - 0.04, -9, x + 0.04, 9) for x in BRIDGES])
     banks = outline.difference(river)
     land = outline.difference(river.difference(bridges))
 
@@ -60,7 +63,9 @@ def draw_geography(random: np.random.Generator) -> Geography:
     centers = shapely.get_coordinates(shapely.centroid(pieces))
     district = np.array(list(DISTRICTS))[KDTree(list(DISTRICTS.values())).query(centers)[1]]
     order = np.lexsort((centers[:, 0], district))
-    return Geography(gpd.GeoSeries(pieces[order], crs=PROJECTION), centers[order], district[order])
+    return Geography(
+        gpd.GeoSeries(pieces[order], crs=PROJECTION), centers[order], district[order], banks, river & outline
+    )
 
 
 def scatter(shapes: gpd.GeoSeries, area: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -1,5 +1,6 @@
 """A US place by name -> boundaries, measures and commuting of one vintage, carried over to a city's own areas."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -12,7 +13,7 @@ from scipy import sparse
 
 from spatialcrime.city.city import UNPLACED
 from spatialcrime.errors import DownloadError, InputError
-from spatialcrime.importing.downloads import acs, geography, lodes, web
+from spatialcrime.importing.downloads import acs, geography, lodes, tiger, web
 from spatialcrime.importing.downloads.acs import MEDIANS, POPULATION
 from spatialcrime.importing.downloads.geography import State, split_place
 from spatialcrime.importing.downloads.lodes import COUNTS, ENDS
@@ -60,9 +61,17 @@ class CensusOrder:
         )
 
     def add_data(
-        self, sources: Sources, boundaries: Boundaries, folder: Path, report: web.StatusCallback
+        self,
+        sources: Sources,
+        boundaries: Boundaries,
+        folder: Path,
+        report: web.StatusCallback,
+        stored: Collection[str] = (),
     ) -> tuple[Sources, list[str]]:
-        """The sources with the Census's table and commuting among the files, and what there is to say about them."""
+        """The sources with the Census's files among them, and what there is to say about those.
+
+        Streets and water that are given, or already `stored`, are not replaced.
+        """
         ids, notes = boundaries.areas["id"], []
         level = "tract" if boundaries.ids.census_ids.str.fullmatch(r"\d{10,11}").all() else self.level
         census: gpd.GeoDataFrame = geography.state_areas(self.state, self.year, level, report)
@@ -81,10 +90,14 @@ class CensusOrder:
             )
 
         geoids = pd.Index(census["GEOID"])
-        table = acs.estimates(self.state, sorted(set(geoids.str[:5])), self.year, level, report).reindex(geoids)
+        counties = sorted(set(geoids.str[:5]))
+        table = acs.estimates(self.state, counties, self.year, level, report).reindex(geoids)
         table = table if weights is None else carry_estimates(table, weights).set_axis(ids)
         table.rename_axis(boundaries.id_column).to_csv(table_path := folder / f"ACS {self.year}.csv")
         sources = replace(sources, table=[table_path, *sources.table])
+        lacking = [field for field in tiger.LAYERS if field not in stored and not getattr(sources, field)]
+        sources, failures = tiger.with_roads_and_water(sources, lacking, counties, self.year, report)
+        notes += failures
         if sources.commuting:
             return sources, notes
 

@@ -38,6 +38,11 @@ def census_files() -> str:
     return web.base_url("CENSUS_FILES", "https://www2.census.gov")
 
 
+def zipped(folder: str, name: str, report: web.StatusCallback) -> Path:
+    """One of the Census's shapefiles."""
+    return web.cached(name, f"{census_files()}/geo/tiger/{folder}/{name}", _keep_whole_zip, report)
+
+
 def state_areas(state: State, year: int, level: str, report: web.StatusCallback) -> gpd.GeoDataFrame:
     return _layer(year, state.fips, "bg" if level == "block-group" else level, report)
 
@@ -102,8 +107,7 @@ def _county(name: str, state: State, year: int, report: web.StatusCallback) -> g
 
 
 def _layer(year: int, scope: str, layer: str, report: web.StatusCallback) -> gpd.GeoDataFrame:
-    name = f"cb_{year}_{scope}_{layer}_500k.zip"
-    path = web.cached(name, f"{census_files()}/geo/tiger/GENZ{year}/shp/{name}", _keep_whole_zip, report)
+    path = zipped(f"GENZ{year}/shp", f"cb_{year}_{scope}_{layer}_500k.zip", report)
     shapes = gpd.read_file(path, columns=["GEOID", "NAME", "ALAND"]).to_crs(LONGITUDE_LATITUDE)
     return shapes.set_geometry(shapes.make_valid(method="structure", keep_collapsed=False))
 

@@ -177,7 +177,7 @@ def _area_ids(attributes: Sheet, id_columns: list[str]) -> tuple[str, pd.Series]
 
 
 def with_names(city: City, boundaries: Boundaries, keep_names: bool) -> City:
-    """Areas are named after the first layer of districts, or else the boundaries' own column."""
+    """Areas are designated after the first layer of districts, or else the boundaries' own column."""
     districts = city.areas["district"] if keep_names else pd.Series("", city.areas.index)
     if layers := district_layers(city):
         name, first = next(iter(layers.items()))
@@ -186,10 +186,12 @@ def with_names(city: City, boundaries: Boundaries, keep_names: bool) -> City:
         )
     elif (column := boundaries.attributes.first(_DISTRICT_COLUMN)) and column != boundaries.id_column:
         districts = names_in(boundaries.attributes, column).set_axis(city.areas.index)
-    return replace(city, areas=city.areas.assign(label=labels_of(boundaries, districts), district=districts))
+    areas, designations = city.areas, designations_of(boundaries, districts)
+    labels = areas["label"].mask(areas["label"] == areas["designation"], designations)
+    return replace(city, areas=areas.assign(label=labels, designation=designations, district=districts))
 
 
-def labels_of(boundaries: Boundaries, districts: pd.Series) -> pd.Series:
+def designations_of(boundaries: Boundaries, districts: pd.Series) -> pd.Series:
     ids, attributes = boundaries.areas["id"], boundaries.attributes
     if ids.str.fullmatch(r"\d{11,12}").all():
         tract = "tract " + ids.str[5:9].str.lstrip("0") + ("." + ids.str[9:11]).replace(".00", "")

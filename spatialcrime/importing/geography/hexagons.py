@@ -14,9 +14,11 @@ from scipy.spatial import KDTree
 from spatialcrime.city.city import AREA_COLUMNS, UNPLACED, City
 from spatialcrime.city.locating import Locator
 from spatialcrime.city.records import OUTSIDE
+from spatialcrime.city.street_names import with_street_names
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
 from spatialcrime.importing.geography.coordinates import find_system, parse_crs, read_coordinates
+from spatialcrime.importing.geography.streets import clipped
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.piecewise import numbered_pieces
 from spatialcrime.text import listed
@@ -123,12 +125,13 @@ def shrunk(city: City) -> City:
     for name in ("areas", "values", "counts"):
         tables[name] = None if (table := getattr(city, name)) is None else table[kept].reset_index(drop=True)
     numbers = pd.Series(range(1, kept.sum() + 1)).astype(str)
-    labels = tables["areas"]["label"].str.rstrip("0123456789") + numbers
-    return replace(city, **tables | {"areas": tables["areas"].assign(id="H" + numbers.str.zfill(5), label=labels)})
+    names = tables["areas"]["designation"].str.rstrip("0123456789") + numbers
+    areas = tables["areas"].assign(id="H" + numbers.str.zfill(5), label=names, designation=names)
+    return with_street_names(clipped(replace(city, **tables | {"areas": areas})))
 
 
 def _with_areas(city: City, new: gpd.GeoDataFrame) -> City:
-    added = new[["id", "geometry"]].assign(label=new["name"], district="")
+    added = new[["id", "geometry"]].assign(label=new["name"], designation=new["name"], district="")
     areas = pd.concat([city.areas, added], ignore_index=True)
     values = city.values.reindex(areas.index)
     values.loc[len(city.areas) :, "land_km2"] = new.to_crs(EQUAL_AREA).area.to_numpy() / 1e6

@@ -9,6 +9,7 @@ import pandas as pd
 
 from spatialcrime.city.city import BY_MONTH, UNPLACED, City, Span
 from spatialcrime.city.coverage import intersection
+from spatialcrime.city.details import stored_details
 from spatialcrime.city.districts.names import stored_columns
 from spatialcrime.city.groups import new_type
 from spatialcrime.city.locating import METERS_PER_DEGREE
@@ -17,6 +18,7 @@ from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.placing import Placer
 from spatialcrime.importing.incidents.columns import fill_in_layers
 from spatialcrime.importing.incidents.counting import count_incidents
+from spatialcrime.importing.incidents.details import align_details, keep_vocabularies
 from spatialcrime.importing.incidents.export_dates import end_before_partial_dates
 from spatialcrime.importing.incidents.marks import check_flags, share_marks, with_reasons
 from spatialcrime.importing.incidents.merging import LATEST, PUT_BACK, Changes, covered_dates, merge, restored_sentence
@@ -99,6 +101,7 @@ def add_incidents(city: City, sources: Sources, placer: Placer, given: Sources) 
     if cut:
         spans[len(stored_spans) :] = [list(intersection(own, [(date.min, cut)])) for own in spans[len(stored_spans) :]]
     notes = [f"{reading.name}: {' '.join(reading.notes)}" for reading in readings]
+    notes += keep_vocabularies(rows, city.incidents) if readings else []
     city = replace(city, mapping=mapping, notes=[*city.notes, *notes])
     city = with_reasons(city, readings, reasons, sources.not_sensitive) if readings else city
     if stored_count:
@@ -124,6 +127,7 @@ def _in_one_spelling(frames: list[pd.DataFrame], city: City) -> pd.DataFrame:
     """One table, in which a type or district that the city has already keeps its spelling."""
     known = {column: list(frames[0][column].cat.categories) for column in stored_columns(frames[0]) if len(frames) > 1}
     fill_in_layers(frames)
+    align_details(frames)
     rows = stack(frames) if len(frames) > 1 else frames[0]
     rows["type"] = unify_spellings(rows["type"], list(city.crime_types))
     for column in stored_columns(rows):
@@ -146,7 +150,8 @@ def _counted(city: City, rows: pd.DataFrame, spans: list[list[Span]], sources: S
     ready_made = [] if city.counts is None else list(city.counts)
     if clashes := [name for name in ready_made if name in types]:
         raise InputError(f'"{clashes[0]}" is both a column of counts and a type of incident. Rename the column.')
-    is_dropped, columns = rows["outcome"].isin(DROPPED), [*STORED_COLUMNS, *stored_columns(rows)]
+    is_dropped, optional = rows["outcome"].isin(DROPPED), rows.columns.intersection(["street", "duration"])
+    columns = [*STORED_COLUMNS, *stored_columns(rows), *stored_details(rows).values(), *optional]
     return replace(
         city,
         crime_types=types | {name: city.crime_types[name] for name in ready_made},

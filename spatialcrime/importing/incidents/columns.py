@@ -11,6 +11,7 @@ from spatialcrime.city.districts.names import DISTRICT_KINDS, column_for, kind_o
 from spatialcrime.city.records import constant
 from spatialcrime.errors import AmbiguityError, InputError
 from spatialcrime.importing.geography.boundaries import place_name
+from spatialcrime.importing.incidents.details import address_column, detail_columns
 from spatialcrime.importing.sources import REPORTS, Sources
 from spatialcrime.importing.tables.sheet import Sheet
 from spatialcrime.importing.tables.timing import DateColumns
@@ -45,6 +46,9 @@ _TIME_OF_DAY = (
     rf"{_EVENT}?hour(ofday)?",
     rf"(hora|heure)({_FOREIGN_EVENT})?|uhrzeit|tatzeit((anfang|beginn|von)stunde)?",
 )
+_ENDED = r"(end|to|occ(urr?(ed|ence)?)?(to|end)|(incident|offen[cs]e|crime)(to|end)|cmplntto|tatzeit(ende|bis))"
+_END_DATE = rf"{_ENDED}(datetime|timestamp|date?|dt|datum|at)?|date(time)?{_ENDED}"
+_END_TIME = rf"{_ENDED}(time|tm|hour|stunde)|time{_ENDED}"
 _DATE_PARTS = (
     ("year", "month", "day"),
     ("ano|anio", "mes", "dia"),
@@ -95,6 +99,11 @@ class IncidentColumns(DateColumns):
     descriptions: list[str]
     """The others that say what the offense was."""
     other_dates: list[str]
+    details: list[str]
+    """The descriptive ones, to filter by."""
+    address: str | None
+    end: DateColumns | None
+    """The latest that it can have happened."""
 
 
 def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()) -> IncidentColumns:
@@ -117,7 +126,17 @@ def recognize(sheet: Sheet, sources: Sources, stored_types: Collection[str] = ()
         flags=flags,
         descriptions=[c for c in sheet.matching(DESCRIPTIVE_HEADINGS) if c not in (crime_type, *flags)],
         other_dates=[c for c in sheet.matching(*_OCCURRED[:2], *_REPORTED) if c not in dates[:1]],
+        details=detail_columns(sheet, crime_type),
+        address=address_column(sheet),
+        end=_end_columns(sheet, dates),
     )
+
+
+def _end_columns(sheet: Sheet, dates: list[str]) -> DateColumns | None:
+    stamps = [column for column in sheet.matching(_END_DATE, _END_TIME) if _looks_dated(sheet, column)]
+    stamps = [column for column in [*stamps, *sheet.matching(_END_DATE)] if column not in dates][:1]
+    clock = next((column for column in sheet.matching(_END_TIME) if column not in stamps), None)
+    return DateColumns(stamps, [], clock, None) if stamps or clock else None
 
 
 def _report_id(sheet: Sheet, sources: Sources) -> str | None:

@@ -20,13 +20,14 @@ from spatialcrime.importing.incidents.columns import (
     recognize,
     report_number,
 )
+from spatialcrime.importing.incidents.details import align_details, read_details
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.dates import resolve_order
 from spatialcrime.importing.tables.ids import id_keys
 from spatialcrime.importing.tables.numbers import read_weights
 from spatialcrime.importing.tables.piecewise import categories, read_pieces, stack
 from spatialcrime.importing.tables.sheet import Sheet
-from spatialcrime.importing.tables.timing import Times, read_times
+from spatialcrime.importing.tables.timing import Times, durations, read_ends, read_times
 from spatialcrime.privacy.records import find_sensitive
 from spatialcrime.text import listed
 
@@ -65,6 +66,7 @@ class _Extract:
     rows: pd.DataFrame
     """Indexed by position in `times`."""
     times: Times
+    ends: Times | None
     reading: Reading
     says_where: bool
     reasons: Counter[str]
@@ -104,6 +106,8 @@ def read_incidents(
             part.rows["time"], part.rows["precision"] = moments.times[kept], moments.precision[kept]
             part.rows["reported"] = NO_TIME if moments.reported is None else moments.reported[kept]
             part.rows["file"] = np.int16(file)
+            if part.ends:
+                part.rows["duration"] = durations(moments, part.ends.settled(order))[kept]
     _recognize_months(files, were_months)
     readings, spans = [], []
     for parts in files:
@@ -119,6 +123,7 @@ def read_incidents(
         undated = readings[spans.index([])].name
         raise InputError(f"{undated} has no date column, so it cannot be combined with files that have one.")
     fill_in_layers(frames := [part.rows for part in extracts])
+    align_details(frames)
     reasons = sum((part.reasons for part in extracts), Counter[str]())
     return IncidentFiles(stack(frames), spans, readings, order, relabeled, reasons)
 
@@ -173,6 +178,7 @@ def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, foun
             "latitude": placed.latitude,
             "has_location": placed.has_location,
             **read_districts(sheet, found.districts),
+            **read_details(sheet, found.details, found.address),
         }
     )
     notes = [*times.notes, *([f"Crime types are from {found.type}."] if found.type else [])]
@@ -185,7 +191,8 @@ def _extract(sources: Sources, placer: Placer, timezone: str, sheet: Sheet, foun
     numbers = sheet.cells[column].head(SAMPLE_ROWS) if (column := report_number(sheet)) else pd.Series([""])
     shared = float((numbers.duplicated() & (numbers != "")).mean())
     reading = Reading(sheet.name, sheet.columns, found, shared, notes + placed.notes)
-    return _Extract(rows, times, reading, bool(placed.notes), sensitive.reasons)
+    ends = read_ends(sheet, found.end, times, sources.date_order, timezone)
+    return _Extract(rows, times, ends, reading, bool(placed.notes), sensitive.reasons)
 
 
 def _report_numbers(sheet: Sheet, column: str | None) -> np.ndarray:

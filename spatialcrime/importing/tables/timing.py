@@ -1,5 +1,6 @@
 """When each row happened, from whichever columns say so."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -11,7 +12,7 @@ from spatialcrime.city.city import BY_DAY, BY_MONTH, BY_TIME
 from spatialcrime.city.records import NO_TIME
 from spatialcrime.errors import InputError
 from spatialcrime.importing.sources import DAY_FIRST
-from spatialcrime.importing.tables.clock import times_of_day
+from spatialcrime.importing.tables.clock import DAY_SECONDS, times_of_day
 from spatialcrime.importing.tables.dates import DateOrder, Moments, Stamps, from_parts, resolve_order
 from spatialcrime.importing.tables.numbers import BLANKS, read_numbers
 from spatialcrime.importing.tables.sheet import Sheet
@@ -50,6 +51,32 @@ def read_times(sheet: Sheet, found: DateColumns, date_order: str | None, timezon
     moments, notes = _moments(sheet, found, stamps, day_first, timezone)
     in_doubt = not date_order and any(o.doubt for o in orders) and not any(o.day_first or o.month_first for o in orders)
     return Times(moments, _moments(sheet, found, stamps, True, timezone)[0] if in_doubt else None, orders, notes)
+
+
+def read_ends(sheet: Sheet, found: DateColumns | None, starts: Times, order: str | None, timezone: str) -> Times | None:
+    """When each row ended. An end only refines an incident's hour, so one that cannot be read is done without."""
+    if found is None:
+        return None
+    if not found.dates:
+        seconds = times_of_day(sheet[str(found.time_of_day)])
+        sides = (starts.likely, starts.settled(DAY_FIRST))
+        return Times(_next_at(sides[0].times, seconds), _next_at(sides[1].times, seconds), [], [])
+    with suppress(InputError):
+        return read_times(sheet, found, order, timezone)
+    return None
+
+
+def durations(starts: Moments, ends: Moments) -> np.ndarray:
+    """In minutes. Zero where either time is unknown, or the end comes first."""
+    minutes = (ends.times - starts.times) / np.timedelta64(1, "m")
+    is_known = (starts.precision == BY_TIME) & (ends.precision == BY_TIME) & (minutes > 0)
+    return np.where(is_known, minutes, 0).astype("int32")
+
+
+def _next_at(times: np.ndarray, seconds: np.ndarray) -> Moments:
+    """The first moment from each time on at which the clock shows these seconds."""
+    waits = (np.nan_to_num(seconds).astype(np.int64) - times.view(np.int64) % DAY_SECONDS) % DAY_SECONDS
+    return Moments(times + waits.astype("timedelta64[s]"), np.where(np.isnan(seconds), BY_DAY, BY_TIME))
 
 
 def timezone_of(given: str | None, areas: gpd.GeoDataFrame) -> str:

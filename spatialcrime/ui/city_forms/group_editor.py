@@ -62,6 +62,8 @@ def _group_form(city: City) -> None:
         key=key("types"),
         help="The department’s own offense names.",
     )
+    if group.filter:
+        text.paragraph(f"Only {group.filter}. Another filter is saved from the sidebar’s “Narrow it”.", "detail")
     flagged = ""
     if city_totals(city)["flagged"].any():
         tip = "Those marked in a column such as Domestic. They are sensitive."
@@ -72,7 +74,8 @@ def _group_form(city: City) -> None:
             if not editing:
                 groups.check_unused(city, name)
             city_actions.save(
-                groups.with_group(city, name, Group(tuple(types), tuple(kinds), flagged)), f"Saved {name}."
+                groups.with_group(city, name, Group(tuple(types), tuple(kinds), flagged, group.filter)),
+                f"Saved {name}.",
             )
         undo = "Restore the suggested group" if editing in suggested else "Delete it"
         if editing in city.groups and st.button(undo, help="Deletes your version of the group, and no incident."):

@@ -27,6 +27,10 @@ _EXTRAS = {
     "commuting": "LODES origin-destination files, or home, work and commuters columns.",
     "points": "Points such as liquor licenses or vacant buildings. Each file becomes a count per area.",
 }
+_BACKGROUNDS = {
+    "streets": "Centerlines, your own or TIGER’s. They are drawn on every map, and areas are named after them.",
+    "water": "Rivers and lakes, as polygons. They are left unpainted on every map.",
+}
 _TRIP_COLUMNS = {
     "trip_date": "When a trip began.",
     "trip_count": "How many trips a row stands for, if more than one.",
@@ -143,9 +147,7 @@ def _areas(form: str) -> dict[str, Any]:
 
 
 def _census(form: str, label: str, with_level: bool) -> dict[str, Any]:
-    tip = (
-        "Downloads income, poverty and the like, and commuting. They are shared out by land area to areas of your own."
-    )
+    tip = "Downloads income and the like, commuting, streets and water. Areas of your own get their share by land."
     place = st.text_input(label, placeholder="Detroit, MI", help=tip, key=f"{form}-place")
     if not (place or with_level):
         return {}
@@ -170,7 +172,7 @@ def _census(form: str, label: str, with_level: bool) -> dict[str, Any]:
 def _incidents(form: str) -> dict[str, Any]:
     tip = "An export from your records system, or an open data portal, which needs the internet."
     if st.radio("Incidents come from", [_FILE, _PORTAL], horizontal=True, key=f"{form}-source", help=tip) == _FILE:
-        tip = "A row per offense, with a date, a type and a place. Names and addresses are never stored."
+        tip = "A row per offense, with a date, a type and a place. Names and house numbers are never stored."
         files = st.file_uploader(LABELS["incidents"], _TABLES, True, f"{form}-incidents", tip)
         return {"incidents": files} | _complete_through(form)
     tip = "The address of a Socrata dataset, or of an ArcGIS layer such as .../FeatureServer/0."
@@ -200,6 +202,8 @@ def _extras(form: str) -> dict[str, Any]:
             options[option] = columns[number % 2].file_uploader(LABELS[option], _TABLES, True, f"{form}-{option}", tip)
         tip = "Named boundaries, such as precincts, beats or neighborhoods. Each file is a layer on the maps."
         options["districts"] = columns[1].file_uploader(LABELS["districts"], _SHAPES, True, f"{form}-districts", tip)
+        for column, (option, tip) in zip(columns, _BACKGROUNDS.items(), strict=True):
+            options[option] = column.file_uploader(LABELS[option], _SHAPES, True, f"{form}-{option}", tip)
         tip = "If a table holds ready-made counts of crime, type each such column’s name and press Enter."
         options["counts"] = st.multiselect(
             LABELS["counts"], [], key=f"{form}-counts", help=tip, accept_new_options=True, placeholder="None"

@@ -5,7 +5,7 @@ from itertools import groupby
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.text import joined
 
-MORE_FILES, TRIPS = "More files: area tables, commuting, places, districts", "Trips, for the Mobility page"
+MORE_FILES, TRIPS = "More files: area tables, commuting, places, districts, streets", "Trips, for the Mobility page"
 SAY_MORE = "Say more about the files"
 _BY_SECTION = {
     "": {"areas": "Boundaries", "incidents": "Incident files", "feed": "Feed address"},
@@ -14,6 +14,8 @@ _BY_SECTION = {
         "commuting": "Commuting",
         "points": "Places",
         "districts": "Districts",
+        "streets": "Streets",
+        "water": "Water",
         "counts": "Columns of crime counts",
     },
     TRIPS: {

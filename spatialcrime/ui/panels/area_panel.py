@@ -10,10 +10,10 @@ from spatialcrime.results.result import Bar, Result
 from spatialcrime.ui import address
 from spatialcrime.ui.address import control_key
 from spatialcrime.ui.widgets import text
-from spatialcrime.views import sentences, tables, ties, tiles
+from spatialcrime.views import finding, sentences, tables, ties, tiles
 
 LIST_HEIGHT, HEADING_HEIGHT, ROW_HEIGHT = 337, 37, 30
-_AREA = "area"
+_AREA, _FOUND = "area", "find"
 
 
 def selected(city: City) -> int | None:
@@ -27,22 +27,40 @@ def selected_id(city: City) -> str | None:
 
 def select(city: City, area: int | None) -> None:
     address.put(city, _AREA, [city.areas["id"][area]] if area in city.areas.index else [])
+    if area is None:
+        address.put(city, _FOUND, [])
 
 
 def finder(city: City) -> None:
-    """Chooses an area by its name, as a click on the map does."""
-    key, labels = control_key(city, "find-area"), city.areas["label"].tolist()
-    st.session_state[key] = selected(city)
+    """Zooms the map to a name. An area is also chosen, as by a click."""
+    key, names = control_key(city, "find"), finding.findable(city)
+
+    def find() -> None:
+        kind, _, name = (st.session_state[key] or "").partition(":")
+        select(city, city.row_of(name) if kind == finding.AREA else None)
+        address.put(city, _FOUND, filter(None, [st.session_state[key]]))
+
+    st.session_state[key] = _found(city) if selected(city) is None else f"{finding.AREA}:{selected_id(city)}"
     st.selectbox(
-        "Find an area",
-        range(len(labels)),
+        "Find an area, district or street",
+        list(names),
         None,
-        labels.__getitem__,
+        names.__getitem__,
         key,
-        "Or click it on the map.",
-        on_change=lambda: select(city, st.session_state[key]),
+        "Or click an area on the map.",
+        on_change=find,
         placeholder="Type its name",
+        filter_mode="contains",
     )
+
+
+def with_found(city: City, state: dict[str, Any]) -> dict[str, Any]:
+    """A map, on what the finder has found."""
+    return finding.with_found(city, state, _found(city))
+
+
+def _found(city: City) -> str | None:
+    return next((key for key in address.last_about(city.name).get(_FOUND, []) if key in finding.findable(city)), None)
 
 
 def ranked_list(city: City, areas: pd.DataFrame) -> None:
@@ -50,8 +68,8 @@ def ranked_list(city: City, areas: pd.DataFrame) -> None:
         text.paragraph(sentences.NONE_HIGH)
         return
     columns = {
-        "Area": st.column_config.TextColumn("Highest-risk areas", width=165, help="Click one to find it on the map."),
-        "Relative risk": st.column_config.NumberColumn(format="%.1f×", width=88, help="Times the city’s rate."),
+        "Area": st.column_config.TextColumn("Highest-risk areas", width=205, help="Click one to find it on the map."),
+        "Relative risk": st.column_config.NumberColumn("Risk", format="%.1f×", width=50, help="Times the city’s rate."),
         "Observed": st.column_config.TextColumn(width=72, alignment="right", help="Incidents on record."),
     }
     table = highest[["Area", "Relative risk"]].assign(Observed=tables.observed_text(areas))

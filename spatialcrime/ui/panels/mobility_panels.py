@@ -22,8 +22,8 @@ from spatialcrime.views.view import View
 
 def choose_year(city: City, question: Question) -> int:
     """It follows the sidebar when that names a year with trips."""
-    years, asked = list(years_on_record(city, question.crimes)), year_of(question)
-    first = asked if asked in years else usual_year(years_on_record(city, question.crimes))
+    years, asked = list(years_on_record(city, question.selection)), year_of(question)
+    first = asked if asked in years else usual_year(years_on_record(city, question.selection))
     tip = "This page takes one calendar year at a time, of those with both trips and this crime."
     return controls.choose_linked(city, "year", "Year", {year: str(year) for year in years}, first, tip, width=90)
 
@@ -97,7 +97,7 @@ def profiles(city: City, flows: View) -> None:
 def prediction(run: PageRunner, question: Question, year: int, setup: Setup) -> View | None:
     """The prediction from the pair of years nearest to the one shown. None until the first learners are trained."""
     city = run.city
-    training, test = min(year_pairs(city, question.crimes), key=lambda pair: abs(pair[0] - year))
+    training, test = min(year_pairs(city, question.selection), key=lambda pair: abs(pair[0] - year))
     question = for_year(question, training)
     batch = run.in_background(
         "forecast",

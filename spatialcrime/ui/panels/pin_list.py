@@ -15,6 +15,7 @@ from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.city.city import City
 from spatialcrime.question.question import Question
 from spatialcrime.text import day
+from spatialcrime.ui.address import linked
 from spatialcrime.ui.jobs import cache
 from spatialcrime.ui.jobs.page_runner import PageRunner, has_canceled
 from spatialcrime.ui.panels import presentation, view_panel
@@ -117,9 +118,23 @@ def _actions(city: City, pin: Pin, number: int, count: int) -> Callable[[], None
     return next(iter(changes), None)
 
 
-def standard(city: City, question: Question) -> Handout:
+def standard_options(city: City, question: Question) -> tuple[bool, bool]:
+    """Whether the standard briefing takes each crime in turn, and whether it closes with the studies."""
+
+    def switch(name: str, label: str, tip: str) -> bool:
+        link = linked(city, name, [False, True], False)
+        return st.toggle(label, link.value, help=tip, **link.control)
+
+    with st.container(horizontal=True, gap="large"):
+        tip = "Otherwise the crimes in the sidebar are added together."
+        each_crime = len(question.crimes) > 1 and switch("each_crime", "A part for each crime", tip)
+        tip = "Adds what goes with this crime, and whether commuting ties help to map it."
+        return each_crime, switch("studies", "Close with the factors and the commuting test", tip)
+
+
+def standard(city: City, question: Question, options: tuple[bool, bool]) -> Handout:
     """The standard briefing. It is kept, since every click would lay out all its views again. Views carry the day."""
-    key = "standard briefing", date.today(), question
-    handout = cache.recall(city, key) or standard_briefing(PageRunner(city, waits=True), question)
+    key = "standard briefing", date.today(), question, options
+    handout = cache.recall(city, key) or standard_briefing(PageRunner(city, waits=True), question, *options)
     # One that lacks a canceled part is nobody else's.
     return handout if has_canceled() else cache.remember(city, key, handout)

@@ -5,8 +5,6 @@ import streamlit as st
 
 from spatialcrime.analyses.backtest.scoring import run_backtest
 from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
-from spatialcrime.analyses.recent.counting import recent_by_area
-from spatialcrime.analyses.recent.view import all_areas, city_table, comparable
 from spatialcrime.analyses.screen.fitting import screen_measures
 from spatialcrime.analyses.spots import views, wording
 from spatialcrime.analyses.spots.classes import Spots, find_spots
@@ -17,8 +15,7 @@ from spatialcrime.question.panel import periods_of
 from spatialcrime.question.question import Question
 from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel
-from spatialcrime.ui.widgets import controls, pinning, text
-from spatialcrime.ui.widgets.map_widget import show_map
+from spatialcrime.ui.widgets import pinning, text
 from spatialcrime.views.sentences import panel_source
 
 
@@ -51,33 +48,6 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
     text.paragraph(sentence, "detail")
     text.chart(views.area_history(spots, area), "history")
     text.download(spots.history(area).assign(Area=areas["label"][area]), "history", panel_source(spots))
-
-
-def recent_section(run: PageRunner, question: Question) -> None:
-    city, heading = run.city, text.section("What changed lately")
-    with st.container(), text.plain_errors():
-        with st.spinner("Counting the last weeks"):
-            changes = run.need(recent_by_area(question))
-        text.sheet(city_table(changes))
-        names = {name: name for name in comparable(changes)}
-        with st.container(width=380):
-            tip = "The two stretches of time to compare."
-            comparison = controls.choose_linked(city, "compare", "Area by area", names, "", tip)
-        view = run.view("change", question, comparison=comparison)
-        text.paragraph(view.headline, "verdict")
-        text.notices(view.warnings)
-        if view.maps:
-            map_column, table_column = st.columns([52, 48])
-            with map_column:
-                show_map(city, "recent", view.map, 400)
-            with table_column:
-                st.dataframe(view.tables["areas"].frame, height=400, row_height=30, hide_index=True, placeholder="–")
-        text.paragraph(" ".join([*view.footnotes, *view.methods]), "detail")
-        with st.container(horizontal=True):
-            text.download(view.tables["city"].frame, "city change", view.source)
-            text.download(all_areas(changes), "change by area", view.source)
-        with heading:
-            pinning.button(city, view)
 
 
 def backtest_section(run: PageRunner, question: Question) -> None:

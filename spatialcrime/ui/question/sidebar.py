@@ -14,11 +14,11 @@ from spatialcrime.city.neighbors import DEFAULT_CUTOFF, RULES, Neighbors, build_
 from spatialcrime.errors import InputError, SpatialCrimeError
 from spatialcrime.question import crimes
 from spatialcrime.question.defaults import resolve_defaults
-from spatialcrime.question.question import Question
+from spatialcrime.question.question import Question, Selection
 from spatialcrime.text import period
 from spatialcrime.ui import address
 from spatialcrime.ui.address import control_key
-from spatialcrime.ui.question import model_settings, trend_controls
+from spatialcrime.ui.question import model_settings, narrowing, trend_controls
 from spatialcrime.ui.widgets import text
 from spatialcrime.views.ties import of_city as ties_of
 
@@ -59,9 +59,9 @@ def ask(city: City, for_trends: bool) -> None:
             state["opening"] = _opening_question(city, address.last_about(city.name))
         opening = state["opening"]
         with st.sidebar:
-            chosen = _crimes(city, opening)
-            start, end = _period(city, chosen, opening, for_trends)
-            question = Question(city.name, chosen, start, end, str(_neighbors(city, opening)))
+            question = narrowing.ask(city, Question(city.name, _crimes(city, opening)), opening)
+            start, end = _period(city, question.selection, opening, for_trends)
+            question = replace(question, start=start, end=end, neighbors=str(_neighbors(city, opening)))
             question = trend_controls.carried(city, model_settings.ask(city, question, opening), opening)
     address.show(question)
     state["asked"] = city, question
@@ -95,12 +95,10 @@ def _crimes(city: City, opening: Question) -> tuple[str, ...]:
     )
 
 
-def _period(
-    city: City, chosen: tuple[str, ...], opening: Question, for_trends: bool
-) -> tuple[date | None, date | None]:
+def _period(city: City, chosen: Selection, opening: Question, for_trends: bool) -> tuple[date | None, date | None]:
     try:
-        spans = crimes.shared_spans(city, chosen) if chosen else ()
-        dated = bool(chosen) and crimes.has_dates(city, chosen)
+        spans = crimes.shared_spans(city, chosen) if chosen.crimes else ()
+        dated = bool(chosen.crimes) and crimes.has_dates(city, chosen.crimes)
     except SpatialCrimeError:
         # The page explains why these types cannot be combined.
         spans, dated = (), False

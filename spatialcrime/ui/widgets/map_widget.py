@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import folium
+import numpy as np
 import streamlit as st
 import streamlit.components.v1 as components
 from branca.element import MacroElement, Template
@@ -20,6 +21,7 @@ from spatialcrime.files import replace_file
 from spatialcrime.paths import ASSETS, home
 from spatialcrime.ui.server.gate import basemap
 from spatialcrime.ui.widgets import text
+from spatialcrime.views.maps import Bounds
 from spatialcrime.views.view import DrawnAreas, boundaries_of
 
 GEOMETRY_BYTES = 2**27
@@ -37,19 +39,21 @@ def show_map(
 ) -> None:
     boundaries = boundaries_of(city) if isinstance(city, City) else city
     leaflet_url, assets_url = _serve("leaflet", leaflet.BASE_DIR), _serve("assets", ASSETS)
-    geometry = _geometry_file(boundaries)
-    geometry_url = _serve("geometry", geometry.parent) + geometry.name
-    scripts = [leaflet_url + "leaflet.js", assets_url + "map.js"]
+    urls = {
+        "url": _geometry_url(boundaries.digest, boundaries.geometry),
+        "streetsUrl": boundaries.streets and _geometry_url(boundaries.streets_digest, boundaries.streets),
+    }
+    scripts = [leaflet_url + "leaflet.js", assets_url + "map.js", assets_url + "streets.js"]
     styles = [leaflet_url + "leaflet.css", assets_url + "map.css"]
     # st_folium ignores the height and parts of the script when it decides whether to rebuild.
-    key = f"{name}-{height}-{boundaries.digest}"
+    key = f"{name}-{height}-{boundaries.digest}{boundaries.streets_digest}"
 
     def report_click() -> None:
         if on_click and (clicked := st.session_state[key].get("last_active_drawing")):
             on_click(int(clicked["properties"]["area"]))
 
     st_folium(
-        base_map(scripts, styles, geometry_url, basemap(), group),
+        base_map(scripts, styles, urls, basemap(), group),
         key=key,
         height=height,
         use_container_width=True,
@@ -71,6 +75,17 @@ def show_maps(
             show_map(city, f"{group}-{number}", state, height, group=group)
 
 
+def screen_bounds(key: str, maps: Mapping[str, dict[str, Any]]) -> Bounds | None:
+    """What these maps are zoomed to, if they are. Call it in a fragment, which each zoom runs again."""
+    signal = st.components.v2.component("zoom", js=(ASSETS / "zoom.js").read_text(encoding="utf-8"))
+    known = st.session_state.get(key, {}).get("bounds")
+    with st.container(key=f"hidden-{key}"):
+        titles = [state["title"] for state in maps.values()]
+        signal(key=key, data={"titles": titles, "bounds": known}, on_bounds_change=lambda: None)
+    corners = np.array(known or [], float)
+    return corners.tolist() if corners.shape == (2, 2) and (corners[0] < corners[1]).all() else None
+
+
 def wait_for_map() -> None:
     """Ends a visitor's first run here, and runs the page again once the browser has painted its map.
 
@@ -87,23 +102,25 @@ def _serve(name: str, folder: str | Path) -> str:
     return f"../{components.declare_component(name, path=folder).name}/"
 
 
-def _geometry_file(boundaries: DrawnAreas) -> Path:
-    path = home().absolute() / "cache" / "geometry" / f"{boundaries.digest}.json"
+def _geometry_url(digest: str, content: str) -> str:
+    path = home().absolute() / "cache" / "geometry" / f"{digest}.json"
     with _writing:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, boundaries.geometry.encode())
+            replace_file(path, content.encode())
         trim(path.parent, GEOMETRY_BYTES, path)
-    return path
+    return _serve("geometry", path.parent) + path.name
 
 
-def base_map(scripts: list[str], styles: list[str], geometry_url: str, basemap: str | None, group: str) -> folium.Map:
+def base_map(
+    scripts: list[str], styles: list[str], urls: dict[str, str], basemap: str | None, group: str
+) -> folium.Map:
     """Maps that share a `group` pan and zoom together."""
     base = folium.Map(tiles=None, prefer_canvas=True, zoom_snap=0.1, attribution_control=False)
     # folium's own lists point at CDNs, and one that cannot be reached blanks the map.
     base.glyphicons_css = ""
     base.default_js, base.default_css = [(url, url) for url in scripts], [(url, url) for url in styles]
-    settings = _literal({"url": geometry_url, "basemap": basemap, "group": group})
+    settings = _literal({**urls, "basemap": basemap, "group": group})
     _Script("window.areaMap = createAreaMap({{ this._parent.get_name() }}, " + settings + ");").add_to(base)
     return base
 

@@ -7,8 +7,10 @@ import streamlit as st
 
 from spatialcrime.briefing import pins, report
 from spatialcrime.city.city import City
+from spatialcrime.ui.address import control_key
 from spatialcrime.ui.widgets import text
 from spatialcrime.ui.widgets.exports import download_file
+from spatialcrime.ui.widgets.map_widget import screen_bounds
 from spatialcrime.views.view import View
 
 
@@ -32,6 +34,8 @@ def _popover(city: City, shown: View) -> None:
     if shown.unfinished:
         tip = "Available once the models are fitted"
     key = f"pin-{shown.recipe.kind}"
+    if shown.maps:
+        shown = shown.zoomed(screen_bounds(control_key(city, f"zoom-{shown.recipe.kind}"), shown.maps))
     popover = st.popover("Pin", type="tertiary", icon=":material/keep:", help=tip, disabled=shown.unfinished, key=key)
     with popover, st.container(width=340), text.plain_errors():
         # Words are for one view, and not for the next that the page shows.

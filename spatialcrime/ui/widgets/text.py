@@ -13,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from spatialcrime.city.city import City
 from spatialcrime.errors import SpatialCrimeError
 from spatialcrime.paths import ASSETS
+from spatialcrime.question.question import Question
 from spatialcrime.ui.widgets.exports import download_file
 from spatialcrime.views.sentences import SIMULATED, crime_words
 from spatialcrime.views.spreadsheet import for_spreadsheet, to_csv
@@ -126,11 +127,17 @@ def plain_errors() -> Iterator[None]:
 
 
 @contextmanager
-def or_headline(top: DeltaGenerator, city: City, crimes: tuple[str, ...], lack: str) -> Iterator[None]:
+def or_headline(top: DeltaGenerator, city: City, question: Question, lack: str) -> Iterator[None]:
     """Around what a page's headline is made from. If that fails, `lack` is the headline, and the error goes on."""
     try:
         yield
     except SpatialCrimeError:
         with top:
-            headline(f"{crime_words(crimes)}: {lack}", city.name, city.simulated)
+            headline(f"{crime_words(question.selection)}: {lack}", city.name, city.simulated)
         raise
+
+
+def plain_label(name: str) -> str:
+    """A control's label is Markdown, so a heading from a file keeps only its letters and digits."""
+    words = " ".join(re.findall(r"[^\W_]+", name))
+    return words.capitalize() if words.isupper() or words.islower() else words

@@ -121,7 +121,8 @@ def group_table(city: City) -> pd.DataFrame:
             sensitive, in_part = totals_of(city, [label])["sensitive"], types_in(city, (label,)) - choice.whole
             members = [type_label(name, city.crime_types[name]) for name in sorted(choice.whole)]
             members += [f"{'flagged' if name in choice.flagged else 'some'} {name}" for name in sorted(in_part)]
-            rows.append((label, "yes" if sensitive.all() else "in part" if sensitive.any() else "", ", ".join(members)))
+            types = ", ".join(members) + (f" ({choice.filter})" if choice.filter else "")
+            rows.append((label, "yes" if sensitive.all() else "in part" if sensitive.any() else "", types))
     return pd.DataFrame(rows, columns=["Group", "Sensitive", "Types"])
 
 
