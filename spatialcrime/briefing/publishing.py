@@ -93,7 +93,8 @@ def _write_packet(
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"The folder {folder} could not be made: {error.strerror}.") from error
-    with ThreadPoolExecutor(2) as threads:
+    # Matplotlib draws one picture at a time, while others are compressed and typeset.
+    with ThreadPoolExecutor(3) as threads:
         contents = list(threads.map(partial(render, suffix=".pdf"), handouts.values()))
     written = [
         _write(own, content, folder / name) for (name, own), content in zip(handouts.items(), contents, strict=True)

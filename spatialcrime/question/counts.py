@@ -121,6 +121,13 @@ def records_by_type(city: City, spans: tuple[Span, ...]) -> dict[str, list[int]]
     return sums
 
 
+@remembered
+def _selected(city: City, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
+    """The incidents' positions, and which of them are sensitive."""
+    chosen = np.flatnonzero(selected_rows(city, selection)).astype(np.int32)
+    return chosen, is_sensitive(city.incidents, city.sensitive_types)[chosen]
+
+
 def _records(city: City, selection: Selection, layer: str | None, columns: tuple[str, ...] = ()) -> pd.DataFrame:
     """A table's counts are records too, at the start of their periods. A weight of NaN is unknown."""
     if names := ready_made(city, selection.crimes):
@@ -133,9 +140,9 @@ def _records(city: City, selection: Selection, layer: str | None, columns: tuple
         return pd.DataFrame({"time": time, "area": rows["area"], "weight": rows["value"], "sensitive": sensitive})
     every = (as_areas(city, layer) if layer else city).incidents
     assert every is not None
-    chosen = np.flatnonzero(selected_rows(city, selection))
-    rows = every.filter(["time", "area", "weight", *columns]).iloc[chosen]
-    rows = rows.assign(sensitive=is_sensitive(every, city.sensitive_types)[chosen])
+    chosen, sensitive = _selected(city, selection)
+    taken = {name: every[name].array[chosen] for name in ("time", "area", "weight", *columns) if name in every}
+    rows = pd.DataFrame(taken | {"sensitive": sensitive}, every.index[chosen], copy=False)
     rows = rows.assign(timed=timed_shares(city)[chosen]) if "timed" in columns else rows
     if layer and not (large := _large_districts(city, layer))[-1]:
         has_area = city.incidents["area"].to_numpy()[chosen] != UNPLACED  # type: ignore[index]

@@ -15,6 +15,7 @@ from spatialcrime.analyses.districts.compstat import (
 from spatialcrime.analyses.recent.counting import BEFORE, FOUR_WEEKS, LAST_YEAR, WEEK, YEAR_TO_DATE
 from spatialcrime.analyses.recent.view import FEWEST_FOR_PERCENT, VERDICTS, has_areas, lead_order, totals
 from spatialcrime.city.districts.layers import name_layer
+from spatialcrime.memo import remembered
 from spatialcrime.privacy.counts import BAND_WIDTH
 from spatialcrime.question.places import WHOLE_CITY
 from spatialcrime.question.question import Question
@@ -30,6 +31,7 @@ ABOUT = (
     f"have moved more than the city. No percentage is given on a count under {FEWEST_FOR_PERCENT}. Late reports can "
     "make the last few days low."
 )
+_CHOSEN, _BY_CRIME = True, False
 _WINDOWS = {WEEK: "7 days", FOUR_WEEKS: "28 days", YEAR_TO_DATE: "YTD"}
 
 
@@ -42,9 +44,10 @@ def usual_comparison(sheet: CompStat, wanted: str) -> str:
     return wanted if wanted in comparisons(sheet) else next(iter(comparisons(sheet)))
 
 
+@remembered
 def totals_in(sheet: CompStat, against: str, place: str) -> dict[str, tuple[str, str, str]]:
     """By window, the chosen crime's count in the place, the earlier one, and the change."""
-    rows = _rows(sheet, against, of_chosen=True)
+    rows = _rows(sheet, against, _CHOSEN)
     rows = rows[rows["place"] == sheet.places.index(place)].set_index("window")
     changes = _changes(rows).str.replace(DASH, "")
     return dict(
@@ -53,18 +56,18 @@ def totals_in(sheet: CompStat, against: str, place: str) -> dict[str, tuple[str,
 
 
 def by_district(sheet: CompStat, against: str) -> pd.DataFrame:
-    table = _wide(_rows(sheet, against, of_chosen=True), "place")
+    table = _wide(_rows(sheet, against, _CHOSEN), "place")
     return table.set_axis([sheet.places[place] for place in table.index]).reset_index(names="District")
 
 
 def by_crime(sheet: CompStat, against: str, place: str) -> pd.DataFrame:
-    rows = _rows(sheet, against, of_chosen=False)
+    rows = _rows(sheet, against, _BY_CRIME)
     return _wide(rows[rows["place"] == sheet.places.index(place)], "crime").reset_index(names="Crime")
 
 
 def in_full(sheet: CompStat, against: str) -> pd.DataFrame:
     """Every district's sheet, one under another."""
-    rows = _rows(sheet, against, of_chosen=False)
+    rows = _rows(sheet, against, _BY_CRIME)
     table = _wide(rows.sort_values("place", kind="stable"), ["place", "crime"]).reset_index(names=["District", "Crime"])
     return table.assign(District=[sheet.places[place] for place in table["District"]])
 
@@ -75,6 +78,7 @@ def ranges(sheet: CompStat, against: str) -> pd.DataFrame:
     return rows.drop(columns="against").assign(place=[sheet.places[place] for place in rows["place"]])
 
 
+@remembered
 def _rows(sheet: CompStat, against: str, of_chosen: bool) -> pd.DataFrame:
     """The sheet's rows, without ELSEWHERE and UNSHOWN where they have nothing."""
     rows = sheet.rows[((sheet.rows["crime"] == "") == of_chosen) & (sheet.rows["against"] == against)]
@@ -106,7 +110,7 @@ def _percents(limits: np.ndarray) -> str:
 
 
 def headline(sheet: CompStat, against: str) -> str:
-    recent, rows = sheet.chosen, _leading_window(sheet, _rows(sheet, against, of_chosen=True))
+    recent, rows = sheet.chosen, _leading_window(sheet, _rows(sheet, against, _CHOSEN))
     change = next(c for c in recent.comparisons if (c.window, c.against) == (rows["window"].iloc[0], against))
     verdict = f", {VERDICTS[change.city_flag]}" if change.city_flag else ""
     parts = [f"{sentences.crime_words(recent.selection)}. {totals(change, recent.today)}{verdict}."]
@@ -116,7 +120,7 @@ def headline(sheet: CompStat, against: str) -> str:
 
 
 def place_finding(sheet: CompStat, against: str, place: str) -> str:
-    rows = _rows(sheet, against, of_chosen=False)
+    rows = _rows(sheet, against, _BY_CRIME)
     rows = _leading_window(sheet, rows[rows["place"] == sheet.places.index(place)])
     window = sentences.window_words(next(iter(rows["window"]), WEEK), sheet.chosen.today)
     moved = _moved(rows["crime"], rows["flag"], "crimes")
@@ -157,7 +161,7 @@ def source(sheet: CompStat, against: str) -> str:
 
 def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
     """The warnings for the sheet by district, or for one `place`'s by crime."""
-    rows = _rows(sheet, against, of_chosen=not place)
+    rows = _rows(sheet, against, not place)
     is_unshown = rows["place"] == sheet.places.index(UNSHOWN)
     is_partial = is_unshown.any() or rows[["now", "earlier"]].isna().any(axis=None)
     if not (is_partial and sheet.small_districts) or place not in ("", *sheet.small_districts):
@@ -172,7 +176,7 @@ def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
 
 
 def footnotes(sheet: CompStat, against: str) -> list[str]:
-    notes, shown = [ABOUT], set(_rows(sheet, against, of_chosen=False)["crime"])
+    notes, shown = [ABOUT], set(_rows(sheet, against, _BY_CRIME)["crime"])
     if smaller := sorted(set(sheet.kinds[MOST_CRIMES:]) - shown):
         notes.append(f"Left off the sheets by crime, which keep to the {MOST_CRIMES} largest: {listed(smaller, 6)}.")
     if lacking := sorted(set(sheet.kinds[:MOST_CRIMES]) - shown):

@@ -35,8 +35,18 @@ class MapFrame:
     def place(self, points: Any) -> np.ndarray:
         return (np.asarray(points) - self.middle) * self.per_degree + self.box[:2] + np.array(self.box[2:]) / 2
 
+    def shows(self, shapes: np.ndarray) -> np.ndarray:
+        corners = shapely.bounds(shapes).reshape(-1, 2, 2)
+        return shapely.intersects(shapely.box(*self.place(corners).reshape(-1, 4).T), self.outline_of_box)
+
     def path(self, shapes: np.ndarray) -> Path:
-        return Path.make_compound_path(*(Path(ring, closed=True) for ring in self._rings(shapes)))
+        rings = shapely.get_rings(shapely.get_parts(shapes))
+        ends, codes = (
+            shapely.get_num_coordinates(rings).cumsum(),
+            np.full(shapely.count_coordinates(rings), Path.LINETO),
+        )
+        codes[np.append(0, ends)[:-1]], codes[ends - 1] = Path.MOVETO, Path.CLOSEPOLY
+        return Path(self.place(shapely.get_coordinates(rings)), codes)
 
     def outline(self, shapes: np.ndarray) -> list[np.ndarray]:
         return self._rings(shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False)))

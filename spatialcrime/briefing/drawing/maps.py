@@ -48,10 +48,13 @@ def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, 
     frame = MapFrame(bounds, (left, bottom + 1.2 * canvas.em, width, height - 1.2 * canvas.em))
     # Lines are thinner on a smaller map, and among smaller areas.
     classes, weight = np.array(state["classes"]), min(frame.size / 4, 1.2) * min((600 / len(shapes)) ** 0.35, 1)
+    is_seen = frame.shows(shapes)
     fills = {fill["name"]: fill["class"] for fill in state.get("districtFills", ())}
     for number, color in enumerate(state["colors"]):
         # An area's ruling would show through a district's fill.
-        paint(canvas, frame.path(shapes[classes == number]), "#ffffff" if fills else color, edge=0.25 * weight)
+        paint(
+            canvas, frame.path(shapes[(classes == number) & is_seen]), "#ffffff" if fills else color, edge=0.25 * weight
+        )
     if heat := state.get("heat"):
         (west, south), (east, north) = frame.place(np.fliplr(heat["bounds"]))
         image = imread(io.BytesIO(base64.b64decode(heat["image"].partition(",")[2])))
