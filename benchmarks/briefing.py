@@ -59,7 +59,7 @@ def main():
             dashboard = Dashboard(browser, url).open("cities", city="DC")
             dashboard.page.locator(".sc-headline").wait_for()
             dashboard.settle()
-            first = time_opening(dashboard, dashboard.page.get_by_role("link", name="Briefing"), keys[0])
+            first = time_opening(dashboard, dashboard.link_to("Briefing"), keys[0])
             others = [
                 time_opening(dashboard, dashboard.page.locator(f".st-key-open-{key} button:visible"), key)
                 for key in (keys[1:] + keys[:1]) * 3

@@ -23,6 +23,7 @@ from spatialcrime.analyses.mobility.learning import forecast
 from spatialcrime.analyses.mobility.weekly import Setup, for_year, week_of
 from spatialcrime.city.catalog import load_city
 from spatialcrime.engine.fixed_effects import fit_fixed_effects
+from spatialcrime.question.question import Selection
 from tests.helpers.shared import REAL_CITIES
 from tests.helpers.weeks import simulate_week
 
@@ -87,7 +88,7 @@ def false_alarms():
             f"clear {found['clear'].mean():.0%}; mean slope {found['mean'].mean():.3f}"
         )
 
-    week = week_of(import_city("Chicago", REAL_CITIES["Chicago with trips"]), ("Theft",), 2013, Setup())
+    week = week_of(import_city("Chicago", REAL_CITIES["Chicago with trips"]), Selection(("Theft",)), 2013, Setup())
     counts, passing = week.counts[week.modeled], week.flow("pass_through")[week.modeled] / 100
     report(
         "Divvy's profiles shuffled", ((counts, np.random.default_rng(n).permutation(passing)) for n in range(REPEATS))

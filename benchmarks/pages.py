@@ -34,7 +34,7 @@ WATCH = f"""() => {{
 
 def switch(dashboard, name):
     dashboard.page.evaluate(WATCH)
-    dashboard.page.get_by_role("link", name=name).click()
+    dashboard.link_to(name).click()
     dashboard.page.wait_for_function("window.answered", polling=100)
     return dashboard.page.evaluate("(answered - clicked) / 1000")
 

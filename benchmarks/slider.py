@@ -78,7 +78,7 @@ def change_layer(dashboard, layer):
 def switch_page(dashboard, title):
     page = dashboard.page
     page.evaluate(WATCH_HEADLINE)
-    seconds = until_painted(dashboard, page, page.get_by_role("link", name=title).click)
+    seconds = until_painted(dashboard, page, dashboard.link_to(title).click)
     expect(page.get_by_role("progressbar")).to_have_count(0, timeout=600_000)
     dashboard.settle()
     return seconds

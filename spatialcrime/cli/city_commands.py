@@ -97,6 +97,7 @@ def _describe(arguments: Namespace) -> str:
         f"{city.name}: {summary.tally_sentence(city)}",
         summary.trip_sentence(city),
         "Groups: " + (", ".join(name for name, choice in crime_choices(city).items() if choice.is_group) or "none"),
+        "\n".join(summary.filter_lines(city)),
         "\n".join(findings := data_check.findings(city)),
         "\n".join(sensitive.lines(city)),
         summary.crime_table(city).to_string(index=False) if city.crime_types else "",

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-_GROUPS = {
+GROUPS = {
     "Where": {"risk_map": ("Risk map", "map"), "spots": ("Hot and cold spots", "trending_up")},
     "This week": {"districts": ("Districts", "local_police"), "briefing": ("Briefing", "co_present")},
     "Why": {
@@ -14,7 +14,7 @@ _GROUPS = {
     },
     "": {"cities": ("Cities", "location_city")},
 }
-_PAGES = {name: page for pages in _GROUPS.values() for name, page in pages.items()}
+_PAGES = {name: page for pages in GROUPS.values() for name, page in pages.items()}
 
 
 def link(name: str) -> None:
@@ -28,6 +28,6 @@ def chosen_page() -> StreamlitPage:
             st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "risk_map")
             for name, (title, icon) in own.items()
         ]
-        for group, own in _GROUPS.items()
+        for group, own in GROUPS.items()
     }
     return st.navigation(pages, position="top")

@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar
 import pandas as pd
 
 from spatialcrime.analyses.declaration import COUNT_FIELDS, Analysis, Kind
-from spatialcrime.city.choices import name_crimes
 from spatialcrime.options import Option
 from spatialcrime.question.counts import count_crimes
 from spatialcrime.question.question import Question
+from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import computation
 from spatialcrime.views.tables import to_plain
 from spatialcrime.views.view import Content, Table
@@ -17,7 +17,7 @@ from spatialcrime.views.view import Content, Table
 
 @computation("Counting", Question.of_counts)
 def count_areas(city, question, progress):
-    counts = count_crimes(city, name_crimes(city, question.crimes), question.start, question.end)
+    counts = count_crimes(city, name_selection(city, question).selection, question.start, question.end)
     return pd.DataFrame({"Area": city.areas["label"], "At least": counts.lower}).sort_values(
         "At least", ascending=False
     )

@@ -17,6 +17,7 @@ from spatialcrime.cli import main
 from spatialcrime.engine import learners
 from spatialcrime.engine.fixed_effects import fit_fixed_effects
 from spatialcrime.errors import FitError, InputError
+from spatialcrime.question.question import Selection
 from spatialcrime.runner import Runner
 from tests.helpers.shared import needs_shared
 from tests.helpers.weeks import simulate_week
@@ -139,7 +140,7 @@ def test_nothing_of_the_test_year_reaches_training_or_tuning(demo, monkeypatch):
 
 def test_the_scores_are_those_of_the_predictions(demo):
     found = Runner(demo[0]).need(learning.forecast(THEFT_2024, 2025, FEW_AREAS, False))
-    week, areas = week_of(demo[0], ("Theft",), 2025, FEW_AREAS), ~np.isnan(found.predicted[:, 0])
+    week, areas = week_of(demo[0], Selection(("Theft",)), 2025, FEW_AREAS), ~np.isnan(found.predicted[:, 0])
     errors = found.scores["mse"]["standard"]
     assert errors["forest", "2b"] == pytest.approx(((found.predicted - week.counts)[areas] ** 2).mean())
     assert errors["historical", "baseline"] == pytest.approx(((week.past - week.counts)[areas] ** 2).mean())

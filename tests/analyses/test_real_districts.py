@@ -13,6 +13,7 @@ from spatialcrime.analyses.districts.compstat import count_compstat
 from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.question.counts import counter_for
+from spatialcrime.question.question import Selection
 from spatialcrime.runner import Runner
 from tests.helpers.shared import DATA, needs_shared
 
@@ -22,7 +23,7 @@ pytestmark = needs_shared
 def counted(city, layer, crime, first, last):
     """With every record taken as ordinary."""
     city = replace(city, incidents=city.incidents.assign(flagged=False, concerns=0))
-    found = counter_for(city, (crime,), layer).count([(first, last)])
+    found = counter_for(city, Selection((crime,)), layer).count([(first, last)])
     counts = [*found.lower, found.unplaced]
     return {
         name: count

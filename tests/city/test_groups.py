@@ -7,6 +7,7 @@ from spatialcrime.city import catalog, groups
 from spatialcrime.city.choices import crime_choices
 from spatialcrime.city.city import ALSO, ONLY, Group
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from tests.helpers.town import mixed
 from tests.importing.test_updates import update
 
@@ -30,7 +31,7 @@ def test_groups_of_ones_own(town, empty_home):
         import_city("Town", town.sources(rows, flag=["dv case"])),
     ):
         for name, (_, members) in wanted.items():
-            counts = count_crimes(city, (name,), None, None)
+            counts = count_crimes(city, Selection((name,)), None, None)
             assert (counts.total, counts.is_range.any()) == (members.sum(), name != "Other")
         assert city.incidents["longitude"][city.incidents["type"] == "Rare 2"].isna().all()
     assert "Other" not in crime_choices(groups.with_group(city, "other", Group()))

@@ -28,6 +28,7 @@ from spatialcrime.city import catalog, store
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from spatialcrime.runner import Runner
 from spatialcrime.views.view import Recipe
 from tests.helpers.town import center, offenses, per_area
@@ -74,9 +75,9 @@ def test_a_city_stored_in_format_version_3_opens_whole(empty_home):
     for city in (load_city("Town"), catalog.save_city(load_city("Town")), load_city("Town")):
         assert city.tally == {"Burglary": {"counted": 341, "no readable date": 1}, "Robbery": {"counted": 72}}
         assert district_layers(city)["Districts"]["name"].tolist() == ["Ward 1", "Ward 2"]
-        assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7)).estimate.sum() == 7
+        assert count_crimes(city, Selection(("Burglary",)), date(2024, 2, 1), date(2024, 2, 7)).estimate.sum() == 7
         with pytest.raises(FitError, match="by month alone"):
-            count_crimes(city, ("Robbery",), date(2024, 2, 1), date(2024, 2, 7))
+            count_crimes(city, Selection(("Robbery",)), date(2024, 2, 1), date(2024, 2, 7))
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

@@ -14,6 +14,8 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from spatialcrime.ui.navigation import GROUPS
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 needs_chromium = pytest.mark.skipif(not CHROMIUM and not os.getenv("CI"), reason="Chromium is not on PATH")
 expect.set_options(timeout=30_000)
@@ -123,6 +125,13 @@ class Dashboard:
             self.page.wait_for_timeout(50)
         frame.wait_for_function(f"({PIXELS})()[1] > 0")
         return frame
+
+    def link_to(self, title):
+        """A page's entry in the menu, with its group opened."""
+        if group := next((name for name, pages in GROUPS.items() if title in dict(pages.values())), ""):
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=group).click()
+            return self.page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title)
+        return self.page.get_by_role("link", name=title)
 
     def settle(self):
         self.page.wait_for_timeout(400)

@@ -18,7 +18,7 @@ import pandas as pd
 import shapely
 
 from spatialcrime.importing.downloads.acs import TABLES
-from tests.helpers.town import IDS, SIDE, SOUTH, STEP, WEST, offenses
+from tests.helpers.town import IDS, SIDE, SOUTH, STEP, WEST, lake, offenses, streets
 
 KEY = "s3cr3tkey"
 PAGE_CAP = 150
@@ -77,6 +77,7 @@ class Services(ThreadingHTTPServer):
                 return fault
         for pattern, serve in {
             r"/GENZ(20(?:1[4-9]|2[0-3]))/shp/cb_\d+_(?:01|us)_(\w+)_500k.zip": self.boundaries,
+            r"/TIGER20\d\d/(ROADS|AREAWATER)/tl_20\d\d_01073_(?:roads|areawater).zip": self.tiger,
             r"/summary_file/202[123]/table-based-SF/data/5YRData/acsdt5y\d+-(\w+).dat": self.summary_file,
             r"/data/20(?:1\d|2[0-3])/acs/acs5": self.census_api,
             r"/lodes/LODES(\d)/al/od/al_od_(\w+)_JT00_(\d+).csv.gz": self.lodes,
@@ -104,7 +105,13 @@ class Services(ThreadingHTTPServer):
                 crs=4326,
             ),
         }[layer]
-        shapes.assign(ALAND=500_000).to_crs(4269).to_file(self.town.folder / "served.shp")
+        return self.zipped(shapes.assign(ALAND=500_000))
+
+    def tiger(self, _, layer):
+        return self.zipped(streets() if layer == "ROADS" else lake())
+
+    def zipped(self, shapes):
+        shapes.to_crs(4269).to_file(self.town.folder / "served.shp")
         with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
             for part in self.town.folder.glob("served.*"):
                 archive.write(part, part.name)

@@ -14,6 +14,7 @@ from spatialcrime.importing.sources import Sources
 SIDE, WEST, SOUTH, STEP = 6, -87.75, 41.75, 2**-7
 # Alabama's code, so that the ids have a leading zero to lose.
 IDS = [f"01073{100 * (area + 1):06}1" for area in range(SIDE**2)]
+TREES = ("Ash", "Birch", "Cedar", "Elm", "Oak", "Pine")
 
 
 def corner(area):
@@ -42,6 +43,21 @@ def offenses(areas, kind="Burglary", first="2024-01-01", last="2024-12-31", pref
             "Longitude": longitude,
         }
     )
+
+
+def streets():
+    """As TIGER has them. An avenue runs up the middle of each column of areas, and a street across each row."""
+    north, east = (np.array([0, SIDE * STEP]) + edge for edge in (SOUTH, WEST))
+    lines = {f"{tree} Ave": [(center(n)[0], y) for y in north] for n, tree in enumerate(TREES)}
+    lines |= {f"{n + 4}th St": [(x, center(n * SIDE)[1]) for x in east] for n in range(SIDE)}
+    table = {"FULLNAME": list(lines), "MTFCC": ["S1200", *["S1400"] * (len(lines) - 1)]}
+    return gpd.GeoDataFrame(table, geometry=shapely.linestrings(list(lines.values())), crs="EPSG:4326")
+
+
+def lake():
+    """The south-east quarter of the first area."""
+    x, y = center(0)
+    return gpd.GeoDataFrame(geometry=[shapely.box(x + STEP / 20, SOUTH, x + STEP / 2, y - STEP / 20)], crs="EPSG:4326")
 
 
 def mixed():

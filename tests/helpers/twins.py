@@ -17,6 +17,10 @@ VIEWS = [
     ("side", {"chosen": [{"crime": ["Assault"], "model": ["linear-lag"]}]}),
     *((kind, {"layer": layer}) for kind in ("districts", "compstat") for layer in ("Districts", "Beats")),
     ("change", {"comparison": "Year to date, against a year earlier"}),
+    ("district", {}),
+    ("district", {"district": "District 1"}),
+    ("district", {"district": "Beat 2", "layer": "Beats"}),
+    ("when", {"area": IDS[0]}),
     ("flows", {"flow": "crime"}),
     ("mobility", {}),
     ("prediction", {"test_year": 2024, "day": "Monday", "shift": "Day, 7 AM to 3 PM", "tuned": False}),
@@ -77,6 +81,8 @@ class Twins:
             Beat=areas % SIDE + 1,
             Longitude=longitude,
             Latitude=latitude,
+            Weapon=np.resize(["GUN", "KNIFE", "NONE"], len(areas)),
+            Block=[f"{row} {['OAK', 'ELM', 'ASH'][row % 3]} {area + 1}TH ST" for row, area in enumerate(areas)],
         )
         return rows.assign(area=areas).sort_values(["area", "Date"]).assign(ID=range(1, len(rows) + 1))
 

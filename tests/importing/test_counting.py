@@ -14,6 +14,7 @@ from spatialcrime.city.locating import MANY_POINTS, Locator
 from spatialcrime.errors import AmbiguityError, FitError, InputError
 from spatialcrime.privacy.records import is_sensitive_type
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from tests.helpers.town import IDS, SIDE, SOUTH, STEP, WEST, asks, center, corner, offenses, per_area
 
 METER = 1 / 111_000
@@ -190,23 +191,25 @@ def test_periods_follow_each_types_own_dates(town):
     burglary = offenses([0] * 731, first="2023-01-01")
     robbery = offenses([1] * 91, "Robbery", last="2024-03-31")
     city = town.build(burglary, robbery)
-    assert count_crimes(city, ("Burglary",), None, None).estimate[0] == 366
-    assert count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 29)).estimate[0] == 29
-    both = count_crimes(city, ("Burglary", "Robbery"), None, None)
+    assert count_crimes(city, Selection(("Burglary",)), None, None).estimate[0] == 366
+    assert count_crimes(city, Selection(("Burglary",)), date(2024, 2, 1), date(2024, 2, 29)).estimate[0] == 29
+    both = count_crimes(city, Selection(("Burglary", "Robbery")), None, None)
     assert (both.estimate[:2].tolist(), both.shortened) == ([91, 91], True)
     with pytest.raises(FitError, match="unknown, not zero"):
-        count_crimes(city, ("Robbery",), date(2023, 1, 1), date(2023, 12, 31))
+        count_crimes(city, Selection(("Robbery",)), date(2023, 1, 1), date(2023, 12, 31))
 
 
 def test_a_type_that_stops_is_unknown_afterwards(town):
     rows = pd.concat([offenses([0] * 731, first="2023-01-01"), offenses([1] * 365, "Robbery", "2023", "2023-12-31")])
     city = town.build(rows)
-    assert count_crimes(city, ("Robbery",), None, None).spans == ((date(2023, 1, 1), date(2023, 12, 31)),)
+    assert count_crimes(city, Selection(("Robbery",)), None, None).spans == ((date(2023, 1, 1), date(2023, 12, 31)),)
 
 
 def test_a_group_carries_on_when_its_offenses_are_renamed(town):
     city = town.build(offenses([0] * 99, "ASSAULT", "2023", "2023-12-31", "23"), offenses([0] * 90, "Simple Assault"))
-    assert count_crimes(city, ("Assault (all kinds)",), date(2023, 1, 1), date(2024, 12, 31)).estimate[0] == 189
+    assert (
+        count_crimes(city, Selection(("Assault (all kinds)",)), date(2023, 1, 1), date(2024, 12, 31)).estimate[0] == 189
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from spatialcrime.cli import main
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.importing.tables.clock import times_of_day
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from spatialcrime.views import sentences
 from tests.helpers.town import offenses
 
@@ -87,7 +88,7 @@ def test_a_stated_date_holds_for_the_latest_files(town, stated):
     city = import_city("Town", town.sources(BURGLARY, rare, old, complete_through=stated))
     assert ends(city) == {"Burglary": stated, "Homicide": stated, "Theft": "2024-03-17"}
     assert recent(Question("Town", "Burglary")).details["today"] == stated
-    counted = count_crimes(city, ("Burglary",), date(2024, 8, 1), None).estimate.sum()
+    counted = count_crimes(city, Selection(("Burglary",)), date(2024, 8, 1), None).estimate.sum()
     assert counted == BURGLARY[DATE].dt.normalize().between("2024-08-01", stated).sum()
 
 
@@ -121,8 +122,8 @@ def test_a_record_by_month_answers_for_whole_months(town, form):
     city = town.build(*BY_MONTHS[form](MONTHLY))
     assert city.crime_types["Burglary"].spans == ((date(2023, 1, 1), date(2025, 2, 28)),)
     with pytest.raises(FitError, match="at least one whole month"):
-        count_crimes(city, ("Burglary",), date(2024, 2, 1), date(2024, 2, 7))
-    counts = count_crimes(city, ("Burglary",), date(2024, 1, 15), date(2024, 3, 20))
+        count_crimes(city, Selection(("Burglary",)), date(2024, 2, 1), date(2024, 2, 7))
+    counts = count_crimes(city, Selection(("Burglary",)), date(2024, 1, 15), date(2024, 3, 20))
     assert (counts.spans, counts.shortened) == (((date(2024, 2, 1), date(2024, 2, 29)),), True)
     assert counts.estimate.sum() == (MONTHLY[DATE].dt.to_period("M") == "2024-02").sum()
     with pytest.raises(FitError, match="no times of day"):

@@ -15,6 +15,7 @@ from spatialcrime.analyses.districts.roll_up import roll_up
 from spatialcrime.city.districts.layers import district_layers, name_layer
 from spatialcrime.city.districts.shares import area_shares, as_areas
 from spatialcrime.question.counts import counter_for
+from spatialcrime.question.question import Selection
 from spatialcrime.runner import Runner
 from spatialcrime.views import maps
 from tests.analyses.test_districts import strips
@@ -172,5 +173,5 @@ def test_sensitive_incidents_without_a_location_are_banded_in_their_own_district
     public = town.incidents.assign(District=np.where(town.incidents["Longitude"] < center(3)[0], 1, 2))
     private = offenses([0] * 60, "Rape").assign(District=[1] * 3 + [2] * 57, Latitude=np.nan, Longitude=np.nan)
     city = town.build(pd.concat([public, private]), table=[])
-    counts = counter_for(city, ("Rape",), "Districts").count(())
+    counts = counter_for(city, Selection(("Rape",)), "Districts").count(())
     assert (counts.limits.T.tolist(), counts.whole_city) == ([[1, 4], [55, 59]], 60)

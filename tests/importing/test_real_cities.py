@@ -13,6 +13,7 @@ from spatialcrime.city.coverage import covered_spans
 from spatialcrime.errors import FitError
 from spatialcrime.importing.build import build_city
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from spatialcrime.views.city.summary import summary
 from tests.helpers.shared import DATA, REAL_CITIES, needs_shared, reference_areas
 
@@ -36,7 +37,7 @@ def test_dc_measures_and_counts_match_the_reference():
     reference = reference_areas("dc_assault")
     values = (
         city.values.set_axis(city.areas["id"])
-        .assign(y=count_crimes(city, ("Assault",), date(2019, 1, 1), date(2024, 12, 31)).estimate)
+        .assign(y=count_crimes(city, Selection(("Assault",)), date(2019, 1, 1), date(2024, 12, 31)).estimate)
         .loc[reference.index]
     )
     for name in ("unemployment", "bachelors", "diversity"):

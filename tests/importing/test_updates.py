@@ -15,6 +15,7 @@ from spatialcrime.city.city import Group
 from spatialcrime.errors import InputError
 from spatialcrime.importing.archive import for_sharing
 from spatialcrime.question.counts import count_crimes
+from spatialcrime.question.question import Selection
 from tests.helpers.town import center, mixed, offenses, per_area
 from tests.importing.test_period_tables import panel
 
@@ -98,7 +99,7 @@ def test_a_few_old_offenses_do_not_hide_the_new_dates_of_a_rare_crime(town):
     import_city("Town", town.sources(offenses(np.arange(600) % 36, "Homicide", "2022-01-01", "2025-06-30")))
     old = offenses([1, 2, 3], "Homicide", "2022-03-15", "2024-06-15", "old")
     city = update(town, pd.concat([old, offenses(range(20), "Homicide", "2025-07-02", "2025-08-20", "new")]))
-    assert count_crimes(city, ("Homicide",), date(2025, 7, 1), date(2025, 8, 31)).estimate.sum() == 20
+    assert count_crimes(city, Selection(("Homicide",)), date(2025, 7, 1), date(2025, 8, 31)).estimate.sum() == 20
 
 
 def test_late_reports_and_one_type_cover_no_other_dates(town):

@@ -16,6 +16,7 @@ from spatialcrime.engine.pymc.nuts import fit_pymc
 from spatialcrime.privacy.counts import ProtectedCounter, band, large_places
 from spatialcrime.question.counts import count_crimes
 from spatialcrime.question.panel import prepare_panel
+from spatialcrime.question.question import Selection
 from tests.helpers.town import IDS, grid_graph, offenses
 from tests.helpers.truth import model_of
 
@@ -67,7 +68,7 @@ def test_counts_follow_the_rule_for_any_dates(seed):
 
 def test_a_table_of_sensitive_counts_is_banded_where_its_areas_are_small(town):
     table = town.table.assign(rape=[np.nan, *range(35)], population=[1000] * 33 + [25_000] * 3)
-    counts = count_crimes(town.build(table=[table], counts=["rape"]), ("rape",), None, None)
+    counts = count_crimes(town.build(table=[table], counts=["rape"]), Selection(("rape",)), None, None)
     np.testing.assert_array_equal(counts.limits.T[[0, 1, 2, 8, 35]], [[np.nan] * 2, [0, 0], [1, 4], [5, 9], [34, 34]])
 
 
@@ -76,7 +77,9 @@ def test_a_table_by_month_is_banded_over_three_months_or_more(town):
         [(id, f"2024-{month:02}", 2) for id in IDS for month in range(1, 13)], columns=["GEOID", "month", "rape"]
     )
     city = town.build(table=[table], counts=["rape"])
-    quarter, shorter = (count_crimes(city, ("rape",), date(2024, 1, 1), date(2024, *end)) for end in ((3, 31), (2, 29)))
+    quarter, shorter = (
+        count_crimes(city, Selection(("rape",)), date(2024, 1, 1), date(2024, *end)) for end in ((3, 31), (2, 29))
+    )
     assert quarter.limits[:, 0].tolist() == [5, 9]
     assert (np.isnan(shorter.lower).all(), shorter.total) == (True, 144)
 
@@ -85,7 +88,7 @@ def test_a_record_that_ends_within_a_month(town):
     """A sensitive crime's usual year is of whole months, and a trend has no period without its sensitive records."""
     rows = offenses(np.arange(2000) % 36, "Assault", "2022-01-01", "2024-11-20").assign(DV=np.arange(2000) % 5 == 0)
     city = town.build(rows)
-    alone, mixed = (count_crimes(city, (crime,), None, None) for crime in ("Domestic and family", "Assault"))
+    alone, mixed = (count_crimes(city, Selection((crime,)), None, None) for crime in ("Domestic and family", "Assault"))
     assert (alone.spans, alone.left_out) == (((date(2023, 11, 1), date(2024, 10, 31)),), 0)
     assert (mixed.spans, mixed.left_out > 0) == (((date(2023, 11, 21), date(2024, 11, 20)),), True)
     for by, end in (("year", date(2024, 10, 31)), ("quarter", date(2024, 9, 30))):

@@ -35,6 +35,7 @@ QUESTIONS = {
     "compare": ["--models", "leroux,glm,gwpr"],
     "spots": [],
     "recent": [],
+    "when": ["--district", "1", "--hours", "18-6"],
     "backtest": ["--by", "quarter"],
     "screen": [],
     "districts": ["--layer", "Beats"],

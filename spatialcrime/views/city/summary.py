@@ -9,6 +9,7 @@ import pandas as pd
 from spatialcrime.city.choices import city_totals, crime_choices, totals_of, type_label, types_in
 from spatialcrime.city.city import COUNTED, WITHHELD, City
 from spatialcrime.city.districts.layers import district_layers
+from spatialcrime.city.filtering import NEEDS_IMPORT, values_on_offer
 from spatialcrime.city.groups import ALL
 from spatialcrime.text import day, joined, listed, period, plural
 from spatialcrime.views import sentences, tables
@@ -33,11 +34,23 @@ def summary(city: City) -> dict[str, Any]:
             for name, kind in city.crime_types.items()
         },
         "covariates": {name: measure.label for name, measure in city.measures.items()},
+        "filters": filters(city),
         "commuting": city.commuting is not None,
         "trips": _trips(city),
         "districts": {layer: len(rows) for layer, rows in district_layers(city).items()},
         "notes": city.notes,
     }
+
+
+def filters(city: City) -> dict[str, list[str]]:
+    return values_on_offer(city, slice(None))
+
+
+def filter_lines(city: City) -> list[str]:
+    if city.incidents is None:
+        return []
+    lines = [f"Filter by {heading}: {listed(values, 12, '; ')}" for heading, values in filters(city).items()]
+    return lines or [NEEDS_IMPORT.format(city.name)]
 
 
 def _incidents(city: City) -> dict[str, Any]:

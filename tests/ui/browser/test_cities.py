@@ -60,7 +60,7 @@ def test_st_louis_goes_in_and_is_mapped(dashboard):
     with page.expect_download() as download:
         press(dashboard, "Download the rows left out")
     assert set(pd.read_csv(download.value.path())["File"]) == {"incidents_2018.csv.gz"}
-    page.get_by_role("link", name="Risk map").click()
+    dashboard.link_to("Risk map").click()
     expect(page.locator(".sc-headline")).to_contain_text(re.compile("Assault.* well above"))
 
 

@@ -25,7 +25,7 @@ def test_trips_go_in_on_the_cities_page_and_come_out_as_flows(dashboard, town):
     expect(page.locator(".sc-success").first).to_contain_text("Stored Riders")
     assert load_city("Riders").trips["trips"].sum() == 4000
 
-    page.get_by_role("link", name="Mobility").click()
+    dashboard.link_to("Mobility").click()
     expect(page.locator(".sc-headline")).to_contain_text("there are too few people passing through to tell")
     expect(page.get_by_role("alert")).to_contain_text("Prediction needs trips and crime for two calendar years")
     page.get_by_role("slider", name="Hour of the week").press("End")

@@ -49,7 +49,7 @@ def test_commuting(dashboard):
     explored = page.get_by_text("With ties of more than").inner_text().split()[-2]
     page.get_by_role("button", name="Use these ties on every page").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text(f"commuting above {explored}")
-    page.get_by_role("link", name="Commuting").click()
+    dashboard.link_to("Commuting").click()
     page.get_by_role("button", name="Map it with these ties").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("commuting above 3, at a learned weight")
     headline(page).to_contain_text("well above")

@@ -113,7 +113,7 @@ def test_the_question_follows_page_switches_and_reloads(dashboard):
         dashboard.settle()
         action()
         expect(page.locator(".sc-headline")).to_have_text("Demo City")
-    page.get_by_role("link", name="Risk map").click()
+    dashboard.link_to("Risk map").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text(
         "BYM model · border neighbors and commuting above 17"
     )
@@ -154,7 +154,7 @@ def test_pymc_runs_in_the_background(dashboard, home):
     expect(page.locator(".sc-headline")).to_have_text("St. Louis region")
     expect(page.get_by_role("progressbar")).to_be_visible()
     expect(page.get_by_role("progressbar")).to_have_count(0, timeout=300_000)
-    page.get_by_role("link", name="Risk map").click()
+    dashboard.link_to("Risk map").click()
     tab.click()
     expect(page.get_by_text("PyMC converged")).to_be_visible()
     expect(page.get_by_text("The two engines agree")).to_be_visible()

@@ -49,7 +49,7 @@ def test_a_cold_deep_link_survives_sign_in_and_nothing_is_served_before_it(brows
     expect(page.locator(".sc-headline")).to_have_text(CITY)
     expect(page.get_by_test_id("stSidebar")).to_contain_text(ANA)
 
-    page.get_by_role("link", name="Risk map").click()
+    ana.link_to("Risk map").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("BYM")
     assert ana.pixels()[1] > 40_000
     with page.expect_download() as download:
@@ -88,7 +88,7 @@ def test_changes_are_logged_by_name_and_access_ends_with_the_listing(browser, sh
 
     settings(allow=[ANA])
     with page.expect_request("**/_stcore/health"):
-        page.get_by_role("link", name="Risk map").click()
+        ben.link_to("Risk map").click()
     expect(page.locator("iframe")).to_have_count(0)
     assert page.reload().status == 403
     settings()
