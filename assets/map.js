@@ -10,7 +10,7 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
   const legend = L.control({ position: "bottomleft" });
   const patterns = {};
   const finder = L.control({ position: "topright" });
-  const [borders, names] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
+  const [borders, names, badges] = [0, 1, 2].map(() => L.layerGroup().addTo(map));
   const isSlide = Boolean(frameElement?.closest(".st-key-slide"));
   let city, state, layer, picked, focused, shown, shownZoom, shownCenter, labeledAround, framed, nameBoxes = [];
 
@@ -58,6 +58,7 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
     state.labels.forEach((label, i) => (row(label, kinds.get(label)).style.backgroundColor = state.colors[i]));
     for (const [label, kind] of kinds) if (!state.labels.includes(label)) row(label, kind);
     if (state.ties.length) row(state.tieLabel, "tie");
+    for (const { label, color } of state.zones ?? []) Object.assign(row(label).style, { background: `${color}55`, border: `2px solid ${color}` });
     for (const { label, color } of state.places ?? []) row(label, "place").style.background = color;
   }
 
@@ -177,11 +178,10 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
     if (state.heat) L.imageOverlay(state.heat.image, state.heat.bounds, { pane: "heat" }).addTo(marks);
     for (const { points, color, size = 1 } of state.places ?? [])
       for (const point of points) L.circleMarker(point, { ...PLACE_STYLE, fillColor: color, radius: PLACE_STYLE.radius * size }).addTo(marks);
+    for (const zone of state.zones ?? [])
+      L.polygon(ringsOf(zone), { ...PLACE_STYLE, color: zone.color, weight: 1.8, fillOpacity: 0.3, fillRule: "nonzero", smoothFactor: 0 }).addTo(marks);
     if (state.traced) L.polyline(state.traced, { ...PLACE_STYLE, color: "#00a3a3", weight: 5, opacity: 0.8 }).addTo(marks);
-    for (const { text, at } of state.badges ?? []) {
-      const icon = L.divIcon({ html: element("span", text), className: "badge", iconSize: [0, 0] });
-      L.marker(at, { icon, interactive: false, keyboard: false, zIndexOffset: 1000 }).addTo(marks);
-    }
+    drawBadges();
     const ties = state.ties.map((pair) => pair.map((area) => city.centers[area]));
     const widths = state.tieWidths ?? ties.map(() => (ties.length > 40 ? 0.6 : 1.5));
     for (const weight of new Set(widths))
@@ -197,11 +197,27 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
     requestAnimationFrame(() => (parent.hasPaintedMap = parent.dispatchEvent(new Event("map-painted"))));
   }
 
+  // A number steps aside from another, and from a place so small that it would hide it.
+  function drawBadges() {
+    const taken = (state?.badges ?? []).filter(({ beside }) => beside).map(({ at }) => [map.project(at), 12]);
+    const steps = [13, 22, 32].flatMap((reach) => [1, 3, 7, 5, 0, 2, 4, 6].map((n) => L.point(Math.cos((n * Math.PI) / 4), -Math.sin((n * Math.PI) / 4)).multiplyBy(reach)));
+    badges.clearLayers();
+    for (const { text, at, color } of state?.badges ?? []) {
+      const options = [L.point(0, 0), ...steps].map((step) => map.project(at).add(step));
+      const place = options.find((point) => taken.every(([other, gap]) => other.distanceTo(point) >= gap)) ?? options[0];
+      const html = element("span", text);
+      html.style.background = color ?? "";
+      taken.push([place, 19]);
+      L.polyline([at, map.unproject(place)], { ...PLACE_STYLE, color: color ?? "#1b2430", weight: 1 }).addTo(badges);
+      L.marker(map.unproject(place), { icon: L.divIcon({ html, className: "badge", iconSize: [0, 0] }), interactive: false, keyboard: false, zIndexOffset: 1000 }).addTo(badges);
+    }
+  }
+
   // What the names of streets keep clear of, in the frame's pixels.
   function takenBoxes() {
     const inFrame = (point) => point.subtract(map.getPixelBounds().min);
-    const badges = (state?.badges ?? []).map(({ at }) => L.bounds(map.project(at).subtract([10, 10]), map.project(at).add([10, 10])));
-    return [...nameBoxes, ...badges].map(({ min, max }) => L.bounds(inFrame(min), inFrame(max))).filter((box) => box.intersects([[0, 0], map.getSize()]));
+    const numbers = badges.getLayers().filter((own) => own.getLatLng).map((own) => map.project(own.getLatLng()));
+    return [...nameBoxes, ...numbers.map((at) => L.bounds(at.subtract([10, 10]), at.add([10, 10])))].map(({ min, max }) => L.bounds(inFrame(min), inFrame(max))).filter((box) => box.intersects([[0, 0], map.getSize()]));
   }
 
   // For zoom.js, so that a pin or a picture shows what the screen does, less the legend's side.
@@ -267,7 +283,7 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
     show(areas.getBounds());
     legend.addTo(map);
     if (city.layers.length) finder.addTo(map);
-    map.on("zoomend", labelDistricts);
+    map.on("zoomend", () => (labelDistricts(), drawBadges()));
     if (state) paint(state);
     map.on("moveend", reportZoom);
     // After the colors, so that they never wait for the streets.

@@ -48,7 +48,7 @@ def main():
     with tempfile.TemporaryDirectory() as home, chromium() as browser:
         os.environ["SPATIALCRIME_HOME"] = home
         city = import_city("DC", REAL_CITIES["DC"])
-        for view in standard_briefing(Runner(city), Question("DC", "Assault")).views:
+        for view in standard_briefing(Runner(city), Question("DC", "Assault"), studies=True).views:
             pins.add(city, view)
         for suffix in FORMATS:
             time_report(Path(home, "briefing" + suffix))

@@ -23,6 +23,7 @@ ANALYSIS_ORDER = [
     "screen",
     "recent",
     "when",
+    "outlook",
     "districts",
     "factors",
     "risk",
@@ -87,14 +88,14 @@ def test_only_the_ui_imports_streamlit():
 
 
 def test_records_reach_an_analysis_only_as_protected_counts():
-    """The others read only times, which say which dates the whole city covers, or points, which none of them has."""
+    """The others read only what the whole city covers and which rows are chosen, or points, which none of them has."""
     reads = re.compile(r"city\.(incidents|dropped|count_history|counts)\b(?! is |$)", re.M)
     readers = {
         name
         for name, source in (SOURCES | PAGES).items()
         if not name.startswith(("city/", "importing/")) and reads.search(source)
     }
-    assert readers == {"question/counts.py", "question/crimes.py", "views/city/data_check.py"}
+    assert readers == {"question/counts.py", "question/crimes.py", "question/selecting.py", "views/city/data_check.py"}
 
 
 def test_only_the_catalog_spells_a_models_key():

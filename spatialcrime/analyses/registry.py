@@ -27,6 +27,7 @@ ANALYSES = {
     "backtest": Entry(".backtest:Backtesting", "Test the map on later periods, beside ranking by past counts."),
     "recent": Entry(".recent:RecentChange", "Compare the last 7 and 28 days and the year to date with earlier ones."),
     "when": Entry(".when:When", "Count incidents by day and hour, and set each week against its usual range."),
+    "outlook": Entry(".outlook:Outlook", "List the places where the next weeks' incidents are likeliest."),
     "districts": Entry(".districts:Districts", "Roll risk up to districts, and print the CompStat sheet."),
     "mobility": Entry(".mobility:Mobility", "Say whether movement through an area explains and predicts its crime."),
 }

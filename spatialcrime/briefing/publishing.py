@@ -16,7 +16,7 @@ from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.report import FORMATS, file_name, render
 from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.city.city import City
-from spatialcrime.city.districts.layers import district_layers, name_layer
+from spatialcrime.city.districts.layers import command_layer, district_layers
 from spatialcrime.engine.fit import FAST, Progress
 from spatialcrime.errors import InputError, SpatialCrimeError
 from spatialcrime.options import Option
@@ -27,6 +27,7 @@ from spatialcrime.runner import Runner
 from spatialcrime.text import day, plural
 from spatialcrime.views.view import Recipe
 
+RETIRED_DAYS = 180
 EACH, PINS_FILE = "each", "pinned-views.pdf"
 
 
@@ -50,19 +51,30 @@ def write_report(
     """The standard briefing on the question, the city's pins, or districts' pages."""
     is_each, run = (options.district or "").casefold() == EACH, Runner(city, options.engine, progress)
     _check_destination(out, is_each)
+    watched = question
     if options.district and not question.crimes:
         question = replace(question, crimes=current_crimes(city))
+        # One crime's feed may have broken while the others go on.
+        watched = replace(question, crimes=current_crimes(city, RETIRED_DAYS))
     is_pins = not options.district and (options.pins or (options.refresh and not question.crimes))
     if options.max_age is not None:
-        asked = [pin.view.recipe.question for pin in pins.read(city) if pin.view] if is_pins else [question]
+        asked = (
+            [pin.view.recipe.question for pin in pins.read(city) if pin.view]
+            if is_pins
+            else [replace(watched, crimes=(label,)) for label in watched.crimes]
+        )
         _check_age(city, asked, options.max_age)
     failures = _refresh_pins(run) if options.refresh else []
     if is_each:
         return _write_packet(run, question, out, options, failures)
     if options.district:
         handout = district_pages(run, question, options.layer, [options.district])
+    elif is_pins:
+        handout = pinned(city)
+    elif out.suffix.lower() == ".png":
+        handout = Handout(city, [make_view(run, Recipe("risk", question, engine=run.engine))])
     else:
-        handout = pinned(city) if is_pins else standard_briefing(run, question, options.each_crime, options.studies)
+        handout = standard_briefing(run, question, options.each_crime, options.studies)
     written = _write(handout, render(handout, out.suffix.lower()), out)
     _check_refreshed(failures)
     return written
@@ -77,7 +89,7 @@ def _write_packet(
     run: Runner, question: Question, folder: Path, options: ReportOptions, failures: list[str]
 ) -> dict[str, Any]:
     """A file for each district, and one of any pins that are asked for. A pin that fails costs no district its page."""
-    city, layer = run.city, name_layer(run.city, options.layer)
+    city, layer = run.city, command_layer(run.city, options.layer)
     handouts: dict[str, Handout] = {}
     for number, view in enumerate(district_pages(run, question, layer, district_layers(city)[layer]["name"]).views, 1):
         name = file_name(view.title, suffix=".pdf")
@@ -124,7 +136,8 @@ def _check_age(city: City, questions: Iterable[Question], most_days: int) -> Non
         if (days := (date.today() - spans[-1][1]).days) > most_days:
             raise InputError(
                 f"The data are stale, so nothing was written. {city.name}’s record of {selection} ends on "
-                f"{day(spans[-1][1])}: {plural(days, 'day')} ago, where the limit is {most_days:,}. Update the city."
+                f"{day(spans[-1][1])}: {plural(days, 'day')} ago, where the limit is {most_days:,}. Update the city, "
+                "or name only the crimes whose records go on."
             )
 
 

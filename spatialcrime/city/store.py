@@ -131,7 +131,7 @@ def deserialize(read_file: Callable[[str], bytes]) -> City:
         for rows in (tables[name] for name in ("incidents", "dropped") if name in tables):
             rows["precision"] = _precision(rows)
     if manifest["format_version"] < 5:
-        tables["areas"].insert(2, "designation", tables["areas"]["label"])
+        tables["areas"]["designation"] = tables["areas"]["label"]
     city = City(
         name=manifest["name"],
         measures={name: Measure(**fields) for name, fields in manifest["measures"].items()},

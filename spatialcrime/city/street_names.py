@@ -27,7 +27,7 @@ MOST_STREETS, FEW_POINTS, MOST_POINTS = 6, 5, 100_000
 def with_street_names(city: City, afresh: bool = False) -> City:
     """Names the areas that have only a code. A name stays, so that it means the same next week, unless `afresh`."""
     areas = city.areas
-    labels = areas["designation"] if afresh else areas["label"]
+    labels = areas["designation"] if afresh else areas["label"].mask(_has_lost_street(city), areas["designation"])
     is_open = (labels == areas["designation"]) & (areas["designation"].str.fullmatch(_CODED) | city.simulated)
     if city.streets is not None:
         found = along_streets(city.streets, areas.geometry[is_open], _points(city))
@@ -36,6 +36,23 @@ def with_street_names(city: City, afresh: bool = False) -> City:
     else:
         return city
     return replace(city, areas=areas.assign(label=distinct_names(found, labels, taken=labels[~is_open])))
+
+
+def _has_lost_street(city: City) -> np.ndarray:
+    """Whether a name from addresses has a street that no record of its area has now, as when one turns sensitive."""
+    if city.streets is not None or (rows := city.incidents) is None or "street" not in rows:
+        return np.zeros(len(city.areas), bool)
+    known = set(rows[["area", "street"]].drop_duplicates().itertuples(index=False, name=None))
+    names = (
+        label.removesuffix(f" ({own})").split(" / ") for label, own in city.areas[["label", "designation"]].to_numpy()
+    )
+    # The second street's quadrant is left off where it is the first's.
+    return np.array(
+        [
+            any({(area, street), (area, street + own[0][-3:])}.isdisjoint(known) for street in own)
+            for area, own in enumerate(names)
+        ]
+    )
 
 
 def _points(city: City) -> np.ndarray:

@@ -26,8 +26,8 @@ def timed_shares(city: City) -> np.ndarray:
         found, usual = counts[:, spellings].sum(axis=1), counts[:, [hour - 60, hour + 60]]
         is_excess = found > _TIMES_USUAL * usual.max(axis=1)
         is_clear = found - usual.mean(axis=1) > _STANDARD_ERRORS * np.sqrt(found)
-        # Where most of the record has it, a rare type needs no evidence of its own.
-        is_clear |= found.sum() > counts.sum() / 2
+        # Where the record as a whole has it, a rare type needs no more evidence.
+        is_clear |= found.sum() > _TIMES_USUAL * usual.sum(axis=0).max() + _STANDARD_ERRORS * np.sqrt(found.sum())
         real = np.where(is_excess & is_clear, usual.mean(axis=1) / found.clip(min=1), 1)
         chosen = np.flatnonzero(np.isin(minutes, spellings) & is_timed)
         shares[chosen] = real[types[chosen]]

@@ -1,6 +1,7 @@
 """A series of counts in equal spells: its season, and the range that the spells before each one allow it."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,9 @@ YEAR_DAYS = 365.25
 HARMONICS = 2
 # A squared Pearson residual counts for no more than this many times the usual one, so a real change is not noise.
 LARGEST_SQUARE = 10
+# Half-lives: those that a forecast's level chooses among, and that of a part's share.
+LEVEL_DAYS, SHARE_DAYS = (20, 80, 320), 170
+SCORED_SPELLS, PRIOR_SPELLS, USUAL_SWING = 39, 3, 0.1
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,44 @@ def negative_binomial_band(expected: np.ndarray, inflation: float | np.ndarray, 
     tails = ((1 - coverage) / 2, (1 + coverage) / 2)
     lower, upper = (np.where(chance**size >= tail, 0, np.ceil(nbdtrik(tail, size, chance))) for tail in tails)
     return Band(expected, lower, upper)
+
+
+def next_band(counts: np.ndarray, days: int, coverage: float) -> Band:
+    """The next spell's counts. `counts` has a row per spell, and a column for a whole and then for each of its parts.
+
+    The whole follows its recent level and its season, and each part its share of the whole. The range comes from how
+    far the same forecast missed in earlier spells.
+    """
+    factors = season(counts[:, 0], days, ahead=1)
+    factors = np.ones(len(counts) + 1) if factors is None else factors
+    whole = counts[:, :1]
+    known_factors = np.where(np.isfinite(whole), factors[:-1, None], np.nan)
+    levels = [(_faded(whole, life / days) + 0.5) / _faded(known_factors, life / days) for life in LEVEL_DAYS]
+    # A common crime shows a new level at once, while a rare one needs a longer memory.
+    options = np.hstack([*levels, *((a + b) / 2 for a, b in pairwise(levels))]) * factors[:, None]
+    losses = np.nansum((options[:-1] - whole * np.log(options[:-1]))[-SCORED_SPELLS:], axis=0)
+    sums = _faded(counts, SHARE_DAYS / days) + 0.5
+    expected = options[:, [losses.argmin()]] * sums / sums[:, :1]
+    inflation = np.array(
+        [
+            _forecast_dispersion(own[-SCORED_SPELLS:], mean[-SCORED_SPELLS - 1 :])
+            for own, mean in zip(counts.T, expected.T, strict=True)
+        ]
+    )
+    return negative_binomial_band(expected[-1], inflation, coverage)
+
+
+def _faded(values: np.ndarray, half_life: float) -> np.ndarray:
+    """The sums of the earlier rows, halving with age, for each row and one more. NaN before any is known."""
+    ages = np.arange(len(values) + 1)[:, None] - 1 - np.arange(len(values))
+    sums = np.where(ages >= 0, 0.5 ** (ages.clip(min=0) / half_life), 0) @ np.nan_to_num(values)
+    sums[: np.isfinite(values[:, 0]).argmax() + 1] = np.nan
+    return sums
+
+
+def _forecast_dispersion(counts: np.ndarray, expected: np.ndarray) -> float:
+    """For the last of `expected`. A few spells' misses are padded with the usual swing, and widened as by Student's t."""
+    known = np.isfinite(counts * expected[:-1]).sum()
+    level = expected[-1] / np.nanmean(expected)
+    own = 1 + (dispersion(counts, expected[:-1]) - 1) * level
+    return (known * own + PRIOR_SPELLS * (1.2 + USUAL_SWING**2 * expected[-1])) / (known + PRIOR_SPELLS - 1)

@@ -18,8 +18,10 @@ from spatialcrime.city.choices import city_totals, crime_choices, totals_of
 from spatialcrime.city.city import AREA_COLUMNS, COUNTED, UNPLACED, WITHHELD, City
 from spatialcrime.city.groups import ALL
 from spatialcrime.city.records import HOURS, every_row, tally_of
+from spatialcrime.city.street_names import with_street_names
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.hexagons import is_grid, shrunk
+from spatialcrime.importing.incidents.details import without_digests
 from spatialcrime.importing.sources import Sources
 from spatialcrime.importing.tables.limits import check_file, check_parquet
 from spatialcrime.importing.tables.map_files import check_system
@@ -104,7 +106,7 @@ def for_sharing(city: City) -> City:
     types = {name: kind for name, kind in city.crime_types.items() if not kind.sensitive}
     tables: dict[str, Any] = {"dropped": None}
     if (rows := city.incidents) is not None:
-        tables["incidents"] = _without_gaps(rows[~is_sensitive(rows, city.sensitive_types)])
+        tables["incidents"] = _without_gaps(without_digests(rows[~is_sensitive(rows, city.sensitive_types)]))
     if (rows := city.count_history) is not None:
         tables["count_history"] = _without_gaps(rows[rows["name"].isin(types)])
     if city.counts is not None:
@@ -115,6 +117,7 @@ def for_sharing(city: City) -> City:
     if copy.incidents is not None and is_grid(city):
         # A hexagon with nothing in it would show where a sensitive record was.
         copy = shrunk(copy)
+    copy = with_street_names(copy, afresh=True)
     copy = replace(
         copy, measures={name: own for name, own in city.measures.items() if not measures_sensitive_crime(name)}
     )

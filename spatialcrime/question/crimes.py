@@ -75,8 +75,8 @@ def check_by_day(city: City, selection: Selection, subject: str) -> None:
         raise FitError(f"{subject} incidents that are dated by day, and the record of {selection} has none.")
 
 
-def current_crimes(city: City) -> tuple[str, ...]:
-    """All crime or, if some kinds' records have stopped, the main ones that go on."""
+def current_crimes(city: City, lag_days: int = LAGGING_DAYS) -> tuple[str, ...]:
+    """All crime or, if some kinds' records stopped over so many days before the rest, the main ones that go on."""
     ends = {}
     for label in [*main_choices(city), ALL]:
         with suppress(FitError):
@@ -84,7 +84,7 @@ def current_crimes(city: City) -> tuple[str, ...]:
                 ends[label] = _recorded_spans(city, (label,))[-1][1]
     if not ends:
         raise FitError(f"{city.name} has no incidents that are dated by day.")
-    current = tuple(label for label, end in ends.items() if (max(ends.values()) - end).days <= LAGGING_DAYS)
+    current = tuple(label for label, end in ends.items() if (max(ends.values()) - end).days <= lag_days)
     return (ALL,) if ALL in current else current
 
 

@@ -1,13 +1,14 @@
 """A place that a question is about: the whole city, one district or one area."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from spatialcrime.city.city import City, Span
-from spatialcrime.city.districts.layers import district_layers, name_layer
-from spatialcrime.city.districts.names import district_keys
+from spatialcrime.city.districts.layers import command_layer, district_layers
+from spatialcrime.city.districts.names import district_keys, with_digits
 from spatialcrime.city.districts.shares import area_shares
 from spatialcrime.errors import InputError
 from spatialcrime.question.counts import fine_records, is_large
@@ -26,7 +27,7 @@ class Place:
 
 
 def name_place(city: City, district: str | None = None, layer: str | None = None, area: str | None = None) -> Place:
-    """A district goes by its name or number, in the first layer that has it. An area goes by its id or its name."""
+    """A district goes by its name or number, in the commanders' layer or else any other. An area, by its id or name."""
     if area:
         names = city.areas[["id", "label", "designation"]].map(str.casefold)
         if not len(rows := np.flatnonzero((names == area.strip().casefold()).any(axis=1))):
@@ -34,13 +35,19 @@ def name_place(city: City, district: str | None = None, layer: str | None = None
         return Place(city.areas["label"][rows[0]], None, int(rows[0]))
     if not district or district.casefold() == WHOLE_CITY.casefold():
         return Place()
-    first = name_layer(city, layer)
-    layers = {name: own["name"] for name, own in district_layers(city).items() if not layer or name == first}
+    first, words = command_layer(city, layer), _words(district)
+    layers = {name: district_layers(city)[name]["name"] for name in [first, *([] if layer else district_layers(city))]}
     for key in (lambda names: names.str.casefold().to_numpy(), district_keys):
         for name, names in layers.items():
-            if len(rows := np.flatnonzero(key(names) == key(pd.Series([district.strip()]))[0])) == 1:
+            rows = np.flatnonzero(key(names) == key(pd.Series([district.strip()]))[0])
+            # "Ward 7" is not the Seventh District.
+            if len(rows) == 1 and words <= _words(f"{names[rows[0]]} {name}"):
                 return Place(names[rows[0]], name, int(rows[0]))
     raise InputError(f'{city.name} has no district "{district}". Choose from: {listed(layers[first], 30)}.')
+
+
+def _words(name: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"\b[^\W\d]+", with_digits(name))}
 
 
 def records_in(

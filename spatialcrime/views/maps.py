@@ -1,7 +1,7 @@
 """What any map is drawn from: the city's geometry, and a paint state of colors and captions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -21,6 +21,7 @@ from spatialcrime.views.ties import NO_LINES, Lines
 SIMPLIFICATION = 0.03
 # In degrees, about 30 meters.
 SHORE = 3e-4
+BARE = "#fbfbf8"
 
 type Bounds = list[list[float]]
 """South and west, then north and east."""
@@ -118,3 +119,19 @@ def _open_water(city: City) -> shapely.Geometry:
     assert city.water is not None
     bodies = shapely.simplify(city.water.geometry.to_numpy(), SHORE)
     return shapely.union_all(shapely.buffer(bodies[shapely.area(bodies) > 100 * SHORE**2], 2 * SHORE, quad_segs=1))
+
+
+def plain_state(city: City, title: str) -> dict[str, Any]:
+    """Bare land, for zones or points to stand on."""
+    size = len(city.areas)
+    return paint_state(Layer(title, [BARE], [], np.zeros(size, int), [""] * size))
+
+
+def zone(label: str, color: str, shapes: Iterable[shapely.Geometry]) -> dict[str, Any]:
+    """Shapes that are tinted and outlined alike, for a paint state's "zones". Its rings are as a district's."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(list(shapes))))
+    return {
+        "label": label,
+        "color": color,
+        "rings": [shapely.get_coordinates(ring).round(5).tolist() for ring in rings],
+    }

@@ -86,13 +86,14 @@ def test_the_documented_calls_keep_their_parameters_in_order(name, options):
 
 def test_no_two_analyses_share_a_kind_of_view():
     keys = [key for entry in ANALYSES.values() for key in entry.load().kinds]
-    assert len(keys) == len(set(keys)) == 18
+    assert len(keys) == len(set(keys)) == 20
 
 
 def test_every_field_of_a_question_survives_its_address():
     question = Question(
         *("A city", ("a", "b"), "2024-01-02", "2024-03-04", "soi", (), "land", "gwpr", "poisson", True),
         *(("area=pc:1,0.01", "size=gamma:1,1"), "fixed-gaussian", 1234.5, "month", "smooth"),
+        *(("A=b,c", "D=e"), "22-4", ("fri", "sat")),
     )
     parameters = question.to_parameters()
     assert list(parameters) == [option.name for option in FIELDS.values()]

@@ -1,5 +1,7 @@
 """Days and hours, and each week's usual range."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,7 +62,10 @@ def test_dates_alone_have_weeks_and_no_grid(town, empty_home):
     rows = offenses(np.arange(732) % 36)
     import_city("Town", town.sources(rows.assign(**{"Date Occurred": rows["Date Occurred"].dt.date})))
     found = when(Question("Town"))
-    assert (found.details["grid"], found.headline) == (None, "Burglary. Most incidents have no time of day.")
+    assert (found.details["grid"], found.headline) == (
+        None,
+        "Burglary. Most incidents have no time of day, or a window of a week or more.",
+    )
     assert found.details["weeks"][-1]["count"] == (rows["Date Occurred"] >= "2024-12-25").sum()
 
 
@@ -83,7 +88,9 @@ def test_peaks_are_found_and_seldom_made_up():
     random = np.random.default_rng(0)
     flat = random.poisson(0.6, (400, 7, 24))
     assert np.mean([bool(peak_hours(grid, NO_FILTER)) for grid in flat]) < 0.05
-    assert np.mean([bool(peak_days(grid, NO_FILTER)) for grid in flat]) < 0.05
+    october = ((date(2017, 10, 1), date(2017, 10, 31)),)
+    months = random.poisson(np.array([5, 5, 4, 4, 4, 4, 5])[:, None] * 8, (4000, 7, 24))
+    assert np.mean([bool(peak_days(grid, NO_FILTER, october)) for grid in months]) < 0.05
     nights = flat[0] + 3 * np.isin(range(24), [22, 23, 0, 1])
     assert peak_hours(nights, NO_FILTER).first == 22
     assert peak_hours(flat[0] * (np.arange(24) < 8), Filter(hours="0-8")) is None

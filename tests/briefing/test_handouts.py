@@ -16,6 +16,7 @@ from bs4 import BeautifulSoup
 from matplotlib.text import Text
 from PIL import Image
 
+import spatialcrime
 from spatialcrime import Question, __version__, fit, import_city
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import report
@@ -72,7 +73,7 @@ def briefing(tmp_path_factory):
     ]
     flows = pd.DataFrame({"home": IDS[:9], "work": IDS[20:29], "commuters": 6})
     city = import_city("Briefed", town.sources(pd.concat(years), commuting=[flows]))
-    handout = standard_briefing(Runner(city), Question("Briefed", "burglary"))
+    handout = standard_briefing(Runner(city), Question("Briefed", "burglary"), studies=True)
     return handout, {suffix: report.render(handout, suffix) for suffix in PAGES + SHEETS}
 
 
@@ -80,7 +81,7 @@ def briefing(tmp_path_factory):
 def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
     handout, files = briefing
     said = words(files[suffix], suffix)
-    assert [view.recipe.kind for view in handout.views] == ["risk", "spots", "change", "factors", "commuting"]
+    assert [view.recipe.kind for view in handout.views] == ["change", "risk", "spots", "when", "factors", "commuting"]
     for view in handout.views:
         for line in (view.headline, view.provenance, view.source, *view.findings, *view.footnotes):
             assert squeezed(line) in said
@@ -89,7 +90,7 @@ def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
 
 
 def test_the_model_is_named_in_the_source_line_and_not_under_the_headline(briefing):
-    risk, spots = briefing[0].views[:2]
+    risk, spots = briefing[0].views[1:3]
     assert risk.provenance == f"Briefed · 2024 · {COUNTS.sum()} incidents · border neighbors"
     assert spots.provenance.endswith(" incidents · by year · border neighbors")
     assert "Leroux, Poisson" in risk.source
@@ -125,8 +126,8 @@ def test_printed_numbers_are_those_of_the_fit(briefing, suffix):
 def test_the_workbook_and_the_geopackage_have_every_area_unrounded(briefing):
     handout, files = briefing
     expected = fit(Question("Briefed", "Burglary")).areas.set_index("id")
-    workbook = sheets(files[".xlsx"], ".xlsx")["1.2 All areas"].set_index("ID").loc[IDS]
-    layer = sheets(files[".gpkg"], ".gpkg")["risk_1"]
+    workbook = sheets(files[".xlsx"], ".xlsx")["2.2 All areas"].set_index("ID").loc[IDS]
+    layer = sheets(files[".gpkg"], ".gpkg")["risk_2"]
     assert (layer["id"].tolist(), layer.crs) == (IDS, "EPSG:4326")
     assert layer.geom_equals(handout.city.areas.geometry).all()
     for counts, risks in (
@@ -150,7 +151,7 @@ def test_slides_are_wide_and_nothing_falls_off_them(briefing):
 
 
 def test_a_map_puts_each_class_in_its_place_and_its_scale_is_true(briefing):
-    view = briefing[0].views[0]
+    view = briefing[0].views[1]
     # Area 1 is the second from the west in the southernmost row.
     state = view.map | {"colors": ["#ffff00", "#ff0000"], "labels": ["a", "b"], "overlays": []}
     draw_map(canvas := Canvas(6, 4, 8), (0, 0, 6, 4), view.boundaries, state | {"classes": np.arange(36) == 1})
@@ -164,7 +165,7 @@ def test_a_map_puts_each_class_in_its_place_and_its_scale_is_true(briefing):
 
 
 def test_in_grayscale_only_high_classes_are_dark_and_low_ones_are_ruled(briefing):
-    view, grays = briefing[0].views[0], []
+    view, grays = briefing[0].views[1], []
     for color in CONTRASTS:
         state = view.map | {"colors": [color], "labels": [""], "classes": [0] * 36, "overlays": []}
         image = Image.open(io.BytesIO(map_picture(view.boundaries, state, 4, 2, 6))).convert("L")
@@ -209,8 +210,8 @@ def test_a_map_of_few_incidents_lists_only_areas_that_had_some(town):
 def test_the_report_command(briefing, tmp_path, capsys):
     main(["report", "Briefed", "--crime", "burglary", "--out", str(tmp_path / "map.PNG"), "--json"])
     printed = json.loads(capsys.readouterr().out)
-    assert [view["headline"] for view in printed["views"]] == [view.headline for view in briefing[0].views]
+    assert [view["headline"] for view in printed["views"]] == [briefing[0].views[1].headline]
     assert Image.open(tmp_path / "map.PNG").size == (2000, 1600)
     for name, message in {"a.docx": "must end in", "no/a.pdf": "no folder", "a.pdf": "no pinned views"}.items():
         with pytest.raises(InputError, match=message):
-            report.write_report(briefing[0].city, None, tmp_path / name)
+            spatialcrime.report("Briefed", tmp_path / name)

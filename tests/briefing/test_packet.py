@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from spatialcrime import Question, Sources, import_city, load_city, report, update_city
+from spatialcrime.analyses.districts.close_up import look_closely
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pins
 from spatialcrime.briefing.drawing.maps import map_picture
@@ -21,6 +22,7 @@ from spatialcrime.briefing.standard import standard_briefing
 from spatialcrime.city.pin_files import locked
 from spatialcrime.cli import main
 from spatialcrime.errors import InputError
+from spatialcrime.question.places import name_place
 from spatialcrime.runner import Runner
 from spatialcrime.views.view import Recipe
 from tests.helpers.town import lake, offenses, streets
@@ -111,6 +113,30 @@ def test_mondays_packet(city, town, tmp_path, capsys):
     files = {path.name: pages_in(path.read_bytes()) for path in (tmp_path / "packet").iterdir()}
     assert files == {"north.pdf": 1, "south-1-x.pdf": 1, "pinned-views.pdf": 2}
     assert (before.last_day, pins.read(load_city("Town"))[0].view.last_day) == (LAST_DAY, LAST_DAY + timedelta(6))
+
+
+def test_one_crimes_broken_feed_is_stale_data(town, rows, empty_home, tmp_path):
+    early = offenses(np.arange(720) % 36, "Arson", LAST_DAY - timedelta(800), LAST_DAY - timedelta(40))
+    import_city("Town", town.sources(rows.drop(columns="area"), early.assign(District="North")))
+    with pytest.raises(InputError, match="stale"):
+        report("Town", tmp_path / "packet", district="each", max_age=20)
+
+
+def test_a_number_is_a_police_district_and_months_have_no_last_28_days(town, rows, empty_home):
+    numbers = {"District": 1 + rows["area"] // 18, "Community Area": 1 + rows["area"] % 6}
+    by_month = rows.drop(columns=["area", "Date Occurred"]).assign(
+        Month=rows["Date Occurred"].dt.strftime("%Y-%m"), **numbers
+    )
+    city = import_city("Town", town.sources(by_month))
+    assert [name_place(city, name).name for name in ("002", "second district", "community area 2")] == [
+        "District 2",
+        "District 2",
+        "Community Area 2",
+    ]
+    with pytest.raises(InputError, match="no district"):
+        name_place(city, "Ward 2")
+    close = Runner(city).need(look_closely(Question("Town", "Burglary"), name_place(city, "2"), LAST_DAY))
+    assert (close.dots, close.areas["latest"].isna().all()) == ({}, True)
 
 
 def test_a_broken_pin_fails_the_job_and_costs_no_page(city, tmp_path):

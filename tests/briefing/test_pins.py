@@ -14,6 +14,7 @@ from spatialcrime.analyses.compare.ranking import plan_comparison
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pin_format, pins, report
 from spatialcrime.briefing.handout import Handout
+from spatialcrime.briefing.publishing import ReportOptions, pinned, write_report
 from spatialcrime.briefing.what_if import what_if
 from spatialcrime.errors import InputError
 from spatialcrime.importing.sources import Sources
@@ -75,7 +76,7 @@ def test_a_pin_keeps_its_areas_when_the_city_gets_others(city, town):
     (pin,) = pins.read(city)
     assert "changed since" in pin.news
     assert (len(json.loads(pin.view.boundaries.geometry)["features"]), pin.view.map["selected"]) == (36, 35)
-    assert report.render(report.pinned(city), ".gpkg").count(IDS[35].encode())
+    assert report.render(pinned(city), ".gpkg").count(IDS[35].encode())
     fresh = make_view(Runner(city), pin.view.recipe)
     assert (len(fresh.map["classes"]), fresh.map["selected"]) == (24, None)
 
@@ -86,10 +87,10 @@ def test_a_pin_is_withheld_once_its_crime_is_sensitive(town, tmp_path):
     pins.add(city, view_of(city))
     city = import_city("Town", town.sources(incidents, sensitive=["Burglary"]))
     with pytest.raises(InputError, match=r"Pin 1 .* sensitive records"):
-        report.write_report(city, None, tmp_path / "out.xlsx")
+        write_report(city, Question(city.name), tmp_path / "out.xlsx", ReportOptions(pins=True))
     (pin,) = pins.read(city)
     pins.refresh(city, pin.key, make_view(Runner(city), pin.view.recipe))
-    assert by_area(report.pinned(city).views[0])["Observed"][0] == "1 to 4"
+    assert by_area(pinned(city).views[0])["Observed"][0] == "1 to 4"
 
 
 def test_a_pin_is_withheld_when_some_of_its_records_turn_sensitive_and_not_when_more_come_in(town):
@@ -196,7 +197,7 @@ def test_a_pin_of_format_1_takes_its_engine_from_its_source_line(named, engine):
 def test_a_pin_of_format_1_still_opens_and_refreshes(city):
     view = pin_format.from_json((Path(__file__).parent / "stored" / "pin-1.json").read_bytes())
     pins.add(city, view)
-    assert report.render(report.pinned(city), ".pdf").startswith(b"%PDF")
+    assert report.render(pinned(city), ".pdf").startswith(b"%PDF")
     assert (
         make_view(Runner(city), view.recipe).tables["areas"].frame["Observed"].sum()
         == city.tally["Burglary"]["counted"]

@@ -58,6 +58,7 @@ def test_a_place_by_name(services, town, monkeypatch, caplog, empty_home, key, y
     assert {"poverty", "unemployment", "bachelors", "vacancy", "diversity", "young_men"} < set(city.measures)
     assert city.values["jobs"][20] == 25 * 6
     assert city.commuting[["work", "commuters", "SE01"]].drop_duplicates().to_numpy().tolist() == [[20, 12, 4]]
+    assert (city.areas["label"][0], len(city.water)) == ("Ash Ave & 4th St", 1)
     assert ("Commuting is from 2021" in " ".join(city.notes)) == (year == 2023)
     assert all(("LODES7" if year == 2019 else "LODES8") in path for path in services.requests if "lodes" in path)
     assert KEY not in caplog.text + str(cached_files(empty_home)) + str(city.mapping) + str(city.notes)

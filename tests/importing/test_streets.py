@@ -98,6 +98,12 @@ def test_the_street_in_an_address():
         "UNIT BLOCK OF K STREET NORTHWEST": "K St NW",
         "Hauptstraße 12a": "Hauptstraße",
         "SMITH RESIDENCE 123 MAIN ST": "",
+        "12 OAK ST - MARY JONES PLACE": "Oak St",
+        "123 OAK ST SMITH RESIDENCE REAR ALLEY": "Oak St",
+        "0000X N ST LOUIS AVE": "N St Louis Ave",
+        "1400 N ST NW": "N St NW",
+        "MARY JONES DRIVEWAY": "",
+        "4512BROADWAY AVE": "",
         "On or near Supermarket": "",
         "(41.9, -87.6)": "",
         "Jane Doe": "",
@@ -123,6 +129,20 @@ def test_without_a_file_names_come_from_ordinary_addresses_and_no_number_is_stor
     marked = with_sensitive(city, ["Rape", "Arson"])
     assert marked.areas["label"][1] == "Birch Ave / 4th St"
     assert b"Ember" not in b"".join(serialize(marked).values())
+
+
+def test_a_name_goes_when_its_one_record_turns_sensitive(town, empty_home):
+    rows = offenses(np.arange(360) % 35 + 1).assign(Address="1 Oak Ave", Domestic="N")
+    rows.loc[350, ["Address", "Longitude", "Latitude"]] = "5 Secret Ln", *center(0)
+    assert import_city("Town", town.sources(rows)).areas["label"][0] == "Secret Ln"
+    rows.loc[350, "Domestic"] = "Y"
+    assert update_city("Town", Sources(incidents=town.write(rows, "again.csv"))).areas["label"][0] == "Tract 1-1"
+
+
+@pytest.mark.parametrize("heading", ["LINEAR_NAME_FULL", "STNAME_ORD", "FEANME", "StreetName"])
+def test_names_are_found_under_other_headings(town, heading):
+    lines = streets().assign(**{heading: streets()["FULLNAME"].str.upper(), "FULLNAME": ["Ash Ave", *[""] * 11]})
+    assert crossings(town.build(streets=town.write(lines, "s.geojson"))) == CROSSINGS
 
 
 def test_names_lie_on_their_streets_and_follow_them(town):

@@ -12,11 +12,12 @@ from spatialcrime import Question, Sources, districts, fit, import_city, load_ci
 from spatialcrime.analyses.kinds import make_view
 from spatialcrime.briefing import pin_format
 from spatialcrime.city.choices import as_group, crime_choices
-from spatialcrime.city.details import stored_details
+from spatialcrime.city.details import is_digest, stored_details
 from spatialcrime.city.groups import with_group
 from spatialcrime.cli import main
 from spatialcrime.errors import FitError, InputError
 from spatialcrime.filters import Filter
+from spatialcrime.importing.archive import for_sharing
 from spatialcrime.question.counts import count_crimes
 from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import Runner
@@ -86,22 +87,32 @@ def test_no_name_narrative_or_house_number_is_stored(town):
     rows["Description"] = [f"Caller {row} was struck" for row in rows.index]
     rows.loc[:1, "Weapon"], rows.loc[:9, "Premises"] = "knife of Jane Doe", "1234 Main St"
     rows.loc[5:9, ["Weapon", "Date Occurred"]] = "John Roe's bat", rows["Date Occurred"][5]
+    rows.loc[20:22, "Premises"], rows.loc[30:59, "Premises"] = "JANE DOE RESIDENCE", "4512 N BROADWAY APT 3"
+    rows.loc[30:59, "Weapon"], rows.loc[60:99, "Weapon"] = "FISTS OF ROE W/M AGE 34", "GUN W/IN 1000 FT OF PUBLIC WAY"
     city = town.build(rows)
+    assert "GUN W/IN 1000 FT OF PUBLIC WAY" in city.incidents["detail: Weapon"].cat.categories
+    assert not any(map(is_digest, for_sharing(city).incidents["detail: Weapon"].cat.categories))
     assert list(stored_details(city.incidents)) == ["Weapon", "Premises"]
     stored = " ".join(" ".join(own.cat.categories) for _, own in city.incidents.select_dtypes("category").items())
-    assert [word for word in ("Doe", "Roe", "1234 ", "Caller") if word in stored] == []
+    assert [word for word in ("DOE", "ROE", "1234 ", "4512 ", "CALLER") if word in stored.upper()] == []
     assert counted(city, where="Weapon=KNIFE OF JANE DOE").total == 2
 
 
 def test_a_rare_value_adds_up_over_updates(town, empty_home):
     rows = described().drop(columns="area")
-    rows.loc[[10, 2990, 2995], "Weapon"] = "RIFLE"
+    rows.loc[[*range(10, 18), 2990, 2995], "Weapon"] = "RIFLE"
     import_city("Town", town.sources(rows[:2980]))
     city = update_city(
         "Town", Sources(incidents=town.write(rows[2980:].rename(columns={"Weapon": "WEAPON"}), "new.csv"))
     )
     assert "RIFLE" in city.incidents["detail: Weapon"].cat.categories
-    assert counted(city, where="weapon=rifle").total == 3
+    assert counted(city, where="weapon=rifle").total == 10
+
+
+def test_a_withdrawal_cancels_its_report_under_a_filter(town):
+    rows = described().drop(columns="area").assign(Count=1)
+    city = town.build(pd.concat([rows, rows[-60:].assign(Count=-1, Weapon="")]))
+    assert counted(city, where="weapon=gun").total == (rows["Weapon"][:-60] == "GUN").sum()
 
 
 def test_dates_stored_without_the_column_are_unknown_and_not_zero(town, empty_home):

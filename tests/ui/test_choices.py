@@ -1,5 +1,6 @@
 """What a visitor chooses is in the address, and is not thrown away."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -44,7 +45,7 @@ def test_a_link_shows_its_reader_what_its_sender_sees(visit, maps):
     usual = said(sender, "headline")
     control(sender.select_slider, "Times the city’s rate").set_value(3.0).run()
     control(sender.select_slider, "Certainty").set_value(0.99).run()
-    control(sender.selectbox, "Find an area").set_value(17).run()
+    control(sender.selectbox, "Find an area, district or street").set_value("area:018").run()
     sender.segmented_control[0].set_value("residual").run()
     sent = maps[-1]
 
@@ -55,9 +56,29 @@ def test_a_link_shows_its_reader_what_its_sender_sees(visit, maps):
 
 def test_a_link_holds_the_district(visit):
     sender = visit("districts", **THEFT)
-    sheet = control(sender.selectbox, "Sheet")
-    sheet.set_value(district := sheet.options[3].removesuffix(", by crime")).run()
-    assert said(visit("districts", **sender.query_params), "verdict")[0].startswith(f"{district}. ")
+    control(sender.selectbox, "Place").set_value("Docklands").run()
+    assert said(visit("districts", **sender.query_params), "headline")[0].startswith("Theft in Docklands: ")
+
+
+def test_a_link_holds_the_filter_until_it_is_cleared(visit):
+    sender = visit("risk_map", **THEFT)
+    usual = said(sender, "headline")
+    control(sender.multiselect, "Premises").set_value(["Store", "Bar"]).run()
+    control(sender.selectbox, "From hour").set_value(18).run()
+    reader = visit("risk_map", **sender.query_params)
+    assert said(reader, "headline") == said(sender, "headline")
+    assert said(reader, "headline")[0].startswith("Theft (Bar or Store, 6 PM to midnight): ")
+    control(reader.button, "Clear the filter").click().run()
+    assert (said(reader, "headline"), "where" in reader.query_params) == (usual, False)
+
+
+def test_a_filter_is_saved_as_a_crime(visit, town):
+    import_city("Armed", town.sources(town.incidents.assign(Weapon=lambda rows: np.resize(["GUN", "NONE"], len(rows)))))
+    page = visit("risk_map", city="Armed", where="weapon=gun")
+    filtered = said(page, "headline")[0]
+    control(page.text_input, "Save it as a crime group").set_value("Gun burglary")
+    control(page.button, "Save the group").click().run()
+    assert said(page, "headline") == [filtered.replace("Burglary (gun)", "Gun burglary")]
 
 
 def test_a_link_with_nonsense_gets_the_usual_choices(visit):

@@ -12,9 +12,7 @@ PAGES = sorted(path.stem for path in (DASHBOARD / "pages").glob("*.py"))
 THEFT = Question("Demo City", "Theft")
 
 
-@pytest.mark.parametrize(
-    ("name", "call"), [("spots", "spots"), ("districts", "districts"), ("mobility", "mobility"), ("commuting", "sweep")]
-)
+@pytest.mark.parametrize(("name", "call"), [("spots", "spots"), ("mobility", "mobility"), ("commuting", "sweep")])
 def test_a_page_opens_on_the_headline_of_its_command(visit, name, call):
     options = {"cutoffs": [3]} if call == "sweep" else {}
     page = visit(name, city="Demo City", crime="Theft")
@@ -36,7 +34,7 @@ def test_a_city_with_one_short_file_gets_an_answer_or_a_reason_on_every_page(vis
     [
         ("commuting", "has no commuting data", []),
         ("risk_factors", "Homicide", ["totals without dates", "needs incidents with coordinates"]),
-        ("spots", "hot and cold spots cannot be worked out", ["totals without dates", "needs dated incidents"]),
+        ("spots", "hot and cold spots cannot be worked out", ["totals without dates"]),
         ("mobility", "movement cannot be tested", ["has no trips"]),
     ],
 )

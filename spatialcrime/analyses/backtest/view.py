@@ -45,7 +45,7 @@ def against_past_counts(run: Runner, question: Question) -> Content:
         source=sentences.panel_source(found.scope),
         warnings=sentences.data_warnings(found.scope),
         findings=_findings(found),
-        charts=lambda: [_hit_rates(table)],
+        charts=lambda: [hit_rate_chart(table, "next period’s incidents captured")],
         tables={
             "scores": Table("Back-test", table, DECIMALS),
             "rounds": Table("Each test", _shown(found, found.rounds), DECIMALS, printed=False),
@@ -95,7 +95,7 @@ def _shown(found: Backtest, scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _hit_rates(table: pd.DataFrame) -> go.Figure:
+def hit_rate_chart(table: pd.DataFrame, title: str) -> go.Figure:
     traces = [
         go.Bar(
             x=[f"Top {share:.0f}% of land" for share in rows["Land, %"]],
@@ -107,8 +107,8 @@ def _hit_rates(table: pd.DataFrame) -> go.Figure:
             hoverinfo="skip",
             cliponaxis=False,
         )
-        for (method, rows), color in zip(table.groupby("Ranked by", sort=False), (INK, "#c3c9d2", UNCLEAR), strict=True)
+        for (method, rows), color in zip(
+            table.groupby("Ranked by", sort=False), (INK, "#c3c9d2", UNCLEAR, "#9db4cc"), strict=False
+        )
     ]
-    return figure(traces, 280, {}, {"title": "next period’s incidents captured", "ticksuffix": "%"}).update_layout(
-        LEGEND_ON_TOP
-    )
+    return figure(traces, 280, {}, {"title": title, "ticksuffix": "%"}).update_layout(LEGEND_ON_TOP)

@@ -14,7 +14,7 @@ from spatialcrime.city.groups import ALL, seriousness
 from spatialcrime.city.locating import meters_per_degree
 from spatialcrime.engine.fit import Progress
 from spatialcrime.question.counts import count_crimes, counter_for, fine_records
-from spatialcrime.question.crimes import ready_made, shared_spans
+from spatialcrime.question.crimes import is_by_day, ready_made, shared_spans
 from spatialcrime.question.places import Place, areas_in, records_in
 from spatialcrime.question.question import Question, Selection
 from spatialcrime.question.selecting import name_selection
@@ -31,7 +31,6 @@ class CloseUp:
     spans: tuple[Span, ...]
     areas: pd.DataFrame
     """Every area: label, is_inside, estimate, and observed and latest with their limits."""
-    latest: tuple[Span, ...]
     dots: dict[str, np.ndarray]
     """Longitudes and latitudes, by kind of crime."""
     undrawn: int
@@ -42,18 +41,21 @@ class CloseUp:
 def look_closely(city: City, question: Question, progress: Progress | None, place: Place, today: date) -> CloseUp:
     selection = name_selection(city, question).selection
     counts = count_crimes(city, selection, question.start, question.end)
-    latest = intersection(shared_spans(city, selection), [(today - timedelta(LATEST_DAYS - 1), today)])
+    latest = ((today - timedelta(LATEST_DAYS - 1), today),)
+    is_known = is_by_day(city, selection.crimes) and intersection(shared_spans(city, selection), latest) == latest
     columns: dict[str, Any] = count_columns("observed", counts.limits)
-    columns |= count_columns("latest", counter_for(city, selection).count(latest).limits)
+    columns |= count_columns("latest", np.where(is_known, counter_for(city, selection).count(latest).limits, np.nan))
     areas = pd.DataFrame(columns).assign(
         label=city.areas["label"], is_inside=areas_in(city, place), estimate=counts.estimate
     )
+    if not is_known:
+        return CloseUp(counts.spans, areas, {}, 0)
     rows = records_in(city, selection, latest, place, "longitude", "latitude")[0]
     # An incident at an excluded point, or outside the city, has a point and no area.
     is_placed = rows.index.isin(fine_records(city, selection, latest).query(f"area != {UNPLACED}").index)
     drawn = _standing(rows[is_placed].dropna(subset="longitude"))
     dots = {kind: own for kind, own in _by_kind(city, selection, latest, _set_apart(drawn)).items() if len(own)}
-    return CloseUp(counts.spans, areas, latest, dots, max(int(rows["weight"].sum()) - len(drawn), 0))
+    return CloseUp(counts.spans, areas, dots, max(int(rows["weight"].sum()) - len(drawn), 0))
 
 
 def _standing(rows: pd.DataFrame) -> pd.DataFrame:

@@ -124,6 +124,10 @@ def place_finding(sheet: CompStat, against: str, place: str) -> str:
     rows = _leading_window(sheet, rows[rows["place"] == sheet.places.index(place)])
     window = sentences.window_words(next(iter(rows["window"]), WEEK), sheet.chosen.today)
     moved = _moved(rows["crime"], rows["flag"], "crimes")
+    if rows["now_lower"].isna().all():
+        return f"{window}: a place this small has no counts of sensitive crimes."
+    if place == WHOLE_CITY and not moved and all(change.city_flag is None for change in sheet.chosen.comparisons):
+        return "The record is too short to tell a change from chance."
     bar = "chance" if place == WHOLE_CITY else "chance and the city’s own change"
     return f"{window}, against {against}: {moved or 'no crime changed'} beyond {bar}."
 
@@ -167,12 +171,14 @@ def warnings(sheet: CompStat, against: str, place: str = "") -> list[str]:
     if not (is_partial and sheet.small_districts) or place not in ("", *sheet.small_districts):
         return list(sheet.cautions)
     small = [place] if place else sheet.small_districts
-    return [
-        *sheet.cautions,
-        f"In {joined(small) if len(small) <= 4 else f'the {len(small)} small districts'}, the 7 and 28 days leave "
-        f"sensitive records out. Over {sentences.WHOLE_MONTHS}, they count in bands of {BAND_WIDTH}. The city’s totals "
-        "have them all.",
-    ]
+    rule = "a filter leaves sensitive records out of every count."
+    if not sheet.chosen.selection.filter:
+        rule = (
+            f"the 7 and 28 days leave sensitive records out. Unfiltered, and over {sentences.WHOLE_MONTHS}, they count "
+            f"in bands of {BAND_WIDTH}."
+        )
+    where = joined(small) if len(small) <= 4 else f"the {len(small)} small districts"
+    return [*sheet.cautions, f"In {where}, {rule} The city’s totals have them all."]
 
 
 def footnotes(sheet: CompStat, against: str) -> list[str]:

@@ -14,7 +14,7 @@ from spatialcrime.analyses.recent.view import behind
 from spatialcrime.analyses.when import view as when
 from spatialcrime.analyses.when.counting import Timing, count_times
 from spatialcrime.city.city import City
-from spatialcrime.city.districts.layers import district_layers, name_layer
+from spatialcrime.city.districts.layers import command_layer, district_layers
 from spatialcrime.errors import FitError
 from spatialcrime.question.places import Place, name_place
 from spatialcrime.question.question import Question
@@ -35,7 +35,7 @@ MARKS = (("#c1121f", "o"), ("#0b5cad", "s"), ("#1b1b1b", "D"), ("#0a7d4f", "^"),
 
 
 def sheet_of(run: Runner, question: Question, layer: str | None) -> CompStat:
-    return run.need(count_compstat(question, name_layer(run.city, layer) if district_layers(run.city) else None))
+    return run.need(count_compstat(question, command_layer(run.city, layer) if district_layers(run.city) else None))
 
 
 def tiles(sheet: CompStat, against: str, place: str) -> list[Tile]:
@@ -70,7 +70,10 @@ def top_areas(near: CloseUp) -> pd.DataFrame:
 def close_map(city: City, near: CloseUp, place: Place, selected: int | None) -> dict[str, Any]:
     areas = near.areas.assign(observed_estimate=near.areas["estimate"], masked=near.areas["observed"].isna())
     layer = count_layer(
-        f"Incidents, {period(near.spans)}. Dots: the last {LATEST_DAYS} days.", areas, areas[areas["is_inside"]], SHADES
+        f"Incidents, {period(near.spans)}" + (f". Dots: the last {LATEST_DAYS} days." if near.dots else ""),
+        areas,
+        areas[areas["is_inside"]],
+        SHADES,
     )
     top, count = top_areas(near), sum(map(len, near.dots.values()))
     centers = shapely.get_coordinates(

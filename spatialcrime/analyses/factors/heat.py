@@ -15,14 +15,13 @@ from spatialcrime.question.crimes import ready_made
 from spatialcrime.question.model_data import ModelData
 from spatialcrime.text import plural
 from spatialcrime.views.layers import AMOUNTS, Layer
-from spatialcrime.views.maps import paint_state
+from spatialcrime.views.maps import BARE, paint_state
 
 PIXELS, BLUR_PIXELS = 520, 6
 # Each color starts at this many times the density of incidents spread evenly over the city.
 STEPS = (0.5, 1, 2, 4, 8, 16)
 PLACE_COLORS = ("#0b5cad", "#0a7d4f", "#6a3d9a", "#1b1b1b")
 MOST_PLACES = 20_000
-_LAND = "#fbfbf8"
 _NO_POINTS = "A heat map needs incidents with coordinates, and these records have only their areas."
 
 
@@ -60,7 +59,7 @@ def heat_state(data: ModelData, layers: tuple[str, ...]) -> tuple[dict[str, Any]
 
     size = len(city.areas)
     labels = [f"Under {STEPS[0]:g}×", *(f"{step:g}× or more" for step in STEPS)]
-    layer = Layer("Density, against the city’s", [_LAND, *colors], labels, np.zeros(size, int), [""] * size)
+    layer = Layer("Density, against the city’s", [BARE, *colors], labels, np.zeros(size, int), [""] * size)
     state = paint_state(layer) | {
         "heat": {"image": image, "bounds": [[south, west], [north, east]]},
         "places": [_places(city, key, PLACE_COLORS[n % len(PLACE_COLORS)]) for n, key in enumerate(layers)],

@@ -52,15 +52,13 @@ def count_times(city: City, question: Question, progress: Progress | None, place
     selection = name_selection(city, question).selection
     crimes.check_by_day(city, selection, "Days and hours need")
     spans = crimes.chosen_spans(city, selection, question.start, question.end)
-    rows, sensitive = records_in(city, selection, spans, place, *week_hours.COLUMNS)
+    only = whole_filter(city, selection)
+    # A filter goes by when an incident began, so its window must not carry it outside.
+    rows, sensitive = records_in(city, selection, spans, place, "timed", *([] if only else ["duration"]))
     is_small = place.row is not None and not is_large(city, place.layer)[place.row]
     if is_small and counter_for(city, selection, place.layer).has_only_ranges:
         raise FitError(f"{selection} is sensitive, so a place as small as {place.name} has no counts by hour or week.")
-    grid, total, only = (
-        week_hours.by_day_and_hour(rows),
-        max(int(rows["weight"].sum()), 0),
-        whole_filter(city, selection),
-    )
+    grid, total = week_hours.by_day_and_hour(rows), max(int(rows["weight"].sum()), 0)
     has_times = grid.sum() > total / 4
     weeks, has_season = _weeks(city, selection, place, spans[-1][1])
     minutes = rows.get("duration", rows["weight"] * 0)
@@ -76,7 +74,7 @@ def count_times(city: City, question: Question, progress: Progress | None, place
         untimed=max(total - round(grid.sum()), 0),
         spread=int(rows["weight"][minutes.between(60, week_hours.WEEK_MINUTES, "neither") & (rows["timed"] > 0)].sum()),
         peak_hours=week_hours.peak_hours(grid, only) if has_times else None,
-        peak_days=week_hours.peak_days(grid, only) if has_times else None,
+        peak_days=week_hours.peak_days(grid, only, spans) if has_times else None,
         weeks=weeks,
         has_season=has_season,
         cautions=crimes.cautions(city, selection),

@@ -37,7 +37,11 @@ def peak_tile(found: Timing) -> Tile:
 
 def peak_sentence(found: Timing) -> str:
     if found.grid is None:
-        return "Most incidents have no time of day." if found.total else "There was no incident."
+        return (
+            "Most incidents have no time of day, or a window of a week or more."
+            if found.total
+            else "There was no incident."
+        )
     hours, days = found.peak_hours, found.peak_days
     parts = [f"The peak is {hours_of(hours)}, with {_share(hours)}." if hours else "No hours stand out beyond chance."]
     if days:

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
+from spatialcrime.city.city import Span
 from spatialcrime.city.records import HOURS
 from spatialcrime.filters import DAYS, Filter
 
 WEEK_MINUTES = 60 * HOURS
 PEAK_HOURS, PEAK_DAYS = 4, 2
 FALSE_SHARE = 0.05
-COLUMNS = ("duration", "timed")
-"""Of `fine_records`."""
 
 
 @dataclass(frozen=True)
@@ -44,18 +43,21 @@ def peak_hours(grid: np.ndarray, only: Filter) -> Peak | None:
     return _peak(grid.sum(axis=0), (np.arange(24) - first) % 24 <= (end - first - 1) % 24, PEAK_HOURS)
 
 
-def peak_days(grid: np.ndarray, only: Filter) -> Peak | None:
-    return _peak(grid.sum(axis=1), np.isin(DAYS, only.days or DAYS), PEAK_DAYS)
+def peak_days(grid: np.ndarray, only: Filter, spans: tuple[Span, ...]) -> Peak | None:
+    """A month has five of some days and four of the others."""
+    days = np.bincount(
+        [(first.weekday() + n) % 7 for first, last in spans for n in range((last - first).days + 1)], minlength=7
+    )
+    return _peak(grid.sum(axis=1), days * np.isin(DAYS, only.days or DAYS), PEAK_DAYS)
 
 
-def _peak(counts: np.ndarray, is_open: np.ndarray, length: int) -> Peak | None:
-    """The best run of a cycle, unless the best of so many could be chance. A filter leaves only some `is_open`."""
+def _peak(counts: np.ndarray, exposure: np.ndarray, length: int) -> Peak | None:
+    """The best run of a cycle, unless the best of so many could be chance. A filter leaves some without `exposure`."""
     runs = (np.arange(len(counts))[:, None] + np.arange(length)) % len(counts)
-    runs = runs[is_open[runs].all(axis=1)]
-    total, even = counts[is_open].sum(), length / is_open.sum()
+    runs, total = runs[exposure[runs].all(axis=1)], counts[exposure > 0].sum()
     if len(runs) < 2 or not total:
         return None
-    best = runs[counts[runs].sum(axis=1).argmax()]
-    inside = counts[best].sum()
-    is_clear = betainc(inside, total - inside + 1, even) < FALSE_SHARE / len(runs)
-    return Peak(int(best[0]), length, float(inside / total), float(even)) if is_clear else None
+    inside, even = counts[runs].sum(axis=1), exposure[runs].sum(axis=1) / exposure.sum()
+    best = (inside / even).argmax()
+    is_clear = betainc(inside[best], total - inside[best] + 1, even[best]) < FALSE_SHARE / len(runs)
+    return Peak(int(runs[best, 0]), length, float(inside[best] / total), float(even[best])) if is_clear else None

@@ -72,10 +72,11 @@ def draw(canvas: Canvas, box: tuple[float, ...], state: dict[str, Any]) -> tuple
 def _rows(state: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     """An overlay that is also one of the classes shares that class's row."""
     kinds = {overlay["label"]: overlay["kind"] for overlay in state["overlays"]}
-    colors = dict(zip(state["labels"], state["colors"], strict=True))
+    colors = dict(zip(state["labels"], state["colors"], strict=False))
     return [
         *((label, {"color": colors.get(label, "white"), "overlay": kinds.get(label)}) for label in colors | kinds),
         *([(state["tieLabel"], {"color": TIE, "mark": "_"})] if state["ties"] else []),
+        *((zone["label"], {"color": zone["color"], "mark": "s"}) for zone in state.get("zones", ())),
         *(
             (places["label"], {"color": places["color"], "mark": places.get("symbol", "o")})
             for places in state.get("places", ())

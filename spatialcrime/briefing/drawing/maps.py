@@ -23,6 +23,10 @@ from spatialcrime.views.view import DrawnAreas
 
 MOST_LABELS, FEW_DOTS = 30, 40
 _SCALE_LENGTHS = np.outer(10.0 ** np.arange(-2, 4), [1, 2, 5]).ravel()
+_TURNS = np.pi / 4 * np.array([1, 3, 7, 5, 0, 2, 4, 6])
+_BADGE_STEPS = np.vstack(
+    [[0, 0], *(reach * np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) for reach in (1.2, 2, 3))]
+)
 _LABEL_STEPS = np.array(sorted(product(range(-3, 4), repeat=2), key=np.linalg.norm))
 
 
@@ -90,21 +94,41 @@ def draw_map(canvas: Canvas, box: Box, boundaries: DrawnAreas, state: dict[str, 
 
 
 def _points(canvas: Canvas, frame: MapFrame, state: dict[str, Any], weight: float) -> list[shapely.Geometry]:
-    """Dots and numbered badges. Returns the room that they take, unless the dots would leave none."""
+    """Dots, zones and numbered badges. Returns the room that they take, unless the dots would leave none."""
     rooms: list[shapely.Geometry] = []
     for places in state.get("places", ()):
         x, y = frame.place(np.reshape(places["points"], (-1, 2))[:, ::-1]).T
         size, symbol = 5 * weight * places.get("size", 1) ** 2, places.get("symbol", "o")
         canvas.axes.scatter(x, y, size, places["color"], marker=symbol, linewidths=0.3, edgecolors="white", zorder=6)
         rooms += shapely.points(x, y).tolist() if len(x) <= FEW_DOTS else []
-    for badge in state.get("badges", ()):
-        x, y = frame.place(badge["at"][::-1])
-        if shapely.contains_xy(frame.outline_of_box, x, y):
-            canvas.axes.scatter(x, y, 2.2 * canvas.points**2, INK, linewidths=0.7, edgecolors="white", zorder=10)
-            canvas.write(
-                x, y, badge["text"], ha="center", va="center_baseline", color="white", weight="bold", zorder=11
+    for zone in state.get("zones", ()):
+        outline = Path.make_compound_path(*(Path(frame.place(ring), closed=True) for ring in zone["rings"]))
+        canvas.axes.add_artist(
+            PathPatch(outline, facecolor=(zone["color"], 0.35), edgecolor=zone["color"], linewidth=0.9, zorder=5.2)
+        )
+    return rooms + _badges(canvas, frame, state.get("badges", ()))
+
+
+def _badges(canvas: Canvas, frame: MapFrame, badges: Sequence[dict[str, Any]]) -> list[shapely.Geometry]:
+    """A number steps aside from another, and from a place so small that it would hide it."""
+    middles = frame.place(np.reshape([badge["at"][::-1] for badge in badges], (-1, 2)))
+    taken = [(at, canvas.em) for at, badge in zip(middles, badges, strict=True) if badge.get("beside")]
+    rooms = []
+    for middle, badge in zip(middles, badges, strict=True):
+        if shapely.contains_xy(frame.outline_of_box, *middle):
+            options = middle + canvas.em * _BADGE_STEPS
+            at = next((own for own in options if all(np.hypot(*own - other) >= gap for other, gap in taken)), middle)
+            color, style = (
+                badge.get("color", INK),
+                {"ha": "center", "va": "center_baseline", "weight": "bold", "zorder": 11},
             )
-            rooms.append(shapely.Point(x, y).buffer(0.8 * canvas.em))
+            canvas.axes.plot(*np.transpose([middle, at]), color=color, linewidth=0.6, zorder=6)
+            canvas.axes.scatter(
+                at[0], at[1], 2.2 * canvas.points**2, color, linewidths=0.7, edgecolors="white", zorder=10
+            )
+            canvas.write(at[0], at[1], badge["text"], 0.9, color="white", **style)
+            taken.append((at, 1.55 * canvas.em))
+            rooms.append(shapely.Point(at).buffer(0.8 * canvas.em))
     return rooms
 
 

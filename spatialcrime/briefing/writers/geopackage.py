@@ -1,10 +1,13 @@
 """A handout as a GeoPackage: a layer of areas for each view that has a map, its other tables, and its words."""
 
 import re
+from typing import Any
 
 import geopandas as gpd
+import numpy as np
 import pandas as pd
 import pyogrio
+import shapely
 
 from spatialcrime.briefing.drawing.maps import parsed
 from spatialcrime.briefing.handout import Handout
@@ -21,6 +24,8 @@ def write(handout: Handout) -> bytes:
     for number, view in enumerate(handout.views, 1):
         if view.maps or any(table.by_area for table in view.tables.values()):
             layers[f"{view.recipe.kind}_{number}"] = _areas(handout.city, view)
+        if zones := [zone for state in view.maps.values() for zone in state.get("zones", ())]:
+            layers[f"{view.recipe.kind}_{number}_zones"] = _zones(zones)
         for table in view.tables.values():
             if len(table.frame) and not table.by_area:
                 layers[f"{view.recipe.kind}_{number}_{table.name}"] = table.frame
@@ -43,13 +48,27 @@ def _areas(city: City, view: View) -> gpd.GeoDataFrame:
     for table in view.tables.values():
         if table.by_area:
             areas = areas.join(table.frame[[name for name in table.frame if name not in areas]])
-    for number, state in enumerate(view.maps.values(), 1):
+    for number, state in enumerate((state for state in view.maps.values() if state["labels"]), 1):
         prefix = "Map" if len(view.maps) == 1 else f"Map {number}"
         areas[f"{prefix} class"] = [state["labels"][position] for position in state["classes"]]
         areas[f"{prefix} caption"] = state["captions"]
         marks = {area: overlay["label"] for overlay in state["overlays"] for area in overlay["areas"]}
         areas[f"{prefix} outline"] = [marks.get(area, "") for area in areas.index]
     return gpd.GeoDataFrame(areas.assign(Source=view.dated_source), geometry=shapes, crs="EPSG:4326")
+
+
+def _zones(zones: list[dict[str, Any]]) -> gpd.GeoDataFrame:
+    shapes = [_filled(shapely.polygons([shapely.LinearRing(ring) for ring in zone["rings"]])) for zone in zones]
+    return gpd.GeoDataFrame({"Zone": [zone["label"] for zone in zones]}, geometry=shapes, crs="EPSG:4326")
+
+
+def _filled(rings: np.ndarray) -> shapely.Geometry:
+    """Those that run clockwise are holes."""
+    is_outer = shapely.is_ccw(shapely.get_exterior_ring(rings))
+    outer, holes = (
+        shapely.union_all(shapely.make_valid(rings[among], method="structure")) for among in (is_outer, ~is_outer)
+    )
+    return outer.difference(holes)
 
 
 def _names(titles: list[str]) -> list[str]:

@@ -110,6 +110,13 @@ def name_layer(city: City, wanted: str | None) -> str:
     return found[0]
 
 
+def command_layer(city: City, wanted: str | None = None) -> str:
+    """As `name_layer`, but by default the districts that commanders have: a file's, or else the police's own column."""
+    police = [column_for(kind) for kind in ("District", "Precinct", "Division")]
+    found = (name for name, layer in layers_of(city).items() if layer.has_boundaries or layer.column in police)
+    return name_layer(city, wanted or next(found, None))
+
+
 def _reaches_most(city: City, column: str) -> bool:
     """False for a column that only a few later files have, from which the other incidents' districts cannot be told."""
     assert city.incidents is not None

@@ -14,7 +14,6 @@ from scipy.spatial import KDTree
 from spatialcrime.city.city import AREA_COLUMNS, UNPLACED, City
 from spatialcrime.city.locating import Locator
 from spatialcrime.city.records import OUTSIDE
-from spatialcrime.city.street_names import with_street_names
 from spatialcrime.errors import InputError
 from spatialcrime.importing.geography.boundaries import EQUAL_AREA, LONGITUDE_LATITUDE, MOST_AREAS, find_borders
 from spatialcrime.importing.geography.coordinates import find_system, parse_crs, read_coordinates
@@ -127,7 +126,7 @@ def shrunk(city: City) -> City:
     numbers = pd.Series(range(1, kept.sum() + 1)).astype(str)
     names = tables["areas"]["designation"].str.rstrip("0123456789") + numbers
     areas = tables["areas"].assign(id="H" + numbers.str.zfill(5), label=names, designation=names)
-    return with_street_names(clipped(replace(city, **tables | {"areas": areas})))
+    return clipped(replace(city, **tables | {"areas": areas}))
 
 
 def _with_areas(city: City, new: gpd.GeoDataFrame) -> City:

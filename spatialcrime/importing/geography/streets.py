@@ -23,10 +23,11 @@ from spatialcrime.text import listed, plural
 
 # These match a whole heading, without case or punctuation, and are in order of preference.
 _FULL_NAME = (
-    r"(st|street|road)?full(st|street|road)?(name|nam)|full(st|street)|(street|st|road|route)?label",
+    r"(st|street|road)?full(st|street|road)?(name|nam)|.*namefull|lfname|full(st|street)|(street|st|road|route)?label",
     "routename",
 )
 _NAME = (r"(street|str?|road|rd)(name|nam|nm)|street", r"name|nom|nombre|nome|strasse|onstreet")
+_ANY_NAME = r"(?!.*(from|to|cross|city|county|muni|owner|user|edit|alt|alias|old|zip)).*(name|nme).*"
 _BEFORE = (r"(st|street)?(pre(fix)?(dir(ection(al)?)?)?|dirprefix)",)
 _AFTER = (
     r"(st|street)(pos)?(type?|suffix)|(post|suf)type|suffix",
@@ -51,10 +52,13 @@ def with_streets_and_water(city: City, sources: Sources) -> City:
     """New files replace the stored ones."""
     if sources.streets:
         lines = pd.concat([_read_streets(Path(path), sources) for path in sources.streets], ignore_index=True)
-        if lines.empty or (streets := _near(_merged(lines), city)).empty:
+        if lines.empty:
+            raise InputError(f"{_names(sources.streets)} has only paths and alleys, which are not drawn.", "streets")
+        if (streets := _near(_merged(lines), city)).empty:
             raise InputError(f"No street in {_names(sources.streets)} lies in the city.", "streets")
         named = streets["name"][streets["name"] != ""].nunique()
         note = f"{_names(sources.streets)}: {plural(named, 'named street')} in the city."
+        note += "" if named else ' To name them, give the file a column called "name".'
         city = replace(city, streets=_with_major_streets(streets), notes=[*city.notes, note])
     if sources.water:
         shapes = np.concatenate([_read(Path(path), 2, "polygons", sources)[0] for path in sources.water])
@@ -96,10 +100,16 @@ def _read_streets(path: Path, sources: Sources) -> gpd.GeoDataFrame:
 
 def _street_names(sheet: Sheet) -> pd.api.extensions.ExtensionArray:
     """From a column of whole names, or from their parts. A column of numbers holds ids."""
-    worded = [column for column in sheet.matching(*_FULL_NAME, *_NAME) if sheet[column].str.count(r"\pL").any()]
-    if not worded:
+    columns = sheet.matching(*_FULL_NAME, *_NAME, _ANY_NAME)
+    worded = {
+        column: (sheet[column].str.count(r"\pL") > 0).sum()
+        for column in columns
+        if sheet[column].nunique() > 1 or len(columns) == 1
+    }
+    if not any(worded.values()):
         return pd.array([""] * len(sheet.cells), str)
-    codes, distinct = pd.factorize(_with_parts(sheet, worded[0]))
+    column = next(column for column, count in worded.items() if count > max(worded.values()) / 2)
+    codes, distinct = pd.factorize(_with_parts(sheet, column))
     names = [printed_name(name) if len(name) <= LONGEST_NAME else "" for name in distinct.tolist()]
     return pd.array(names, str).take(codes)
 
@@ -109,7 +119,7 @@ def _with_parts(sheet: Sheet, column: str) -> pd.Series:
     if column in sheet.matching(*_FULL_NAME):
         return names
     for pattern in (*_AFTER, *_BEFORE):
-        if (own := sheet.first(pattern)) and sheet[own].str.fullmatch(r"[A-Za-z.]{0,10}").all():
+        if (own := sheet.first(pattern)) and sheet[own].str.fullmatch(r"[A-Za-z. ]{0,15}").all():
             part = sheet[own]
             # Some files have the whole name and its parts too.
             is_there = [

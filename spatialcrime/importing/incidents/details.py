@@ -1,5 +1,7 @@
 """What an incident file says beyond type, time and place: its descriptive columns and the street."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,9 @@ _ADDRESS = (
 MOST_VALUES, LONGEST_VALUE = 3000, 100
 # A value that is written on fewer occasions could be somebody's own words. Above this share of those, all could be.
 FEWEST_OCCASIONS, MOST_RARE = 3, 0.2
+# A repeat offender or address recurs too, so a value is stored in words only this often, or in this share of the rows.
+OFTEN, OFTEN_SHARE = 10, 0.02
+_PERSON = r"(?i)\b([WBHA]/[MF]|DOB|age[d:]? ?\d\d?\b(?! (to|or|and|through)\b|-)|\d\d? ?(y/?o|y\.o\.)[MF]?)(?!\w)"
 SAMPLE_ROWS = 2000
 
 
@@ -61,15 +66,16 @@ def align_details(frames: list[pd.DataFrame]) -> None:
 
 def keep_vocabularies(rows: pd.DataFrame, stored: pd.DataFrame | None) -> list[str]:
     """Takes out of the rows whatever could be a narrative, a name or an address. Returns notes on it."""
-    known, kept, worded = stored_details(stored), [], []
+    known, kept, worded, originals = stored_details(stored), [], [], _originals(rows)
     for heading, column in stored_details(rows).items():
-        values = _readable(rows[column])
-        is_rare = _is_rare(values, rows["time"].to_numpy())
+        values = _readable(rows[column].array.take(originals))
+        occasions = _occasions(values, rows["time"].to_numpy())
         is_written = ~values.categories.isin([BLANK, NOT_READ])
         uses = np.bincount(values.codes, minlength=len(values.categories))
+        is_rare = occasions < np.clip(OFTEN_SHARE * len(rows), FEWEST_OCCASIONS, OFTEN)
         if stored is not None and heading in known:
             is_rare &= ~values.categories.isin([v for v in stored[column].cat.categories if not is_digest(v)])
-        elif uses[is_rare & is_written].sum() >= MOST_RARE * uses[is_written].sum():
+        elif uses[(occasions < FEWEST_OCCASIONS) & is_written].sum() >= MOST_RARE * uses[is_written].sum():
             del rows[column]
             worded += [heading] if is_written.any() else []
             continue
@@ -82,24 +88,48 @@ def keep_vocabularies(rows: pd.DataFrame, stored: pd.DataFrame | None) -> list[s
     return notes + ([f"Not kept, since few of its values repeat: {listed(worded)}."] if worded else [])
 
 
-def _readable(column: pd.Series) -> pd.Categorical:
+def without_digests(rows: pd.DataFrame) -> pd.DataFrame:
+    """A digest would let a guess at a rare value be confirmed."""
+    columns = {column: rows[column].array for column in stored_details(rows).values()}
+    return rows.assign(
+        **{
+            column: _renamed(own, [BLANK if is_digest(v) else v for v in own.categories])
+            for column, own in columns.items()
+        }
+    )
+
+
+def _originals(rows: pd.DataFrame) -> np.ndarray:
+    """Each row's own position, but for a withdrawal that of its report, which it must cancel under any filter."""
+    positions, is_withdrawal = np.arange(len(rows)), (rows["weight"] < 0) & (rows["report"] != 0)
+    if is_withdrawal.any():
+        keys = rows[["report", "type"]].assign(position=positions)
+        filed = keys[(rows["weight"] > 0) & rows["report"].isin(rows["report"][is_withdrawal])]
+        pairs = keys[is_withdrawal].merge(filed, on=["report", "type"], suffixes=("", "_filed"))
+        positions[pairs["position"]] = pairs["position_filed"]
+    return positions
+
+
+def _readable(values: pd.Categorical) -> pd.Categorical:
     """One spelling for each value: the commonest, which also takes the place of its digest."""
-    values = column.array
     uses = np.bincount(values.codes, minlength=len(values.categories))
     names = [" ".join(name.split()) for name in values.categories]
-    names = [BLANK if not name or len(name) > LONGEST_VALUE or has_house_number(name) else name for name in names]
+    names = [
+        BLANK if not name or len(name) > LONGEST_VALUE or has_house_number(name) or re.search(_PERSON, name) else name
+        for name in names
+    ]
     spellings: dict[str, str] = {}
     for _, _, name in sorted(zip(map(is_digest, names), -uses, names, strict=True)):
         spellings.setdefault(digest(name), name)
     return _renamed(values, [spellings[digest(name)] for name in names]).remove_unused_categories()
 
 
-def _is_rare(values: pd.Categorical, times: np.ndarray) -> np.ndarray:
+def _occasions(values: pd.Categorical, times: np.ndarray) -> np.ndarray:
     """By category. The rows of one report, or of overlapping files, share a time and are one occasion."""
     uses = np.bincount(values.codes, minlength=len(values.categories))
     few = np.flatnonzero((uses < 100)[values.codes])
     is_again = pd.DataFrame({"value": values.codes[few], "time": times[few]}).duplicated() & ~np.isnat(times[few])
-    return uses - np.bincount(values.codes[few], is_again, len(uses)) < FEWEST_OCCASIONS
+    return uses - np.bincount(values.codes[few], is_again, len(uses))
 
 
 def _renamed(values: pd.Categorical, names: list[str]) -> pd.Categorical:

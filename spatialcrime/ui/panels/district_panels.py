@@ -13,7 +13,7 @@ from spatialcrime.analyses.recent.view import all_areas, comparable
 from spatialcrime.briefing import publishing, report
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.city.city import City
-from spatialcrime.city.districts.layers import district_layers
+from spatialcrime.city.districts.layers import command_layer, district_layers
 from spatialcrime.question.places import WHOLE_CITY
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
@@ -31,7 +31,7 @@ def choose_layer(city: City) -> str | None:
         return next(iter(layers), None)
     tip = "Each file of district boundaries is a layer, and so is each such column of the incident files."
     names = {name: name for name in layers}
-    return controls.choose_linked(city, "layer", "Layer of districts", names, layers[0], tip, width=190)
+    return controls.choose_linked(city, "layer", "Layer of districts", names, command_layer(city), tip, width=190)
 
 
 def choose_district(city: City, layer: str | None) -> str | None:

@@ -19,7 +19,7 @@ pytestmark = [needs_chromium, needs_shared]
 def test_every_slide_fits_and_its_map_fills_the_screen(dashboard, real_city):
     real_city("DC")
     city, note = load_city("DC"), ("Keep the evening cars out. " * 20)[: pins.LONGEST_NOTE]
-    for view in standard_briefing(Runner(city), Question("DC")).views:
+    for view in standard_briefing(Runner(city), Question("DC"), studies=True).views:
         pins.add(city, replace(view, note=note))
     page = dashboard.open("briefing", city="DC").page
     page.get_by_role("button", name="Present").click()

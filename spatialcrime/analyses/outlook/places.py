@@ -1,0 +1,175 @@
+"""The places to patrol: their shapes, names, expected counts, hours, and what their rank rests on."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from spatialcrime.analyses.outlook.model import EVEN, SPELL_DAYS, Part, density
+from spatialcrime.analyses.outlook.setting import Setting
+from spatialcrime.analyses.outlook.totals import COVERAGE
+from spatialcrime.analyses.when.week_hours import Peak, by_day_and_hour, peak_hours
+from spatialcrime.city import street_names
+from spatialcrime.city.city import City
+from spatialcrime.city.locating import in_meters, meters_per_degree
+from spatialcrime.engine.fit import Progress
+from spatialcrime.engine.running import parallel_map
+from spatialcrime.engine.seasonal import dispersion, negative_binomial_band, next_band
+from spatialcrime.question.crimes import cautions
+from spatialcrime.question.history import patrol_warnings
+from spatialcrime.question.places import Place
+from spatialcrime.question.question import Question, Selection
+from spatialcrime.question.selecting import whole_filter
+from spatialcrime.question.spells import Spells
+from spatialcrime.runner import computation
+
+YEAR_DAYS, HOURS_DAYS, HOURS_METERS = 364, 3 * 364, 150
+# The lists that the weights give for this many earlier spells show how far off the top of a list tends to be.
+CHECKED_SPELLS, PRIOR_INCIDENTS = 8, 20
+SECOND_BASIS = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Listed:
+    selection: Selection
+    today: date
+    places: gpd.GeoDataFrame
+    """By rank: name, area, expected, lower, upper, latest, year, hours, basis, is_new and geometry."""
+    land_share: float
+    incident_share: float
+    """Of the district's incidents that have a place."""
+    side: float | None
+    """Of a square, in meters. None if the places are whole areas."""
+    peak: Peak | None
+    """The whole district's."""
+    weights: dict[Part, float]
+    sensitive: int
+    """In the last year."""
+    warnings: list[str]
+
+
+@computation("The outlook", Question.of_counts)
+def list_places(
+    city: City, question: Question, progress: Progress | None, place: Place, horizon: int, top: int, land: float | None
+) -> Listed:
+    setting = Setting.of(city, question, place)
+    past, ground, now = setting.past, setting.past.ground, len(setting.past.spells)
+    limits = (setting.land, top) if land is None else (land * setting.land, len(ground.land))
+
+    def ranked(spell: int, _: Progress | None) -> tuple[np.ndarray, np.ndarray]:
+        shares = past.shares(spell, weights)
+        return shares, ground.ranked(density(ground, shares, setting.is_inside), *limits)
+
+    weights, before = setting.lessons.weights(now), np.flatnonzero(past.spells.is_covered)[1:][-CHECKED_SPELLS:]
+    *lists, (shares, chosen) = parallel_map(ranked, [*before, now], progress)
+    lift, inflation = _calibration(setting, dict(zip(before, lists, strict=True)))
+    earlier = ground.shapes(lists[-1][1])
+    shapes = gpd.GeoSeries(ground.shapes(chosen), crs=city.areas.crs)
+    bases = {
+        basis: past.shares(
+            now, {part: weight for part, weight in weights.items() if part.basis == basis and part.crime != EVEN}
+        )[chosen]
+        for basis in dict.fromkeys(part.basis for part in weights)
+    }
+    expected = lift * shares[chosen] * _placed_total(setting, horizon)
+    places = gpd.GeoDataFrame(
+        {
+            "name": _names(city, setting, shapes, ground.area[chosen]),
+            "area": ground.area[chosen],
+            **vars(negative_binomial_band(expected, 1 + (inflation - 1) * expected / expected.mean(), COVERAGE)),
+            "latest": ground.by_place(past.own.between(now - 1, now))[chosen].astype(int),
+            "year": ground.by_place(past.own.between(now - YEAR_DAYS // SPELL_DAYS, now))[chosen].astype(int),
+            "hours": _hours(city, setting, shapes, ground.area[chosen]),
+            "basis": [_main_bases(own) for _, own in pd.DataFrame(bases).iterrows()],
+            "is_new": ~shapes.index.isin(
+                shapely.STRtree(shapely.buffer(earlier, -1e-6)).query(shapes, "intersects")[0]
+            ),
+        },
+        geometry=shapes,
+    )
+    rows = _since(setting.history.own, setting.today, YEAR_DAYS)
+    inside = rows[setting.is_inside[ground.cells_of(rows)] | (place.row is None)]
+    return Listed(
+        selection=setting.selection,
+        today=setting.today,
+        places=places,
+        land_share=ground.land[chosen].sum() / setting.land,
+        incident_share=min(lift * shares[chosen].sum() / ground.total(shares, setting.is_inside), 1),
+        side=ground.side,
+        peak=peak_hours(by_day_and_hour(inside), whole_filter(city, setting.selection)),
+        weights=weights,
+        sensitive=max(int(_since(setting.history.sensitive, setting.today, YEAR_DAYS)["weight"].sum()), 0),
+        warnings=[*patrol_warnings(city, setting.selection), *cautions(city, setting.selection)],
+    )
+
+
+def _calibration(setting: Setting, lists: dict[int, tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    """How many times their shares the listed places went on to have, and the variance as a multiple of Poisson's.
+
+    One set of weights serves every place, and blurs the few whose own record is plain.
+    """
+    past, pairs = setting.past, []
+    for spell, (shares, chosen) in lists.items():
+        counts = past.own.between(spell, spell + 1)
+        pairs.append([past.ground.by_place(counts)[chosen], shares[chosen] * counts.sum()])
+    happened, expected = np.hstack(pairs)
+    lift = float((happened.sum() + PRIOR_INCIDENTS) / (expected.sum() + PRIOR_INCIDENTS))
+    return lift, dispersion(happened[expected > 0], lift * expected[expected > 0])
+
+
+def _main_bases(shares: pd.Series) -> str:
+    leading = shares.nlargest(2)
+    return ", ".join(leading.index[(leading >= SECOND_BASIS * shares.sum()) | (leading == leading.max())]).capitalize()
+
+
+def _since(rows: pd.DataFrame, today: date, days: int) -> pd.DataFrame:
+    return rows[rows["time"] >= pd.Timestamp(today - timedelta(days - 1))]
+
+
+def _placed_total(setting: Setting, horizon: int) -> float:
+    """The city's expected count, less the share that is sensitive or has no place."""
+    spells = Spells.until(setting.today, horizon, setting.covered)
+    return float(next_band(spells.count(setting.history.own)[:, None], horizon, COVERAGE).expected[0])
+
+
+def _members(
+    setting: Setting, rows: pd.DataFrame, shapes: gpd.GeoSeries, areas: np.ndarray, meters: float
+) -> pd.DataFrame:
+    """The rows in or near each place, with the place for their area."""
+    if not setting.history.has_points:
+        return (
+            rows.merge(pd.DataFrame({"area": areas, "place": shapes.index}))
+            .drop(columns="area")
+            .rename(columns={"place": "area"})
+        )
+    latitude = shapes.total_bounds[1]
+    boxes = shapely.bounds(in_meters(shapes.to_numpy(), latitude)) + meters * np.array([-1, -1, 1, 1])
+    x, y = (rows[["longitude", "latitude"]].to_numpy() * meters_per_degree(latitude)).T
+    order = np.argsort(x)
+    strips = (order[slice(*np.searchsorted(x, box[::2], sorter=order))] for box in boxes)
+    found = [strip[(y[strip] >= box[1]) & (y[strip] < box[3])] for strip, box in zip(strips, boxes, strict=True)]
+    return rows.iloc[np.concatenate(found)].assign(area=np.repeat(shapes.index, list(map(len, found))))
+
+
+def _hours(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarray) -> list[Peak | None]:
+    """From each place and its surroundings, over three years, since a block alone has too few."""
+    rows = _members(setting, _since(setting.history.own, setting.today, HOURS_DAYS), shapes, areas, HOURS_METERS)
+    only, by_place = whole_filter(city, setting.selection), dict(list(rows.groupby("area")))
+    return [peak_hours(by_day_and_hour(by_place[place]), only) if place in by_place else None for place in shapes.index]
+
+
+def _names(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarray) -> pd.Series:
+    labels = pd.Series(city.areas["label"].to_numpy()[areas], dtype=str)
+    if not setting.history.has_points:
+        return labels
+    rows = _members(setting, setting.history.own, shapes, areas, 0)
+    numbers = "no. " + (labels.index + 1).astype(str).to_series(index=labels.index)
+    if city.streets is not None:
+        found = street_names.along_streets(city.streets, shapes, rows[["longitude", "latitude"]].to_numpy())
+    else:
+        found = street_names.from_addresses(rows if "street" in rows else rows.assign(street=""))
+    names = street_names.distinct_names(found, numbers)
+    return names.mask(names == numbers, "In " + labels + " (" + numbers + ")")
