@@ -202,14 +202,17 @@ function createAreaMap(map, { url, streetsUrl, basemap, group }) {
     const taken = (state?.badges ?? []).filter(({ beside }) => beside).map(({ at }) => [map.project(at), 12]);
     const steps = [13, 22, 32].flatMap((reach) => [1, 3, 7, 5, 0, 2, 4, 6].map((n) => L.point(Math.cos((n * Math.PI) / 4), -Math.sin((n * Math.PI) / 4)).multiplyBy(reach)));
     badges.clearLayers();
-    for (const { text, at, color } of state?.badges ?? []) {
+    for (const { text, at, color, tip } of state?.badges ?? []) {
       const options = [L.point(0, 0), ...steps].map((step) => map.project(at).add(step));
       const place = options.find((point) => taken.every(([other, gap]) => other.distanceTo(point) >= gap)) ?? options[0];
       const html = element("span", text);
       html.style.background = color ?? "";
       taken.push([place, 19]);
       L.polyline([at, map.unproject(place)], { ...PLACE_STYLE, color: color ?? "#1b2430", weight: 1 }).addTo(badges);
-      L.marker(map.unproject(place), { icon: L.divIcon({ html, className: "badge", iconSize: [0, 0] }), interactive: false, keyboard: false, zIndexOffset: 1000 }).addTo(badges);
+      const icon = L.divIcon({ html, className: "badge", iconSize: [0, 0] }), lines = element("div", "");
+      const badge = L.marker(map.unproject(place), { icon, interactive: Boolean(tip), keyboard: false, zIndexOffset: 1000 }).addTo(badges);
+      tip?.forEach((line, i) => element(i ? "small" : "b", line, lines));
+      if (tip) badge.bindTooltip(lines);
     }
   }
 

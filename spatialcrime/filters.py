@@ -22,6 +22,11 @@ class Filter:
     """As `parse_hours` spells them."""
     days: tuple[str, ...] = ()
 
+    @classmethod
+    def of(cls, where: Iterable[str] = (), hours: str | None = None, days: Iterable[str] = ()) -> Filter:
+        """From lists and any spelling."""
+        return cls(tuple(where), hours and parse_hours(hours), parse_days(days))
+
     def __bool__(self) -> bool:
         return bool(self.where or self.hours or self.days)
 

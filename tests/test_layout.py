@@ -24,6 +24,7 @@ ANALYSIS_ORDER = [
     "recent",
     "when",
     "outlook",
+    "initiatives",
     "districts",
     "factors",
     "risk",

@@ -28,6 +28,7 @@ ANALYSES = {
     "recent": Entry(".recent:RecentChange", "Compare the last 7 and 28 days and the year to date with earlier ones."),
     "when": Entry(".when:When", "Count incidents by day and hour, and set each week against its usual range."),
     "outlook": Entry(".outlook:Outlook", "List the places where the next weeks' incidents are likeliest."),
+    "evaluate": Entry(".initiatives:Initiatives", "Say whether crime fell where an initiative ran, or just moved."),
     "districts": Entry(".districts:Districts", "Roll risk up to districts, and print the CompStat sheet."),
     "mobility": Entry(".mobility:Mobility", "Say whether movement through an area explains and predicts its crime."),
 }

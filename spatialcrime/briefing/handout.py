@@ -18,7 +18,7 @@ LIMITS = (
     "A figure for an area says nothing about any person or address in it, and is no ground for a stop or a search.",
     "Links with other factors are associations. They do not show what causes crime, or what would prevent it.",
     "Estimates are uncertain. Areas with similar figures cannot be ranked, and a few flags will be false.",
-    "The maps describe the dates shown. They are not a forecast.",
+    "The maps describe the dates shown. Only the outlook is a forecast, and it takes the past to go on.",
 )
 
 

@@ -1,11 +1,12 @@
 """The cities that can be opened: the analyst's own, and two that need no download."""
 
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from spatialcrime import audit
-from spatialcrime.city import pin_files, store
+from spatialcrime.city import initiatives, pin_files, store
 from spatialcrime.city.city import City
 from spatialcrime.disk_cache import version_folder
 from spatialcrime.errors import InputError
@@ -40,7 +41,8 @@ def save_city(city: City) -> City:
         with audit.logged(action, city.name, replaced=replaced, **marks):
             fingerprint = store.write(city, folder, city.fingerprint)
             pin_files.restore(city.name, city.pins, fingerprint)
-            return replace(city, fingerprint=fingerprint, pins={})
+            initiatives.restore(city.name, city.initiatives)
+            return replace(city, fingerprint=fingerprint, pins={}, initiatives=None)
     except OSError as error:
         raise InputError(f"{city.name} could not be stored in {home()}: {error.strerror}.") from error
 
@@ -61,6 +63,8 @@ def contents(name: str) -> list[str]:
     folder = _locate(name)
     choices, pins = store.read_choices(folder) or store.Choices(), len(list((folder / store.PINS).glob("*.json")))
     counts = {"pinned view": pins, "crime group": len(choices.groups), "sensitive mark": len(choices.sensitive_types)}
+    with suppress(InputError):
+        counts["initiative"] = len(initiatives.stored(name))
     named = [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items() if count]
     return ["all its records", "its import settings", *named]
 

@@ -150,6 +150,8 @@ class City:
     """In a copy for sharing, the sensitive records that each group came without. None is an unknown number."""
     pins: dict[str, bytes] = field(default_factory=dict)
     """The files of the pins that travel with it in a backup, by name."""
+    initiatives: bytes | None = None
+    """The same for the file of its initiatives."""
     simulated: bool = False
     fingerprint: str = ""
     """A hash of the stored content."""

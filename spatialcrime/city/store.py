@@ -9,7 +9,7 @@ import io
 import json
 import re
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import date
@@ -27,7 +27,7 @@ from spatialcrime.city.migration import with_sensitive_records
 from spatialcrime.city.records import stand_for_months
 from spatialcrime.errors import DamagedError, InputError
 from spatialcrime.files import patiently, replace_file
-from spatialcrime.filters import Filter, parse_days, parse_hours
+from spatialcrime.filters import Filter
 
 FORMAT_VERSION = 5
 MANIFEST, PINS = "city.json", "pins"
@@ -219,13 +219,11 @@ def _precision(rows: pd.DataFrame) -> np.ndarray:
 
 def _groups(manifest: dict[str, Any]) -> dict[str, Group]:
     return {
-        name: Group(tuple(group["types"]), tuple(group["kinds"]), group["flagged"], _filter(**group.get("filter", {})))
+        name: Group(
+            tuple(group["types"]), tuple(group["kinds"]), group["flagged"], Filter.of(**group.get("filter", {}))
+        )
         for name, group in manifest.get("groups", {}).items()
     }
-
-
-def _filter(where: Iterable[str] = (), hours: str | None = None, days: Iterable[str] = ()) -> Filter:
-    return Filter(tuple(where), hours and parse_hours(hours), parse_days(days))
 
 
 def _crime_type(fields: dict[str, Any]) -> CrimeType:

@@ -8,7 +8,7 @@ from pathlib import Path
 from spatialcrime import audit
 from spatialcrime.cli.command import LINE, Command, Stopwatch, add_flags, given, output
 from spatialcrime.errors import InputError
-from spatialcrime.filters import FILTER_OPTIONS, Filter, parse_days
+from spatialcrime.filters import FILTER_OPTIONS, Filter
 from spatialcrime.importing.sources import ONLY_FOR_IMPORT, ONLY_FOR_UPDATE, Sources
 from spatialcrime.options import options_of
 from spatialcrime.text import joined
@@ -73,8 +73,7 @@ def _group(arguments: Namespace) -> str:
     from spatialcrime.views.tables import to_plain
 
     city = catalog.load_city(arguments.city)
-    asked = given(arguments, FILTER_OPTIONS)
-    only = Filter(tuple(asked.get("where", ())), asked.get("hours"), parse_days(asked.get("days", ())))
+    only = Filter.of(**given(arguments, FILTER_OPTIONS))
     group = None if arguments.delete else groups.group_of(city, arguments.include, arguments.flagged, only)
     table = group_table(catalog.save_city(groups.with_group(city, arguments.name, group)))
     return output(arguments, {"groups": to_plain(table, "records")}, table.to_string(index=False, max_colwidth=100))

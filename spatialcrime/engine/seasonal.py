@@ -102,7 +102,7 @@ def _faded(values: np.ndarray, half_life: float) -> np.ndarray:
 
 
 def _forecast_dispersion(counts: np.ndarray, expected: np.ndarray) -> float:
-    """For the last of `expected`. A few spells' misses are padded with the usual swing, and widened as by Student's t."""
+    """For the last of `expected`. A few misses are padded with the usual swing, and widened as by Student's t."""
     known = np.isfinite(counts * expected[:-1]).sum()
     level = expected[-1] / np.nanmean(expected)
     own = 1 + (dispersion(counts, expected[:-1]) - 1) * level

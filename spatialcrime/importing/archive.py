@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from pyarrow import parquet
 
-from spatialcrime.city import pin_files, store
+from spatialcrime.city import initiatives, pin_files, store
 from spatialcrime.city.choices import city_totals, crime_choices, totals_of
 from spatialcrime.city.city import AREA_COLUMNS, COUNTED, UNPLACED, WITHHELD, City
 from spatialcrime.city.groups import ALL
@@ -41,6 +41,7 @@ def write_archive(city: City, file: IO[bytes], is_backup: bool = False) -> None:
     files = store.serialize(city if is_backup else for_sharing(city))
     if is_backup:
         files |= {f"{store.PINS}/{name}": content for name, content in pin_files.for_backup(city).items()}
+        files |= {initiatives.FILE: own} if (own := initiatives.for_backup(city.name)) else {}
     with ZipFile(file, "w") as archive:
         for name, content in files.items():
             archive.writestr(ZipInfo(name), content)
@@ -53,8 +54,10 @@ def read_archive(path: Path) -> City:
             city = store.deserialize(partial(_checked_member, path, archive))
             names = (re.fullmatch(rf"{store.PINS}/({pin_files.NAME})", name) for name in archive.namelist())
             pins = {name[1]: archive.read(name[0]) for name in names if name}
+            saved = archive.read(initiatives.FILE) if initiatives.FILE in archive.namelist() else None
         _check_consistent(city)
-        return replace(city, mapping=_lasting_answers(city.mapping), pins=pins)
+        initiatives.parse(saved)
+        return replace(city, mapping=_lasting_answers(city.mapping), pins=pins, initiatives=saved)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RuntimeError, BadZipFile) as error:
         raise InputError(f"{path.name} is not a whole spatialcrime export. Export the city again.") from error
 

@@ -4,7 +4,9 @@ The sidebar's question is there under the command line's names, and each page's 
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import streamlit as st
@@ -85,6 +87,12 @@ def linked[Value](
 def linked_number(city: City, name: str, usual: int) -> Linked[int]:
     text = last_about(city.name).get(name, [""])[-1]
     return _linked(city, name, int(text) if text.isdecimal() and len(text) < 10 else usual, (), lambda own: [own])
+
+
+def linked_date(city: City, name: str, usual: date | None) -> Linked[date | None]:
+    with suppress(ValueError):
+        usual = date.fromisoformat(last_about(city.name).get(name, [""])[-1])
+    return _linked(city, name, usual, (), lambda own: [own] if own else [])
 
 
 def linked_list(city: City, name: str, options: Iterable[str], usual: list[str]) -> Linked[list[str]]:

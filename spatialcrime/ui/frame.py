@@ -22,7 +22,7 @@ def show(name: str, page: Callable[[], object]) -> None:
             text.headline(f"{chosen} cannot be opened.", str(error), simulated=False)
             removal.offer(chosen)
             return
-        sidebar.ask(city, for_trends=name == "spots")
+        sidebar.ask(city, for_trends=name in ("spots", "outlook", "initiatives"))
         pymc_check.sidebar_progress()
         visitor.sign_out_button()
         page()

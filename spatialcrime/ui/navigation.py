@@ -4,8 +4,16 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 GROUPS = {
-    "Where": {"risk_map": ("Risk map", "map"), "spots": ("Hot and cold spots", "trending_up")},
-    "This week": {"districts": ("Districts", "local_police"), "briefing": ("Briefing", "co_present")},
+    "Where": {
+        "risk_map": ("Risk map", "map"),
+        "spots": ("Hot and cold spots", "trending_up"),
+        "outlook": ("Outlook", "my_location"),
+    },
+    "This week": {
+        "districts": ("Districts", "local_police"),
+        "initiatives": ("Initiatives", "flag"),
+        "briefing": ("Briefing", "co_present"),
+    },
     "Why": {
         "commuting": ("Commuting", "commute"),
         "risk_factors": ("Risk factors", "insights"),

@@ -9,6 +9,8 @@ import shapely
 from spatialcrime.analyses.districts import compstat_view
 from spatialcrime.analyses.districts.close_up import LATEST_DAYS, CloseUp, look_closely
 from spatialcrime.analyses.districts.compstat import CompStat, count_compstat
+from spatialcrime.analyses.initiatives import saved
+from spatialcrime.analyses.outlook import view as outlook
 from spatialcrime.analyses.recent.counting import FOUR_WEEKS, LAST_YEAR, YEAR_TO_DATE
 from spatialcrime.analyses.recent.view import behind
 from spatialcrime.analyses.when import view as when
@@ -22,12 +24,13 @@ from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, period, plural
 from spatialcrime.views import finding, sentences
 from spatialcrime.views.layers import count_layer
-from spatialcrime.views.maps import land_of, paint_state
+from spatialcrime.views.maps import land_of, paint_state, zone
 from spatialcrime.views.tables import count_column
 from spatialcrime.views.tiles import Tile
 from spatialcrime.views.view import Content, Table
 
-TOP_AREAS, MOST_DOTS = 6, 5000
+TOP_AREAS, WATCHED, MOST_DOTS = 6, 3, 5000
+WATCH = "#00a3a3"
 # Pale, so that streets and dots show on them.
 SHADES = ["#fffef7", "#fff6d6", "#fde8b0", "#fbd08f", "#f6b27a"]
 # They differ in shape too, for paper without color.
@@ -103,6 +106,17 @@ def _dot_notes(near: CloseUp) -> list[str]:
     return [lack] if near.undrawn else []
 
 
+def _ahead(run: Runner, question: Question, place: Place, layer: str | None) -> list[tuple[str, dict[str, Any]]]:
+    """The outlook's sentence and its zone on the map, unless there is too little to make one from."""
+    try:
+        totals, listed = outlook.work(run, question, place, layer, outlook.HORIZON, WATCHED, None)
+    except FitError:
+        return []
+    names = "; ".join(listed.places["name"])
+    sentence = f"The next four weeks: {outlook.expectation(totals, place)}. Watch {names}."
+    return [(sentence, zone("To watch next", WATCH, listed.places.geometry))]
+
+
 def district_page(
     run: Runner,
     question: Question,
@@ -120,6 +134,7 @@ def district_page(
         timing: list[Timing] = [run.need(count_times(question, place))]
     except FitError:
         timing = []
+    ahead = _ahead(run, question, place, layer)
     year = [c for c in sheet.chosen.comparisons if c.earlier and (c.window, c.against) == (YEAR_TO_DATE, LAST_YEAR)]
     city = sentences.city_name(sheet.chosen.city, sheet.chosen.simulated)
     provenance = f"{city} · data through {day(today)}"
@@ -133,9 +148,13 @@ def district_page(
             *(line for change in year for line in behind(run, question, change, place)),
             compstat_view.place_finding(sheet, against, row),
             *(line for found in timing for line in when.week_sentences(found)),
+            *(line for line, _ in ahead),
+            *saved.headlines(run, sheet.chosen.selection.crimes, place, today),
         ],
         tiles=[*tiles(sheet, against, row), *map(when.peak_tile, timing)],
-        maps=lambda: {"": close_map(run.city, near, place, run.city.row_of(area_id))},
+        maps=lambda: {
+            "": close_map(run.city, near, place, run.city.row_of(area_id)) | {"zones": [own for _, own in ahead]}
+        },
         charts=lambda: [chart for found in timing for chart in when.pictures(found)],
         tables={
             "top": Table(f"Top areas, {period(near.spans)}", top_areas(near)),

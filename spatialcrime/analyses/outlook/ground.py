@@ -10,7 +10,6 @@ import shapely
 
 from spatialcrime.city.city import UNPLACED, City
 from spatialcrime.city.locating import Locator, meters_per_degree
-from spatialcrime.engine.compiling import compiled
 from spatialcrime.engine.graph import Graph
 from spatialcrime.memo import remembered
 
@@ -48,6 +47,9 @@ class Ground(ABC):
 
     @abstractmethod
     def shapes(self, places: np.ndarray) -> np.ndarray: ...
+
+    def middles(self, places: np.ndarray) -> np.ndarray:
+        return shapely.get_coordinates(shapely.point_on_surface(self.shapes(places)))
 
     def total(self, sums: np.ndarray, is_among: np.ndarray) -> float:
         """Of some places' sums, where each cell counts once however many places hold it."""
@@ -92,26 +94,30 @@ class Squares(Ground):
         return sum((np.roll(values, -shift) for shift in shifts[1:]), values)
 
     def ranked(self, density: np.ndarray, most_land: float, most: int) -> np.ndarray:
-        most, cells = min(most, round(most_land / self.land.max())), np.flatnonzero(density >= 0)
+        most, cells = min(most, max(round(most_land / self.land.max()), 1)), np.flatnonzero(density >= 0)
         # Each square that is taken rules out no more than this many.
         if (enough := most * (2 * self._span - 1) ** 2) < len(cells):
             cells = cells[np.argpartition(-density[cells], enough)[:enough]]
-        return _apart(cells[np.argsort(-density[cells])], self._shape[1], len(density), self._span, most)
+        return self._apart(cells[np.argsort(-density[cells])], most)
+
+    def middles(self, places: np.ndarray) -> np.ndarray:
+        return self._corner(places, self._span / 2)
+
+    def _apart(self, order: np.ndarray, most: int) -> np.ndarray:
+        steps = range(1 - self._span, self._span)
+        overlapping, blocked, taken = (
+            [int(x * self._shape[1] + y) for x in steps for y in steps],
+            set[int](),
+            list[int](),
+        )
+        for cell in order.tolist():
+            if cell not in blocked and len(taken) < most:
+                taken.append(cell)
+                blocked.update([cell + shift for shift in overlapping])
+        return np.array(taken, int)
 
     def shapes(self, places: np.ndarray) -> np.ndarray:
         return shapely.box(*self._corner(places).T, *self._corner(places, self._span).T)
-
-
-@compiled()
-def _apart(order: np.ndarray, height: int, size: int, span: int, most: int) -> np.ndarray:
-    is_blocked, taken, count = np.zeros(size + span * (height + 1), np.bool_), np.empty(most, np.int64), 0
-    for cell in order:
-        if count < most and not is_blocked[cell]:
-            taken[count], count = cell, count + 1
-            for across in range(1 - span, span):
-                for up in range(1 - span, span):
-                    is_blocked[cell + across * height + up] = True
-    return taken[:count]
 
 
 class WholeAreas(Ground):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from spatialcrime.analyses.outlook.model import EVEN, SPELL_DAYS, Part, density
+from spatialcrime.analyses.outlook.model import EVEN, SPELL_DAYS, Part, Past, density
 from spatialcrime.analyses.outlook.setting import Setting
 from spatialcrime.analyses.outlook.totals import COVERAGE
 from spatialcrime.analyses.when.week_hours import Peak, by_day_and_hour, peak_hours
@@ -18,6 +18,7 @@ from spatialcrime.city.locating import in_meters, meters_per_degree
 from spatialcrime.engine.fit import Progress
 from spatialcrime.engine.running import parallel_map
 from spatialcrime.engine.seasonal import dispersion, negative_binomial_band, next_band
+from spatialcrime.memo import lately_remembered
 from spatialcrime.question.crimes import cautions
 from spatialcrime.question.history import patrol_warnings
 from spatialcrime.question.places import Place
@@ -30,6 +31,8 @@ YEAR_DAYS, HOURS_DAYS, HOURS_METERS = 364, 3 * 364, 150
 # The lists that the weights give for this many earlier spells show how far off the top of a list tends to be.
 CHECKED_SPELLS, PRIOR_INCIDENTS = 8, 20
 SECOND_BASIS = 0.2
+# In degrees, about 50 meters: how far outside a square the nearest cross street may be.
+CROSS_STREET = 5e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,21 +62,13 @@ def list_places(
     past, ground, now = setting.past, setting.past.ground, len(setting.past.spells)
     limits = (setting.land, top) if land is None else (land * setting.land, len(ground.land))
 
-    def ranked(spell: int, _: Progress | None) -> tuple[np.ndarray, np.ndarray]:
-        shares = past.shares(spell, weights)
-        return shares, ground.ranked(density(ground, shares, setting.is_inside), *limits)
-
-    weights, before = setting.lessons.weights(now), np.flatnonzero(past.spells.is_covered)[1:][-CHECKED_SPELLS:]
-    *lists, (shares, chosen) = parallel_map(ranked, [*before, now], progress)
-    lift, inflation = _calibration(setting, dict(zip(before, lists, strict=True)))
-    earlier = ground.shapes(lists[-1][1])
-    shapes = gpd.GeoSeries(ground.shapes(chosen), crs=city.areas.crs)
-    bases = {
-        basis: past.shares(
-            now, {part: weight for part, weight in weights.items() if part.basis == basis and part.crime != EVEN}
-        )[chosen]
-        for basis in dict.fromkeys(part.basis for part in weights)
+    weights, by_spell, bases = _forecasts(city, past, setting.lessons)
+    lists = {
+        spell: (own, ground.ranked(density(ground, own, setting.is_inside), *limits)) for spell, own in by_spell.items()
     }
+    shares, chosen = lists.pop(now)
+    (lift, inflation), earlier = _calibration(setting, lists), ground.shapes(lists[max(lists)][1])
+    shapes = gpd.GeoSeries(ground.shapes(chosen), crs=city.areas.crs)
     expected = lift * shares[chosen] * _placed_total(setting, horizon)
     places = gpd.GeoDataFrame(
         {
@@ -83,7 +78,10 @@ def list_places(
             "latest": ground.by_place(past.own.between(now - 1, now))[chosen].astype(int),
             "year": ground.by_place(past.own.between(now - YEAR_DAYS // SPELL_DAYS, now))[chosen].astype(int),
             "hours": _hours(city, setting, shapes, ground.area[chosen]),
-            "basis": [_main_bases(own) for _, own in pd.DataFrame(bases).iterrows()],
+            "basis": [
+                _main_bases(own)
+                for _, own in pd.DataFrame({name: own[chosen] for name, own in bases.items()}).iterrows()
+            ],
             "is_new": ~shapes.index.isin(
                 shapely.STRtree(shapely.buffer(earlier, -1e-6)).query(shapes, "intersects")[0]
             ),
@@ -104,6 +102,22 @@ def list_places(
         sensitive=max(int(_since(setting.history.sensitive, setting.today, YEAR_DAYS)["weight"].sum()), 0),
         warnings=[*patrol_warnings(city, setting.selection), *cautions(city, setting.selection)],
     )
+
+
+@lately_remembered
+def _forecasts(
+    city: City, past: Past, lessons: Past
+) -> tuple[dict[Part, float], dict[int, np.ndarray], dict[str, np.ndarray]]:
+    """Today's weights, and the shares that they give: by spell, the next one last, and for that one by basis."""
+    weights = lessons.weights(now := len(past.spells))
+    spells = [*np.flatnonzero(past.spells.is_covered)[1:][-CHECKED_SPELLS:].tolist(), now]
+    shares = parallel_map(lambda spell, _: past.shares(spell, weights), spells, None)
+    known = {part: weight for part, weight in weights.items() if part.crime != EVEN}
+    bases = {
+        basis: past.shares(now, {part: weight for part, weight in known.items() if part.basis == basis})
+        for basis in dict.fromkeys(part.basis for part in known)
+    }
+    return weights, dict(zip(spells, shares, strict=True)), bases
 
 
 def _calibration(setting: Setting, lists: dict[int, tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
@@ -168,7 +182,11 @@ def _names(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarra
     rows = _members(setting, setting.history.own, shapes, areas, 0)
     numbers = "no. " + (labels.index + 1).astype(str).to_series(index=labels.index)
     if city.streets is not None:
-        found = street_names.along_streets(city.streets, shapes, rows[["longitude", "latitude"]].to_numpy())
+        found = street_names.along_streets(
+            city.streets,
+            gpd.GeoSeries(shapely.buffer(shapes.to_numpy(), CROSS_STREET, 1)),
+            rows[["longitude", "latitude"]].to_numpy(),
+        )
     else:
         found = street_names.from_addresses(rows if "street" in rows else rows.assign(street=""))
     names = street_names.distinct_names(found, numbers)

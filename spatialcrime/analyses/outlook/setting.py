@@ -1,6 +1,6 @@
 """An outlook's question, worked out against a city: its history, its ground, and the part of it that is asked about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -11,6 +11,7 @@ from spatialcrime.analyses.outlook.model import SPELL_DAYS, Past
 from spatialcrime.city.city import City, Span
 from spatialcrime.city.districts.layers import layers_of
 from spatialcrime.errors import FitError
+from spatialcrime.memo import lately_remembered
 from spatialcrime.question import crimes
 from spatialcrime.question.history import History, history_until
 from spatialcrime.question.places import Place, areas_in
@@ -46,34 +47,47 @@ class Setting:
 
     @classmethod
     def of(cls, city: City, question: Question, place: Place) -> Setting:
-        selection, today, covered = known_dates(city, question)
-        spells, history = Spells.until(today, SPELL_DAYS, covered), history_until(city, selection, today)
-        if history.own["weight"].sum() < FEWEST_INCIDENTS:
-            lack = (
-                "is sensitive, so it is never ranked by block"
-                if len(history.sensitive) > len(history.own)
-                else f"has under {FEWEST_INCIDENTS} incidents with a place, too few for an outlook"
-            )
-            raise FitError(f"{selection} {lack}.")
-        if spells.is_covered.sum() < FEWEST_SPELLS:
-            raise FitError(
-                f"An outlook takes {FEWEST_SPELLS * SPELL_DAYS // 7} weeks of record, and {selection} has fewer."
-            )
-        coarse, fine = grounds(city, history.has_points)
-        history = history.located() if history.has_points else history
-        lessons, is_inside = Past(history, spells, coarse), _inside(city, fine, place)
-        past = lessons if fine is coarse else Past(history, spells, fine)
-        own = history.own if place.row is None else history.own[is_inside[fine.cells_of(history.own)]]
-        land = fine.total_land * fine.land[is_inside].sum() / fine.land.sum()
-        return cls(selection, today, covered, history, lessons, past, is_inside, land, spells.count(own))
+        whole = _whole_city(city, *known_dates(city, question))
+        if place.row is None:
+            return whole
+        ground, rows = whole.past.ground, whole.history.own
+        is_inside = _inside(city, ground, place)
+        if not ground.land[is_inside].any():
+            raise FitError(f"{place.name} has no land of its own on the map, so it has no places to list.")
+        land = ground.total_land * ground.land[is_inside].sum() / ground.land.sum()
+        counts = whole.past.spells.count(rows[is_inside[ground.cells_of(rows)]])
+        return replace(whole, is_inside=is_inside, land=land, counts=counts)
+
+
+@lately_remembered
+def _whole_city(city: City, selection: Selection, today: date, covered: tuple[Span, ...]) -> Setting:
+    spells, history = Spells.until(today, SPELL_DAYS, covered), history_until(city, selection, today)
+    if history.own["weight"].sum() < FEWEST_INCIDENTS:
+        lack = (
+            "is sensitive, so it is never ranked by block"
+            if len(history.sensitive) > len(history.own)
+            else f"has under {FEWEST_INCIDENTS} incidents with a place, too few for an outlook"
+        )
+        raise FitError(f"{selection} {lack}.")
+    if spells.is_covered.sum() < FEWEST_SPELLS:
+        raise FitError(
+            f"An outlook takes {FEWEST_SPELLS * SPELL_DAYS // 7} weeks of record, and {selection} has fewer."
+        )
+    coarse, fine = grounds(city, history.has_points)
+    history = history.located() if history.has_points else history
+    lessons = Past(history, spells, coarse)
+    past = lessons if fine is coarse else Past(history, spells, fine)
+    return Setting(
+        selection, today, covered, history, lessons, past, fine.land > 0, fine.total_land, spells.count(history.own)
+    )
 
 
 def _inside(city: City, ground: Ground, place: Place) -> np.ndarray:
     """By the district's outline if it has one, and else by its areas."""
-    outline = place.layer and layers_of(city)[place.layer].districts.geometry[place.row]
+    outline = layers_of(city)[str(place.layer)].districts.geometry[place.row]
     found = np.append(areas_in(city, place), False)[ground.area]
-    if outline and len(ground.area) > len(city.areas):
+    if outline and ground.side:
         near = np.flatnonzero(city.areas.intersects(outline).to_numpy()[ground.area] & (ground.land > 0))
         shapely.prepare(outline := shapely.from_wkb(outline.wkb))
-        found[:], found[near] = False, shapely.intersects(outline, shapely.centroid(ground.shapes(near)))
+        found[:], found[near] = False, shapely.intersects_xy(outline, *ground.middles(near).T)
     return found

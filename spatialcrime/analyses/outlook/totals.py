@@ -1,6 +1,7 @@
 """How many incidents to expect in the city and in each district, and how often such ranges have held."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,19 @@ COVERAGE, TESTED_SPELLS, FEWEST_EARLIER = 0.95, 26, 3
 class Totals:
     table: pd.DataFrame
     """name, expected, lower, upper and latest: the whole city's, then each district's."""
-    held: np.ndarray
-    """By earlier spell and row of the table, whether the range made then held."""
+    counts: np.ndarray
+    """By spell and row of the table."""
+    horizon: int
     has_small: bool
     """Whether any district leaves out sensitive records."""
+
+    @cached_property
+    def held(self) -> np.ndarray:
+        """By earlier spell and row of the table, whether the range made then held."""
+        tested = np.flatnonzero(np.isfinite(self.counts[:, 0]))[FEWEST_EARLIER:][-TESTED_SPELLS:]
+        bands = {spell: next_band(self.counts[:spell], self.horizon, COVERAGE) for spell in tested}
+        held = [(own.lower <= self.counts[spell]) & (self.counts[spell] <= own.upper) for spell, own in bands.items()]
+        return np.reshape(held, (-1, len(self.table)))
 
 
 @computation("The counts to expect", Question.of_counts)
@@ -41,10 +51,6 @@ def expect_totals(city: City, question: Question, progress: Progress | None, lay
     counts = np.column_stack(
         [spells.count(rows), *(spells.count(parts.get(row, rows[:0])) for row in range(len(names)))]
     )
-    tested = np.flatnonzero(spells.is_covered)[FEWEST_EARLIER:][-TESTED_SPELLS:]
-    *bands, band = (next_band(counts[:spell], horizon, COVERAGE) for spell in [*tested, len(counts)])
-    held = [
-        (own.lower <= counts[spell]) & (counts[spell] <= own.upper) for spell, own in zip(tested, bands, strict=True)
-    ]
+    band = next_band(counts, horizon, COVERAGE)
     table = pd.DataFrame({"name": [WHOLE_CITY, *names], **vars(band), "latest": counts[-1]})
-    return Totals(table, np.reshape(held, (-1, len(table))), len(names) in parts)
+    return Totals(table, counts, horizon, len(names) in parts)

@@ -57,6 +57,16 @@ def ahead(listed: Listed, horizon: int) -> str:
     return period([(listed.today + timedelta(1), listed.today + timedelta(horizon))])
 
 
+def total_of(totals: Totals, place: Place) -> tuple[str, str]:
+    """The expected count, and its range."""
+    total = totals.table.iloc[0 if place.row is None else place.row + 1]
+    return amount(total["expected"]), range_text(total["lower"], total["upper"])
+
+
+def expectation(totals: Totals, place: Place) -> str:
+    return "expect about {} (likely {})".format(*total_of(totals, place))
+
+
 def place_table(listed: Listed) -> pd.DataFrame:
     places, usual = listed.places, f"{hours_of(listed.peak)}*" if listed.peak else DASH
     return pd.DataFrame(
@@ -79,6 +89,18 @@ def total_table(totals: Totals, horizon: int) -> pd.DataFrame:
     ranges = list(map(range_text, table["lower"], table["upper"], strict=True))
     latest = {f"Last {horizon} days": table["latest"].astype("Int64")}
     return pd.DataFrame({"District": table["name"], "Expected": table["expected"], "Likely range": ranges, **latest})
+
+
+def _tips(listed: Listed) -> list[list[str]]:
+    return [
+        [
+            name,
+            f"Expect {amount(expected)} (likely {likely})",
+            f"{latest:,} in the last 28 days, {year:,} in the last year",
+            f"Peak hours: {hours}",
+        ]
+        for _, name, expected, likely, latest, year, hours, *_ in place_table(listed).head(2 * MOST_PRINTED).to_numpy()
+    ]
 
 
 def drawn(listed: Listed) -> dict[str, Any]:
@@ -134,23 +156,19 @@ def outlook(
 ) -> Content:
     city, place = run.city, name_place(run.city, district, layer)
     totals, listed = work(run, question, place, layer, horizon, top, land)
-    total, places, table = (
-        totals.table.iloc[0 if place.row is None else place.row + 1],
-        listed.places,
-        place_table(listed),
-    )
-    where, likely = "" if place.row is None else f" in {place.name}", range_text(total["lower"], total["upper"])
+    (expected, likely), places, table = total_of(totals, place), listed.places, place_table(listed)
+    where = "" if place.row is None else f" in {place.name}"
+    subject = sentences.crime_words(listed.selection) + where
     noun, shares = "area" if listed.side is None else "place", small_percent(listed.land_share)
     provenance = f"{sentences.city_name(city.name, city.simulated)} · from the record up to {day(listed.today)}"
     return Content(
-        headline=f"{sentences.crime_words(listed.selection)}{where}, {ahead(listed, horizon)}: expect about "
-        f"{amount(total['expected'])} (likely {likely}). {plural(len(places), noun)} on {shares} of the land should "
-        f"have {percent(listed.incident_share)} of it.",
+        headline=f"{subject}, {ahead(listed, horizon)}: {expectation(totals, place)}. "
+        f"{plural(len(places), noun)} on {shares} of the land should have {percent(listed.incident_share)} of it.",
         provenance=provenance,
         source=sentences.with_version(str(listed.selection), place.name, provenance, f"{horizon} days ahead"),
         warnings=[*sentences.staleness(shared_spans(city, listed.selection)[-1][1]), *listed.warnings],
         tiles=[
-            (f"Expected{where}", amount(total["expected"]), f"likely {likely}"),
+            (f"Expected{where}", expected, f"likely {likely}"),
             (f"In these {noun}s", amount(places["expected"].sum()), f"on {shares} of the land"),
             ("New to the list", f"{places['is_new'].sum():,}", f"of {len(places):,}"),
         ],

@@ -12,6 +12,7 @@ from spatialcrime.briefing import pins, report
 from spatialcrime.briefing.handout import Handout
 from spatialcrime.briefing.pins import Pin
 from spatialcrime.briefing.standard import standard_briefing
+from spatialcrime.city import initiatives
 from spatialcrime.city.city import City
 from spatialcrime.question.question import Question
 from spatialcrime.text import day
@@ -134,7 +135,7 @@ def standard_options(city: City, question: Question) -> tuple[bool, bool]:
 
 def standard(city: City, question: Question, options: tuple[bool, bool]) -> Handout:
     """The standard briefing. It is kept, since every click would lay out all its views again. Views carry the day."""
-    key = "standard briefing", date.today(), question, options
+    key = "standard briefing", date.today(), question, options, *initiatives.stored(city.name).values()
     handout = cache.recall(city, key) or standard_briefing(PageRunner(city, waits=True), question, *options)
     # One that lacks a canceled part is nobody else's.
     return handout if has_canceled() else cache.remember(city, key, handout)

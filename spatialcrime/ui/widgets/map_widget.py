@@ -36,7 +36,9 @@ def show_map(
     height: int,
     on_click: Callable[[int], None] | None = None,
     group: str = "",
+    on_point: Callable[[float, float], None] | None = None,
 ) -> None:
+    """A click gives `on_click` the area's row, or `on_point` the longitude and latitude."""
     boundaries = boundaries_of(city) if isinstance(city, City) else city
     leaflet_url, assets_url = _serve("leaflet", leaflet.BASE_DIR), _serve("assets", ASSETS)
     urls = {
@@ -51,6 +53,8 @@ def show_map(
     def report_click() -> None:
         if on_click and (clicked := st.session_state[key].get("last_active_drawing")):
             on_click(int(clicked["properties"]["area"]))
+        if on_point and (point := st.session_state[key].get("last_clicked")):
+            on_point(float(point["lng"]), float(point["lat"]))
 
     st_folium(
         base_map(scripts, styles, urls, basemap(), group),
@@ -58,7 +62,7 @@ def show_map(
         height=height,
         use_container_width=True,
         feature_group_to_add=paint(state),
-        returned_objects=["last_active_drawing"] if on_click else [],
+        returned_objects=["last_active_drawing"] if on_click else ["last_clicked"] if on_point else [],
         on_change=report_click,
     )
 
