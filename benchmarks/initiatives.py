@@ -47,7 +47,7 @@ def main(trials):
     found = []
     for name, crimes in CASES.items():
         city = import_city(name, REAL_CITIES[name])
-        square = city.areas.geometry[0].centroid.buffer(0.0008)
+        square = city.areas.geometry[0].representative_point().buffer(0.0008)
         for crime in crimes:
             covered = shared_spans(city, selection := name_selection(city, Question(name, crime)).selection)
             history, random = history_until(city, selection, covered[-1][1]), np.random.default_rng(len(crime))

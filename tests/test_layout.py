@@ -19,11 +19,11 @@ ORDER = [
 ]
 ANALYSIS_ORDER = [
     "spots",
-    "backtest",
     "screen",
     "recent",
     "when",
     "outlook",
+    "backtest",
     "initiatives",
     "districts",
     "factors",

@@ -159,6 +159,25 @@ def observed_against_fitted(areas: pd.DataFrame) -> go.Figure:
     return figure([dots, equal], 250, scale | {"title": "fitted"}, scale | {"title": "observed"})
 
 
+def hit_rates(table: pd.DataFrame, title: str) -> go.Figure:
+    traces = [
+        go.Bar(
+            x=[f"Top {share:.0f}% of land" for share in rows["Land, %"]],
+            y=rows["Hit rate, %"],
+            name=method,
+            marker_color=color,
+            texttemplate="%{y:.0f}%",
+            textposition="outside",
+            hoverinfo="skip",
+            cliponaxis=False,
+        )
+        for (method, rows), color in zip(
+            table.groupby("Ranked by", sort=False), (INK, "#c3c9d2", UNCLEAR, "#9db4cc"), strict=False
+        )
+    ]
+    return figure(traces, 280, {}, {"title": title, "ticksuffix": "%"}).update_layout(LEGEND_ON_TOP)
+
+
 def band(steps: list[int], lower: list[float], upper: list[float]) -> go.Scatter:
     outline = {"x": steps + steps[::-1], "y": upper + lower[::-1]}
     return go.Scatter(**outline, fill="toself", fillcolor=BAND, mode="none", hoverinfo="skip")

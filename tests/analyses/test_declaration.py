@@ -86,7 +86,7 @@ def test_the_documented_calls_keep_their_parameters_in_order(name, options):
 
 def test_no_two_analyses_share_a_kind_of_view():
     keys = [key for entry in ANALYSES.values() for key in entry.load().kinds]
-    assert len(keys) == len(set(keys)) == 20
+    assert len(keys) == len(set(keys)) == 23
 
 
 def test_every_field_of_a_question_survives_its_address():

@@ -81,7 +81,15 @@ def briefing(tmp_path_factory):
 def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
     handout, files = briefing
     said = words(files[suffix], suffix)
-    assert [view.recipe.kind for view in handout.views] == ["change", "risk", "spots", "when", "factors", "commuting"]
+    assert [view.recipe.kind for view in handout.views] == [
+        "change",
+        "risk",
+        "spots",
+        "when",
+        "outlook",
+        "factors",
+        "commuting",
+    ]
     for view in handout.views:
         for line in (view.headline, view.provenance, view.source, *view.findings, *view.footnotes):
             assert squeezed(line) in said

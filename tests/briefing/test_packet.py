@@ -159,5 +159,5 @@ def test_the_standard_briefing_opens_with_what_changed_and_can_take_each_crime(c
         ("compstat", "Burglary", "Assault"),
         ("risk", "Burglary"),
     ]
-    assert parts[-3:] == [("when", "Assault"), ("factors", "Burglary"), ("factors", "Assault")]
+    assert parts[-3:] == [("outlook", "Assault"), ("factors", "Burglary"), ("factors", "Assault")]
     assert views[0].title == "What changed lately: Burglary"

@@ -1,11 +1,16 @@
 """Two towns that differ only in where their sensitive records are, as far as the bands allow."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
+import shapely
 
+from spatialcrime.city.initiatives import Initiative
 from tests.helpers.town import IDS, SIDE, center
 from tests.importing.test_trips import by_point, rides
 
+INITIATIVE = Initiative("Patrols", date(2024, 3, 5), None, (shapely.Point(center(0)).buffer(0.002).wkt,), (IDS[0],))
 # Every kind of view, with the options that it needs.
 VIEWS = [
     *(("risk", {"layer": layer, "overlay": "spots", "area_id": IDS[0]}) for layer in ("observed", "residual")),
@@ -21,6 +26,8 @@ VIEWS = [
     ("district", {"district": "District 1"}),
     ("district", {"district": "Beat 2", "layer": "Beats"}),
     ("when", {"area": IDS[0]}),
+    *((kind, {"district": "District 2"}) for kind in ("outlook", "outlook_record")),
+    ("initiative", {"initiative": INITIATIVE.to_plain()}),
     ("flows", {"flow": "crime"}),
     ("mobility", {}),
     ("prediction", {"test_year": 2024, "day": "Monday", "shift": "Day, 7 AM to 3 PM", "tuned": False}),

@@ -17,6 +17,7 @@ from spatialcrime.analyses.registry import ANALYSES
 from spatialcrime.analyses.spots.classes import find_spots
 from spatialcrime.briefing import pin_format, report
 from spatialcrime.briefing.handout import Handout
+from spatialcrime.city import initiatives
 from spatialcrime.cli import commands, main
 from spatialcrime.engine.diagnostics import agreement
 from spatialcrime.errors import FitError, SpatialCrimeError
@@ -27,7 +28,7 @@ from spatialcrime.views.view import Recipe
 from tests.briefing.test_handouts import sheets
 from tests.helpers.shared import DATA, needs_shared
 from tests.helpers.town import Town, offenses
-from tests.helpers.twins import VIEWS, Twins
+from tests.helpers.twins import INITIATIVE, VIEWS, Twins
 
 QUESTIONS = {
     "fit": [],
@@ -36,6 +37,8 @@ QUESTIONS = {
     "spots": [],
     "recent": [],
     "when": ["--district", "1", "--hours", "18-6"],
+    "outlook": ["--backtest"],
+    "evaluate": ["--initiative", INITIATIVE.name],
     "backtest": ["--by", "quarter"],
     "screen": [],
     "districts": ["--layer", "Beats"],
@@ -94,14 +97,16 @@ def test_swap_changes_no_view_or_handout(twins):
 
 
 @pytest.mark.parametrize("crime", ["Rape", "Assault"])
-def test_swap_changes_no_command(twins, crime, capsys):
+def test_swap_changes_no_command(twins, crime, capsys, empty_home):
     def outputs(_):
         found = {}
+        if not initiatives.stored("Twin"):
+            initiatives.add("Twin", INITIATIVE)
         for command, options in QUESTIONS.items():
             try:
                 main([command, "Twin", "--crime", crime, *options, "--json"])
             except SystemExit:
-                assert (command, crime) == ("mobility", "Rape")
+                assert (command, crime) in [(name, "Rape") for name in ("mobility", "outlook", "evaluate")]
             found[command] = re.sub(r'"seconds": [\d.e-]+', "", str(capsys.readouterr()))
         return found
 

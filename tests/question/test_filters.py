@@ -170,6 +170,7 @@ def test_a_saved_filter_is_a_crime_with_a_row_on_the_sheet(town, empty_home, cap
     }
 
 
+@pytest.mark.slow
 def test_every_view_takes_the_filter_and_says_so(town, empty_home):
     run = Runner(import_city("Twin", Twins(town).sources(0)))
     question = Question("Twin", "Burglary", where="weapon=gun,knife", hours="6-24", days="mon-sat", model="glm")

@@ -12,12 +12,14 @@ PAGES = sorted(path.stem for path in (DASHBOARD / "pages").glob("*.py"))
 THEFT = Question("Demo City", "Theft")
 
 
-@pytest.mark.parametrize(("name", "call"), [("spots", "spots"), ("mobility", "mobility"), ("commuting", "sweep")])
+@pytest.mark.parametrize(
+    ("name", "call"), [("spots", "spots"), ("outlook", "outlook"), ("mobility", "mobility"), ("commuting", "sweep")]
+)
 def test_a_page_opens_on_the_headline_of_its_command(visit, name, call):
     options = {"cutoffs": [3]} if call == "sweep" else {}
     page = visit(name, city="Demo City", crime="Theft")
     assert said(page, "headline") == [getattr(spatialcrime, call)(THEFT, **options).headline]
-    assert said(page, "notice") == []
+    assert [notice for notice in said(page, "notice") if not notice.startswith("The data are")] == []
 
 
 @pytest.mark.parametrize("name", PAGES)

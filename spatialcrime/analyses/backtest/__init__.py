@@ -21,7 +21,7 @@ class Backtesting(Analysis[Backtest]):
     engine: Engine = FAST
 
     asks = TREND_FIELDS
-    kinds: ClassVar = {"backtest": Kind("Does the map work?", against_past_counts)}
+    kinds: ClassVar = {"backtest": Kind("Does the map work?", against_past_counts, counts_every_type=True)}
     unlisted_tables = ("rounds",)
 
     def compute(self) -> Backtest:

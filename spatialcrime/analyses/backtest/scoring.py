@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.outlook.by_area import area_shares_after
 from spatialcrime.analyses.spots.fitting import fit_spots, iterative_proportional_fit, risks_at
 from spatialcrime.city.city import City
 from spatialcrime.engine.diagnostics import ScoreGain
@@ -132,7 +133,11 @@ def _forecasts(past: Panel, time: float, progress: Progress | None) -> dict[str,
     exposure = np.nan_to_num(past.exposure.values[last])
     # An area without exposure is outside the model, and can still have crime.
     modeled = risk * exposure * usual[exposure > 0].sum() / exposure.sum()
-    return {MODEL: np.where(exposure > 0, modeled, usual), LAST_COUNTS: counts[-1], ALL_COUNTS: usual}
+    forecast, spans = np.where(exposure > 0, modeled, usual), past.overall.spans
+    # The outlook adds what the model lacks: other kinds of crime, and the latest weeks.
+    if (shares := area_shares_after(past.city, past.question.selection, spans, spans[-1][1])) is not None:
+        forecast = (forecast + shares * forecast.sum()) / 2
+    return {MODEL: forecast, LAST_COUNTS: counts[-1], ALL_COUNTS: usual}
 
 
 def _swap_gains(swapped: np.ndarray, outcome: np.ndarray, land: np.ndarray) -> np.ndarray:

@@ -1,7 +1,6 @@
 """How the model's map did against past counts, in words, a table and a chart."""
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from spatialcrime.analyses.backtest.scoring import (
     COUNTS_WIN,
@@ -16,8 +15,7 @@ from spatialcrime.analyses.backtest.scoring import (
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
 from spatialcrime.text import plural
-from spatialcrime.views import sentences
-from spatialcrime.views.charts import INK, LEGEND_ON_TOP, UNCLEAR, figure
+from spatialcrime.views import charts, sentences
 from spatialcrime.views.view import Content, Table
 
 HEADINGS = {
@@ -33,6 +31,7 @@ TIPS = {
     "PAI": "Predictive accuracy index: the hit rate over the share of land. Land picked at random scores 1.",
     "PEI": "Predictive efficiency index: the hit rate over the best possible with hindsight.",
 }
+BORROWING = "Where incidents are dated by day, the model’s ranking is averaged with the outlook’s for whole areas."
 DECIMALS = {"Land, %": 0, "Hit rate, %": 1}
 
 
@@ -45,13 +44,14 @@ def against_past_counts(run: Runner, question: Question) -> Content:
         source=sentences.panel_source(found.scope),
         warnings=sentences.data_warnings(found.scope),
         findings=_findings(found),
-        charts=lambda: [hit_rate_chart(table, "next period’s incidents captured")],
+        charts=lambda: [charts.hit_rates(table, "next period’s incidents captured")],
         tables={
             "scores": Table("Back-test", table, DECIMALS),
             "rounds": Table("Each test", _shown(found, found.rounds), DECIMALS, printed=False),
         },
         footnotes=[
             *(f"{name.removesuffix(', %')}: {tip}" for name, tip in TIPS.items()),
+            BORROWING,
             *sentences.fit_footnotes(found.scope),
             *(estimated if found.scope.areas["masked"].any() else []),
         ],
@@ -93,22 +93,3 @@ def _shown(found: Backtest, scores: pd.DataFrame) -> pd.DataFrame:
     return scores.assign(land=100 * scores["land"], hit_rate=100 * scores["hit_rate"], method=names).rename(
         columns=HEADINGS
     )
-
-
-def hit_rate_chart(table: pd.DataFrame, title: str) -> go.Figure:
-    traces = [
-        go.Bar(
-            x=[f"Top {share:.0f}% of land" for share in rows["Land, %"]],
-            y=rows["Hit rate, %"],
-            name=method,
-            marker_color=color,
-            texttemplate="%{y:.0f}%",
-            textposition="outside",
-            hoverinfo="skip",
-            cliponaxis=False,
-        )
-        for (method, rows), color in zip(
-            table.groupby("Ranked by", sort=False), (INK, "#c3c9d2", UNCLEAR, "#9db4cc"), strict=False
-        )
-    ]
-    return figure(traces, 280, {}, {"title": title, "ticksuffix": "%"}).update_layout(LEGEND_ON_TOP)

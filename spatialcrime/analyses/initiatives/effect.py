@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc, ndtri
+from scipy.special import betainc, btdtrib, fdtri, ndtri
 
 from spatialcrime.engine.fit import INTERVAL
 
 FELL, ROSE, UNCLEAR = "fell", "rose", "unclear"
-DRAWS, POWER = 40_000, 0.8
-LEAST_SWING = 1e-6
+POWER, LEAST_SWING = 0.8, 1e-6
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,14 @@ class Effect:
 
     @classmethod
     def of(cls, observed: float, expected: float, swing: float) -> Effect:
-        """The true rate has Jeffreys's gamma posterior, and the rate without the initiative a gamma of that `swing`."""
-        random, shape = np.random.default_rng(0), 1 / max(swing, LEAST_SWING)
-        rate, without = random.gamma(observed + 0.5, size=DRAWS), expected * random.gamma(shape, 1 / shape, DRAWS)
-        ratio, prevented = (np.quantile(draws, INTERVAL).tolist() for draws in (rate / without, without - rate))
+        """The true rate has Jeffreys's gamma posterior, and the rate without the initiative a gamma of that `swing`.
+
+        So their ratio has an F distribution, and the count without the initiative a negative binomial.
+        """
+        shape = 1 / max(swing, LEAST_SWING)
+        ratio = ((observed + 0.5) / expected * fdtri(2 * observed + 1, 2 * shape, INTERVAL)).tolist()
+        without = (btdtrib(shape, INTERVAL, shape / (shape + expected)) - 0.5).clip(min=0)
+        prevented = (without - observed).tolist()
         return cls(
             int(observed), expected, Estimate(observed / expected, *ratio), Estimate(expected - observed, *prevented)
         )

@@ -194,7 +194,7 @@ def _series(
     is_comparison: np.ndarray,
     inside: Expectation,
 ) -> pd.DataFrame:
-    """Whole spells, counted both ways from the start. The expected count follows the rest of the city's ups and downs."""
+    """Whole spells, counted both ways from the start. The expected count follows the rest of the city."""
     is_free = stretches.units.role == UNTOUCHED
     scale, rows = inside.total / stretches.happened(0)[is_free].sum(), []
     for number in range(-SPELLS_BEFORE, stretches.days // SPELL_DAYS):

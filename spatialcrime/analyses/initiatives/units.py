@@ -102,7 +102,7 @@ def _by_tile(whole: shapely.Geometry, history: History) -> Units:
     pieces = shapely.get_parts(in_meters(whole, whole.centroid.y))
     side = np.clip(np.sqrt(np.median(shapely.area(pieces))), *TILE_METERS)
     inside = shapely.union_all(pieces)
-    ring = inside.buffer(RING_METERS, 4).difference(inside)
+    ring = inside.buffer(RING_METERS, quad_segs=4).difference(inside)
     # Incidents share points, so each is looked up once.
     codes, distinct = pd.factorize(
         np.concatenate([rows["longitude"].to_numpy() + 1j * rows["latitude"].to_numpy() for rows in tables])

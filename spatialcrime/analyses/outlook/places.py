@@ -184,7 +184,7 @@ def _names(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarra
     if city.streets is not None:
         found = street_names.along_streets(
             city.streets,
-            gpd.GeoSeries(shapely.buffer(shapes.to_numpy(), CROSS_STREET, 1)),
+            gpd.GeoSeries(shapely.buffer(shapes.to_numpy(), CROSS_STREET, quad_segs=1)),
             rows[["longitude", "latitude"]].to_numpy(),
         )
     else:

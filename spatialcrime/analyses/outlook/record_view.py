@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from spatialcrime.analyses.backtest.view import hit_rate_chart
 from spatialcrime.analyses.outlook.backtest import LAND_SHARES, LAST_YEAR, OUTLOOK, TrackRecord, track_record
 from spatialcrime.analyses.outlook.totals import Totals, expect_totals
 from spatialcrime.analyses.outlook.view import HORIZON, layer_for
@@ -11,7 +10,7 @@ from spatialcrime.question.question import Question
 from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import Runner
 from spatialcrime.text import day, plural
-from spatialcrime.views import sentences
+from spatialcrime.views import charts, sentences
 from spatialcrime.views.view import Content, Table
 
 DECIMALS = {"Land, %": 0, "Hit rate, %": 1}
@@ -63,7 +62,7 @@ def outlook_record(run: Runner, question: Question, district: str | None = None,
             f"{wide[LAST_YEAR]:.0%} for a pin map of the last year.",
             *_coverage(run.need(expect_totals(question, layer_for(city, place, layer), HORIZON))),
         ],
-        charts=lambda: [hit_rate_chart(table, "next four weeks’ incidents caught")],
+        charts=lambda: [charts.hit_rates(table, "next four weeks’ incidents caught")],
         tables={
             "scores": Table("Back-test", table, DECIMALS),
             "rounds": Table(

@@ -118,8 +118,9 @@ def drawn(listed: Listed) -> dict[str, Any]:
                 "at": at.tolist(),
                 "color": NEW if is_new else LISTED,
                 "beside": listed.side is not None,
+                "tip": tip,
             }
-            for rank, (at, is_new) in enumerate(zip(centers, numbered["is_new"], strict=True), 1)
+            for rank, (at, is_new, tip) in enumerate(zip(centers, numbered["is_new"], _tips(listed), strict=True), 1)
         ],
     }
 

@@ -34,7 +34,7 @@ def read_places(city: City, path: Path) -> dict[str, Any]:
         if frame.empty:
             raise InputError(f"{path.name} has no shapes.", "places")
         return _from_shapes(city, path, in_degrees(frame, path, parse_crs(sources.crs))[0].to_numpy())
-    sheet, boundaries = read_sheet(path), boundaries_of(city)
+    sheet, boundaries = read_sheet(path, may_be_list=True), boundaries_of(city)
     placed = Placer(boundaries, sources).place(sheet, by_coordinates=True)
     if placed.notes:
         if not placed.has_location.all():

@@ -149,7 +149,9 @@ def _merged(lines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
 
 
 def _near(table: gpd.GeoDataFrame, city: City) -> gpd.GeoDataFrame:
-    hull = shapely.multipoints(city.areas.get_coordinates()).convex_hull.buffer(MARGIN_METERS / METERS_PER_DEGREE, 2)
+    hull = shapely.multipoints(city.areas.get_coordinates()).convex_hull.buffer(
+        MARGIN_METERS / METERS_PER_DEGREE, quad_segs=2
+    )
     shapely.prepare(hull)
     shapes = table.geometry.to_numpy().copy()
     is_cut = ~shapely.contains(hull, shapes)

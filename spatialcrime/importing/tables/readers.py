@@ -21,24 +21,25 @@ from spatialcrime.importing.tables.workbooks import read_workbook
 PIECE_ROWS, MOST_CELLS = 200_000, 2**29
 
 
-def read_sheet(path: Path) -> Sheet:
-    with closing(pieces(path)) as own:
+def read_sheet(path: Path, may_be_list: bool = False) -> Sheet:
+    """A list is a table of one column, which otherwise means that the separator is not a usual one."""
+    with closing(pieces(path, may_be_list)) as own:
         sheets = [piece() for piece in own]
     return Sheet(path.name, pd.concat([sheet.cells for sheet in sheets]), sheets[0].separator)
 
 
-def pieces(path: Path) -> Generator[Piece]:
+def pieces(path: Path, may_be_list: bool = False) -> Generator[Piece]:
     """The file stays open until they run out, or are closed."""
     with refusing_damage(path.name):
         check_file(path)
         if path.suffix.lower() == ".parquet":
             yield from _parquet_pieces(path)
         elif path.suffix.lower() in (".xlsx", ".xlsm"):
-            yield partial(read_workbook, path)
+            yield partial(read_workbook, path, may_be_list)
         elif is_map_file(path):
             yield partial(_read_layer, path)
         else:
-            yield from text_pieces(path)
+            yield from text_pieces(path, may_be_list)
 
 
 def _parquet_pieces(path: Path) -> Iterator[Piece]:

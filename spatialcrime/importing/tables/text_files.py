@@ -39,11 +39,11 @@ class _Layout:
     names: list[str]
 
 
-def text_pieces(path: Path) -> Iterator[Piece]:
+def text_pieces(path: Path, may_be_list: bool) -> Iterator[Piece]:
     with _open(path) as stream:
         content, size, first_line = stream.read(PIECE_BYTES), 0, 1
         opening = content[: content.rfind(b"\n", 0, OPENING_CHARACTERS) + 1 or OPENING_CHARACTERS]
-        layout = _layout(path.name, _decode(opening))
+        layout = _layout(path.name, _decode(opening), may_be_list)
         if _encoding_of(opening) == "utf-16":
             # Its line breaks are not single bytes, so it is one piece.
             content += stream.read(LARGEST_FILE_BYTES)
@@ -102,12 +102,12 @@ def _decode(content: bytes) -> str:
     return content.decode(encoding, "replace") if (encoding := _encoding_of(content)) else ""
 
 
-def _layout(name: str, text: str) -> _Layout:
+def _layout(name: str, text: str, may_be_list: bool) -> _Layout:
     if not text.strip():
         raise InputError(f"{name} is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
     openings = {s: list(islice(_rows(text, s), OPENING_ROWS)) for s in SEPARATORS}
     separator = max(SEPARATORS, key=lambda s: _regularity(openings[s]))
-    header = find_header(name, openings[separator])
+    header = find_header(name, openings[separator], may_be_list)
     return _Layout(separator, header.last_row + 1, header.names)
 
 

@@ -18,7 +18,7 @@ MOST_CELLS = 2**26
 _ERRORS = {"#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A"}
 
 
-def read_workbook(path: Path) -> Sheet:
+def read_workbook(path: Path, may_be_list: bool) -> Sheet:
     """The sheet with the most cells is the data, and so is any with the same header. The others are notes."""
     from openpyxl import load_workbook
 
@@ -27,7 +27,7 @@ def read_workbook(path: Path) -> Sheet:
         with closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as workbook:
             sheets = [_cells(path.name, worksheet) for worksheet in workbook.worksheets]
         largest = max(sheets, key=lambda cells: (cells != "").sum().sum())
-    last_row, names = find_header(path.name, _opening(largest))
+    last_row, names = find_header(path.name, _opening(largest), may_be_list)
     spellings = {squash(name): name for name in reversed(names) if squash(name)}
     parts: list[pd.DataFrame] = []
     for cells in sheets:

@@ -45,8 +45,8 @@ def test_districts_are_outlined_zoomed_to_and_stay_text(dashboard, town):
     ]
     import_city("Layers", town.sources(two_years(town), districts=layers))
     page = dashboard.open("districts", city="Layers").page
-    expect(page.locator(".sc-headline")).to_contain_text("Świerczów is highest")
-    expect(page.locator(".sc-sheet").last.locator("td:first-child")).to_have_text([*sorted(names), "Whole city"])
+    expect(page.locator(".sc-verdict").last).to_contain_text("Świerczów is highest")
+    expect(page.locator(".sc-sheet").nth(2).locator("td:first-child")).to_have_text([*sorted(names), "Whole city"])
     expect(dashboard.map.locator(".district")).to_have_text(sorted(names))
     assert dashboard.clipped() == {}
     dashboard.choose("Layer of districts", "Wards")

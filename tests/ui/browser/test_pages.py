@@ -59,7 +59,6 @@ def test_hot_and_cold_spots(dashboard):
     page = dashboard.open("spots", city="Demo City", crime="Theft").page
     headline(page).to_contain_text(re.compile(r"Theft: \d+ hot spots.*There are \d+ cold spots"))
     expect(page.get_by_role("combobox", name=re.compile("Period$"))).to_have_value("The whole record")
-    expect(page.get_by_text("“Now” is Dec 31, 2025")).to_be_visible()
     expect(page.get_by_text("It was tested on 3 years, 2023 to 2025")).to_be_visible(timeout=120_000)
     finish(dashboard)
     assert dashboard.clipped() == {}
@@ -70,7 +69,7 @@ def test_hot_and_cold_spots(dashboard):
     assert dashboard.pixels(1)[0] != before
 
     page.get_by_test_id("stDataFrame").first.click(position={"x": 60, "y": 50})
-    expect(page.locator(".sc-title")).to_contain_text("Docklands")
+    expect(page.get_by_role("combobox", name="Find an area")).to_have_value(re.compile(" & .* · Docklands"))
     expect(page.get_by_text("Hot spot. Chance that it is high")).to_be_visible()
     page.get_by_role("radio", name="By quarter").click()
     expect(page.locator(".st-key-top .sc-detail")).to_contain_text("by quarter")

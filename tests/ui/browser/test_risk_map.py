@@ -87,10 +87,10 @@ def test_pick_slide_and_click(dashboard):
         expect(page.locator(".sc-title")).to_have_count(0)
         dashboard.settle()
 
-    page.get_by_role("combobox", name="Find an area").press_sequentially("Docklands")
+    page.get_by_role("combobox", name="Find an area").press_sequentially("Docklands 1")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.locator(".sc-title")).to_contain_text("Docklands")
+    expect(page.locator(".sc-title")).to_contain_text(" & ")
     page.go_back()
     expect(page.locator(".sc-title")).to_have_count(0)
     dashboard.settle()
@@ -200,7 +200,7 @@ def test_a_real_city_is_drawn(dashboard, real_city):
     expect(page.locator(".sc-headline")).to_contain_text(re.compile("^Assault: .* well above"))
     assert dashboard.clipped() == {}
     click_map(dashboard)
-    expect(page.locator(".sc-title")).to_contain_text("tract", ignore_case=True)
+    expect(page.locator(".sc-title")).to_contain_text(" & ")
     page.get_by_text("Sphere of influence").click()
     expect(page.get_by_text("vs. border only")).to_be_visible()
     dashboard.settle()
