@@ -27,11 +27,11 @@ with map_column:
 with side_column:
     text.figures(shown.tiles)
     area_panel.finder(city)
-    text.sheet(shown.tables["places"].frame[["No.", "Place", "Expected", "Peak hours"]].head(10), view.DECIMALS)
+    text.sheet(shown.tables["first_places"].frame, view.DECIMALS)
 text.paragraph(" ".join([*shown.findings, *shown.footnotes]), "detail")
 
 st.subheader("The places", anchor=False)
-text.sheet(shown.tables["places"].frame, view.DECIMALS)
+text.sheet(shown.tables["every_place"].frame.drop(columns=["Latitude", "Longitude"]), view.DECIMALS)
 text.download(shown.tables["every_place"].frame, "the places", shown.source)
 st.subheader("Counts to expect", anchor=False)
 with st.container(width=620):

@@ -39,5 +39,5 @@ def headlines(run: Runner, crimes: tuple[str, ...], place: Place, today: date) -
         with suppress(SpatialCrimeError):
             if len(lines) < MOST_LINES and shapely.intersects(areas, middles).any():
                 question = replace(question_of(run.city, own), end=today)
-                lines.append(headline(run.need(evaluate(question, own)), own))
+                lines.append(f"Initiative: {headline(run.need(evaluate(question, own)), own)}")
     return lines

@@ -108,7 +108,7 @@ def did_it_work(run: Runner, question: Question, initiative: Mapping[str, Any]) 
     results, city = found.results, sentences.city_name(run.city.name, run.city.simulated)
     dates = period([results.dates]) if results else f"from {day(asked.start)}, with the record up to {day(found.today)}"
     tables = {
-        "plans": Table("What could be detected", plan_table(found), {"Incidents expected": 0}, printed=not results)
+        "plans": Table("What could be detected", plan_table(found), {"Incidents expected": 1}, printed=not results)
     }
     if results:
         tables["displacement"] = Table("Before and after", displacement_table(results), printed=False)
@@ -120,9 +120,7 @@ def did_it_work(run: Runner, question: Question, initiative: Mapping[str, Any]) 
         source=sentences.with_version(str(found.selection), asked.name, city, dates),
         warnings=found.warnings,
         tiles=tiles(results) if results else [],
-        findings=wording.findings(results)
-        if results
-        else ["A drop that large would be called a fall four times in five."],
+        findings=wording.findings(results) if results else [wording.about_plan(found)],
         maps=lambda: {"": zones_map(run.city, found)},
         charts=lambda: [chart(results)] if results and len(results.series) > 1 else [],
         tables=tables,

@@ -57,6 +57,12 @@ def plan(found: Evaluation) -> str:
     return f"a drop of {', or of '.join(ways)}{',' if len(ways) > 1 else ''} could be detected."
 
 
+def about_plan(found: Evaluation) -> str:
+    if found.plans.dropna().empty:
+        return "More places, or a commoner crime, would give the evaluation more to go on."
+    return "A drop that large would be called a fall four times in five."
+
+
 def ring_sentence(ring: Effect) -> str:
     counts = f"The ring around had {ring.observed:,} against {amount(ring.expected)} expected"
     return {

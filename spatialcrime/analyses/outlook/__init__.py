@@ -34,7 +34,7 @@ class Outlook(Analysis[tuple[Totals, Listed]]):
         "outlook": Kind("Where next", view.outlook, counts_every_type=True),
         "outlook_record": Kind("Does the outlook work?", outlook_record, counts_every_type=True),
     }
-    unlisted_tables = ("every_place", "rounds")
+    unlisted_tables = ("first_places", "every_place", "rounds")
 
     @property
     def place(self) -> Place:

@@ -164,7 +164,7 @@ def outlook(
     provenance = f"{sentences.city_name(city.name, city.simulated)} · from the record up to {day(listed.today)}"
     return Content(
         headline=f"{subject}, {ahead(listed, horizon)}: {expectation(totals, place)}. "
-        f"{plural(len(places), noun)} on {shares} of the land should have {percent(listed.incident_share)} of it.",
+        f"{plural(len(places), noun)} on {shares} of the land should have {percent(listed.incident_share)} of them.",
         provenance=provenance,
         source=sentences.with_version(str(listed.selection), place.name, provenance, f"{horizon} days ahead"),
         warnings=[*sentences.staleness(shared_spans(city, listed.selection)[-1][1]), *listed.warnings],
@@ -176,6 +176,9 @@ def outlook(
         findings=[f"{concentration(city, listed)} {_inputs(listed)}"],
         maps=lambda: {"": outlook_map(city, listed, place)},
         tables={
+            "first_places": Table(
+                "First on the list", table[["No.", "Place", "Expected", "Peak hours"]].head(10), DECIMALS
+            ),
             "places": Table("Places to watch", table.head(MOST_PRINTED), DECIMALS),
             "every_place": Table(
                 "Every place",

@@ -70,7 +70,7 @@ def _scatter(axes: Axes, trace: dict[str, Any], symbol: str) -> None:
     if trace.get("fill") == "toself":
         axes.fill(x, y, color=_color(trace.get("fillcolor")), linewidth=0)
     if "lines" in mode:
-        width, dashes = _POINTS_PER_PIXEL * line.get("width", 2), ":" if "dash" in line else "-"
+        width, dashes = _POINTS_PER_PIXEL * line.get("width", 2), "--" if "dash" in line else "-"
         axes.plot(x, y, dashes, color=color, linewidth=width)
         axes.plot([], [], dashes, color=color, marker=symbol if "markers" in mode else "", label=_name(trace))
     if "markers" in mode:

@@ -1,6 +1,9 @@
 """A handout as 16:9 slides. Words and tables are PowerPoint's own, so they can be edited; maps are pictures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import batched
+from math import ceil
 
 from spatialcrime.briefing import layout
 from spatialcrime.briefing.drawing.canvas import ACCENT, GRAY
@@ -21,8 +24,7 @@ def write(handout: Handout) -> bytes:
     deck.add_slide(title, box := Box(PAGE.left + 0.5, 3.05, PAGE.width - 1, depth([title], PAGE.width - 1)))
     deck.words([Line(" ", 6, after=0)], Box(PAGE.left + 0.5, 2.75, 1.4, 0.1), ACCENT)
     deck.words([Line(handout.subtitle, 18, GRAY)], box._replace(top=box.top + box.height, height=0.5))
-    for first in range(0, len(handout.views) if len(handout.views) > 1 else 0, MOST_FINDINGS):
-        views = handout.views[first : first + MOST_FINDINGS]
+    for views in _even_parts(handout.views, MOST_FINDINGS) if len(handout.views) > 1 else []:
         lines = [(Line(v.title, 14, ACCENT, True, 0), Line(v.headline, 19, after=0.7)) for v in views]
         deck.words([line for pair in lines for line in pair], _plain_slide(deck, SUMMARY, handout.title))
     for view in handout.views:
@@ -32,6 +34,11 @@ def write(handout: Handout) -> bytes:
         body = _plain_slide(deck, heading, METHODS)
         deck.words([Line(statement, 18, after=0.7) for statement in statements], body)
     return deck.content()
+
+
+def _even_parts[T](items: Sequence[T], most: int) -> list[tuple[T, ...]]:
+    """So that no slide is left with one line."""
+    return list(batched(items, ceil(len(items) / ceil(len(items) / most)), strict=False))
 
 
 def _plain_slide(deck: Deck, title: str, part: str) -> Box:
@@ -57,7 +64,7 @@ def _pieces(block: Block) -> list[Block]:
     if block.kind != layout.TABLE:
         return [block]
     table = block.content
-    frames = (table.frame.iloc[first : first + MOST_ROWS] for first in range(0, len(table.frame), MOST_ROWS))
+    frames = (table.frame.iloc[list(rows)] for rows in _even_parts(range(len(table.frame)), MOST_ROWS))
     return [block._replace(content=replace(table, frame=frame)) for frame in frames]
 
 
