@@ -16,6 +16,7 @@ from spatialcrime.analyses.initiatives.counterfactual import Stretches
 from spatialcrime.analyses.initiatives.effect import FELL, UNCLEAR
 from spatialcrime.analyses.initiatives.evaluation import measure
 from spatialcrime.analyses.initiatives.units import RING, TREATED, UNTOUCHED, divide
+from spatialcrime.city.coverage import days_in
 from spatialcrime.city.initiatives import Initiative, on_areas, on_shapes
 from spatialcrime.question.crimes import shared_spans
 from spatialcrime.question.history import history_until
@@ -32,15 +33,15 @@ LENGTHS, DROP, ABOUT_300 = (91, 182, 243, 365), 0.3, (225, 375)
 
 def trial(units, covered, count, random, drop):
     """The places that had most in the 3 to 12 months before a random date, for the 3 to 12 months after it."""
-    (days, before), first, last = random.choice(LENGTHS, 2), covered[0][0].toordinal(), covered[-1][1].toordinal()
-    start = int(random.integers(first + 550, last - days))
+    days, before = random.choice(LENGTHS, 2)
+    start = int(random.integers(550, days_in(covered) - 1 - days))
     chosen = np.zeros(units.own.size, bool)
     chosen[np.argsort(random.random(len(chosen)) / 10 - units.own.between(start - before, start))[:count]] = True
     own = units.own
     is_gone = chosen[own.unit] & (own.day >= start) & (random.random(len(own.day)) < drop)
     role = np.select([chosen, units.around(chosen)], [TREATED, RING], UNTOUCHED)
     planted = replace(units, role=role, own=replace(own, weight=own.weight * ~is_gone))
-    return measure(Stretches(planted, first, start, int(days)), covered).inside
+    return measure(Stretches(planted, start, int(days)), covered).inside
 
 
 def main(trials):
@@ -52,7 +53,7 @@ def main(trials):
             covered = shared_spans(city, selection := name_selection(city, Question(name, crime)).selection)
             history, random = history_until(city, selection, covered[-1][1]), np.random.default_rng(len(crime))
             for noun, count, places in (("areas", 10, on_areas(city, [0])), ("squares", 20, on_shapes([square]))):
-                units = divide(city, Initiative("", covered[0][0], None, **places), history)
+                units = divide(city, Initiative("", covered[0][0], None, **places), history, covered)
                 nothing = [trial(units, covered, count, random, 0) for _ in range(trials)]
                 called, ratio = np.mean([(own.verdict != UNCLEAR, own.ratio.median) for own in nothing], axis=0)
                 print(

@@ -68,6 +68,8 @@ class Analysis[Found](ABC):
     engine = FAST
 
     asks: ClassVar[Mapping[str, Option]] = MODEL_FIELDS
+    needs_crime: ClassVar[bool] = True
+    """Whether its command does."""
     kinds: ClassVar[Mapping[str, Kind]]
     """Pins store the keys, so those never change."""
     unlisted_tables: ClassVar[Collection[str]] = ()

@@ -32,7 +32,7 @@ def commands() -> dict[str, Command]:
 
 def _analysis_options(entry: Entry, parser: ArgumentParser) -> None:
     analysis = entry.load()
-    crimes = replace(analysis.asks["crimes"], argparse={"required": True})
+    crimes = replace(analysis.asks["crimes"], argparse={"required": analysis.needs_crime})
     _question_options(parser, {**analysis.asks, "crimes": crimes})
     add_flags(parser, analysis, options_of(analysis))
 

@@ -71,18 +71,16 @@ def test_a_planted_effect_is_told(town, empty_home, places, capsys, kept, moved,
 
 def drifting_city(random, drop):
     """400 areas whose rates wander from one half year to the next. The ten worst of the last one are treated."""
-    first, graph = date(2020, 1, 1).toordinal(), grid_graph(20)
+    graph = grid_graph(20)
     counts = random.poisson(random.gamma(2, 3, 400) * np.exp(random.normal(0, 0.25, (8, 400))))
     role = np.where(np.isin(np.arange(400), np.argsort(-counts[-2])[:10]), TREATED, UNTOUCHED)
     before = counts[-2] @ (role == TREATED)
     counts[-1] = random.binomial(counts[-1], 1 - drop * (role == TREATED))
     half, unit = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 400)
-    order = np.argsort(days := first + 182 * half + random.integers(182, size=len(half)))
+    order = np.argsort(days := 182 * half + random.integers(182, size=len(half)))
     own, centers = Events(unit[order], days[order], np.ones(len(unit)), 400), 500.0 * np.argwhere(np.ones((20, 20)))
     units = Units(own, [], role, np.empty(400, object), centers, graph.pairs, np.empty(0), np.empty(0))
-    return measure(
-        Stretches(units, first, first + 7 * 182, 182), ((date(2020, 1, 1), date(2024, 1, 1)),)
-    ).inside, before
+    return measure(Stretches(units, 7 * 182, 182), ((date(2020, 1, 1), date(2024, 1, 1)),)).inside, before
 
 
 def test_picking_the_worst_places_is_not_mistaken_for_an_effect():
@@ -136,23 +134,54 @@ def test_every_kind_of_file_gives_the_same_places(town):
     files = {
         "a.csv": pd.DataFrame({"Note": ["1", "2"], "block group": [id.lstrip("0") for id in ids]}),
         "b.txt": "\n".join(ids),
+        "titled.csv": "\n".join(["Summer 2025 patrols", "", "GEOID", *ids]),
         "c.csv": pd.DataFrame({"Area": ["tract 8-1", "Tract 21-1"]}),
         "d.gpkg": town.shapes.iloc[[7, 20]].to_crs(3435),
     }
     assert {
         name: read_places(city, town.write(content, name))["area_ids"] for name, content in files.items()
     } == dict.fromkeys(files, ids)
+    pd.DataFrame({"Block group": ids}).to_excel(book := town.folder / "list.xlsx", index=False, startcol=1)
+    assert read_places(city, book)["area_ids"] == ids
+    assert read_places(city, town.write(ids[0], "single.txt"))["area_ids"] == ids[:1]
     points = pd.DataFrame([center(7), center(20)], columns=["lon", "lat"])
     layer = gpd.GeoDataFrame(geometry=shapely.points(points.to_numpy()), crs=4326)
     for path in (town.write(points, "e.csv"), town.write(layer, "f.geojson")):
         circles = gpd.GeoSeries.from_wkt(read_places(city, path)["shapes"], crs=4326).to_crs(32616)
         assert circles.area.tolist() == pytest.approx([np.pi * 150**2] * 2, rel=0.02)
     for content, message in (
-        (f"GEOID\n{IDS[0]}\n99", 'line 3: "99" in GEOID is not an area'),
+        (f"GEOID\n{IDS[0]}\n99", 'line 3: "99" in the list is not an area'),
+        (f"99\n{IDS[0]}", 'line 1: "99" in the list is not an area'),
+        ("name,shape\na,b", "needs a column with the ids or names"),
+        ("GEOID,lon,lat\n{},{},{}".format(IDS[7], *center(7)), "has both points and their areas, in GEOID"),
         ("lon,lat\n-80,30", "is not in Town"),
     ):
         with pytest.raises(InputError, match=message):
             read_places(city, town.write(content, "wrong.csv"))
+
+
+def test_a_gap_in_the_record_is_no_quiet_spell(town, empty_home, places):
+    rows = records()[0]
+    rows = rows[~rows["Date Occurred"].between("2023-01-01", START)]
+    import_city("Town", town.sources(rows.drop(columns="area")))
+    for start in (START, "2022-07-01"):
+        found = evaluate(Question("Town"), places, start).details
+        before, after = found["displacement"]["counts"]["The places"]
+        assert (found["verdict"], after / before) == (UNCLEAR, pytest.approx(1, abs=0.2))
+        assert [plan["expected"] for plan in found["detectable"]] == pytest.approx([83, 167, 333], rel=0.15)
+    with pytest.raises(FitError, match="takes 14 days on record from start to end, and this has 0"):
+        evaluate(Question("Town"), places, "2023-03-01", "2023-09-01")
+
+
+def test_a_saved_one_keeps_its_aim_and_its_ground_when_the_ids_move(town, empty_home, places, capsys):
+    rows = records(0.5)[0].drop(columns="area")
+    import_city("Town", town.sources(rows))
+    saved = evaluate(Question("Town", days="fri,sat"), places, START, save="Weekends").details["observed"]
+    assert saved < evaluate(Question("Town", "burglary"), initiative="Weekends").details["observed"] / 2
+    town.shapes = town.shapes.assign(GEOID=IDS[::-1])
+    import_city("Town", town.sources(rows))
+    main(["evaluate", "Town", "--initiative", "weekends", "--json"])
+    assert json.loads(capsys.readouterr().out)["observed"] == saved
 
 
 def test_a_shape_counts_the_points_in_it(town, empty_home):
@@ -181,7 +210,7 @@ def test_it_outlasts_updates_travels_in_a_backup_and_joins_the_handouts(town, em
     run, question = Runner(city), Question("Town", "Burglary", model="glm")
     assert standard_briefing(run, question).views[-1].headline == headline
     pages = [make_view(run, Recipe("district", question, {"district": number})).findings for number in "12"]
-    assert [headline in findings for findings in pages] == [True, False]
+    assert [f"Initiative: {headline}" in findings for findings in pages] == [True, False]
     assert all("The next four weeks: expect about" in " ".join(findings) for findings in pages)
 
 

@@ -82,6 +82,9 @@ def test_the_places_hold_what_they_are_said_to(town, empty_home):
     east = outlook(Question("Town"), land=0.05, district="2")
     assert shapely.get_x(shapely.centroid(shapes_of(east))).min() > WEST + 3 * STEP - 0.001
     assert shapely.area(shapes_of(east)).sum() / (18 * STEP**2) == pytest.approx(0.05, rel=0.08)
+    whole = east.details["districts"][1]["expected"]
+    assert east.table["Expected"].sum() == pytest.approx(whole * east.details["incident_share"], rel=0.03)
+    assert outlook(Question("Town", end="2021-06-30")).table["Last year"].isna().all()
 
 
 def test_a_rare_crime_borrows_from_reported_crime_and_not_from_patrols_finds(town, empty_home):

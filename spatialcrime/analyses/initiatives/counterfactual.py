@@ -33,12 +33,12 @@ class Expectation:
 
 
 class Stretches:
-    """A stretch of dates, number 0, and earlier ones as long. Days are as `date.toordinal` has them."""
+    """A stretch of dates, number 0, and earlier ones as long. Days are numbered as in `Events`."""
 
-    def __init__(self, units: Units, first: int, start: int, days: int) -> None:
-        self.units, self.first, self.start, self.days = units, first, start, days
+    def __init__(self, units: Units, start: int, days: int) -> None:
+        self.units, self.start, self.days = units, start, days
         self.step = max(days, SHORTEST_STEP)
-        self.count = max((start - first - SHORTEST_PAST) // self.step + 1, 0)
+        self.count = max((start - SHORTEST_PAST) // self.step + 1, 0)
         self.happened, self.pasts = cache(self._happened), cache(self._pasts)
 
     def start_of(self, number: int) -> int:
@@ -50,9 +50,9 @@ class Stretches:
     def _pasts(self, number: int) -> np.ndarray:
         """A row per unit, and a column per way to sum up its past. Each column adds up to 1."""
         own, start = self.units.own, self.start_of(number)
-        faded = np.column_stack([own.between(self.first, start, life) for life in HALF_LIVES])
+        faded = np.column_stack([own.between(0, start, life) for life in HALF_LIVES])
         credible = faded[:, 2] / (faded[:, 2] + np.sort(faded[:, 2])[-min(BUSY_RANK, own.size // 2 + 1)] + 1e-9)
-        years = range(start - YEAR, self.first - 1, -YEAR)
+        years = range(start - YEAR, -1, -YEAR)
         season = sum((own.between(day, min(day + self.days, start)) for day in years), np.zeros(own.size))
         others = [other.between(0, start, OTHERS_HALF_LIFE) for other in self.units.others]
         table = np.column_stack([faded, faded * credible[:, None], season, *others, np.ones(own.size)])

@@ -9,9 +9,9 @@ import pandas as pd
 
 from spatialcrime.analyses.initiatives.counterfactual import SHORTEST_PAST, YEAR, Expectation, Stretches, expect
 from spatialcrime.analyses.initiatives.effect import Effect, detectable_drop, score
-from spatialcrime.analyses.initiatives.units import RING, TREATED, UNTOUCHED, Units, divide
+from spatialcrime.analyses.initiatives.units import RING, TREATED, UNTOUCHED, Units, calendar_of, divide
 from spatialcrime.city.city import City, Span
-from spatialcrime.city.coverage import days_in, intersection
+from spatialcrime.city.coverage import intersection
 from spatialcrime.city.initiatives import Initiative
 from spatialcrime.engine.fit import Progress
 from spatialcrime.errors import FitError
@@ -20,7 +20,7 @@ from spatialcrime.question.history import history_until, patrol_warnings
 from spatialcrime.question.question import Question, Selection
 from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import computation
-from spatialcrime.text import day
+from spatialcrime.text import period
 
 SPELL_DAYS, SPELLS_BEFORE, SHORTEST_RUN = 28, 26, 14
 PLANNED_MONTHS, MONTH_DAYS = (3, 6, 12), 365.25 / 12
@@ -35,6 +35,8 @@ class Displacement:
 
     counts: dict[str, tuple[int, int]]
     """Of the places, their comparison, the ring and its comparison."""
+    days: int
+    """On each side of the start."""
 
     @property
     def difference(self) -> int:
@@ -48,7 +50,8 @@ class Displacement:
 
 @dataclass(frozen=True, eq=False)
 class Results:
-    dates: Span
+    dates: tuple[Span, ...]
+    """Since the start, those on record."""
     inside: Effect
     ring: Effect | None
     detectable: float
@@ -82,11 +85,17 @@ def evaluate(city: City, question: Question, progress: Progress | None, initiati
     selection = name_selection(city, question).selection
     crimes.check_by_day(city, selection, "An evaluation needs")
     covered = crimes.chosen_spans(city, selection, None, question.end, all_by_default=True)
-    first, today = covered[0][0], covered[-1][1]
+    today, calendar = covered[-1][1], calendar_of(covered)
     start, end = min(initiative.start, today + timedelta(1)), min(initiative.end or today, today)
-    if days_in(intersection(covered, [(first, start - timedelta(1))])) < SHORTEST_PAST:
+    first, stop = np.searchsorted(calendar, np.array([start, end + timedelta(1)], calendar.dtype)).tolist()
+    if first < SHORTEST_PAST:
         raise FitError(
-            f"An evaluation takes {SHORTEST_PAST // 7} weeks of record before the start, and it begins on {day(first)}."
+            f"An evaluation takes {SHORTEST_PAST // 7} weeks of record before the start. "
+            f"The record of {selection} covers {period(covered)}."
+        )
+    if initiative.end and initiative.end <= today and stop - first < SHORTEST_RUN:
+        raise FitError(
+            f"An evaluation takes {SHORTEST_RUN} days on record from start to end, and this has {stop - first}."
         )
     history = history_until(city, selection, end)
     if not (history.own["time"] < pd.Timestamp(start)).any():
@@ -96,9 +105,7 @@ def evaluate(city: City, question: Question, progress: Progress | None, initiati
             else "has no incident before the start"
         )
         raise FitError(f"{selection} {lack}.")
-    units = divide(city, initiative, history)
-    has_run = days_in(intersection(covered, [(initiative.start, end)])) >= SHORTEST_RUN
-    stretches = Stretches(units, first.toordinal(), start.toordinal(), (end - start).days + 1)
+    units = divide(city, initiative, history, covered)
     hidden = history.sensitive["weight"][history.sensitive["time"] >= pd.Timestamp(start)].sum()
     return Evaluation(
         selection=selection,
@@ -106,18 +113,18 @@ def evaluate(city: City, question: Question, progress: Progress | None, initiati
         treated=units.treated,
         ring=units.ring,
         is_by_area=units.borders is not None,
-        plans=_plans(units, first.toordinal(), start.toordinal()),
-        results=measure(stretches, covered) if has_run else None,
+        plans=_plans(units, first),
+        results=measure(Stretches(units, first, stop - first), covered) if stop - first >= SHORTEST_RUN else None,
         sensitive=max(int(hidden), 0),
         warnings=[*patrol_warnings(city, selection), *crimes.cautions(city, selection)],
     )
 
 
-def _plans(units: Units, first: int, start: int) -> pd.DataFrame:
+def _plans(units: Units, start: int) -> pd.DataFrame:
     rows = []
     for months in PLANNED_MONTHS:
         with suppress(FitError):
-            stretches = Stretches(units, first, start, round(months * MONTH_DAYS))
+            stretches = Stretches(units, start, round(months * MONTH_DAYS))
             found = expect(stretches, 0, units.role == TREATED, units.role == UNTOUCHED, False, REPLAY_RESAMPLES)
             rows.append((months, found.total, detectable_drop(found.total, found.swing)))
     return pd.DataFrame(rows, columns=["months", "expected", "drop"])
@@ -139,23 +146,26 @@ def measure(stretches: Stretches, covered: tuple[Span, ...]) -> Results:
         ring = Effect.of(happened[is_ring].sum(), around.total, widened(around))
     is_comparison = _comparison(stretches, is_treated, inside.peers)
     zones = (is_treated, is_comparison, is_ring, units.around(is_comparison) & is_free)
-    days = min(stretches.days, stretches.start - stretches.first)
+    days = min(stretches.days, stretches.start)
     before, after = (
         units.own.between(stretches.start - days, stretches.start),
         units.own.between(stretches.start, stretches.start + days),
     )
-    names = ("The places", "Comparison places", "The ring", "Their ring")
+    calendar, names = calendar_of(covered), ("The places", "Comparison places", "The ring", "Their ring")
     return Results(
-        dates=(date.fromordinal(stretches.start), date.fromordinal(stretches.start + stretches.days - 1)),
+        dates=intersection(
+            covered, [tuple(calendar[[stretches.start, stretches.start + stretches.days - 1]].tolist())]
+        ),
         inside=Effect.of(happened[is_treated].sum(), inside.total, widened(inside)),
         ring=ring,
         detectable=detectable_drop(inside.total, widened(inside)),
         replays=[Effect.of(count, own.total, own.swing) for count, own in replays],
         widening=float(np.sqrt(widening)),
-        series=_series(stretches, covered, is_treated, is_comparison, inside),
+        series=_series(stretches, calendar, is_treated, is_comparison, inside),
         comparison=units.shapes[is_comparison],
         displacement=Displacement(
-            {name: (int(before[zone].sum()), int(after[zone].sum())) for name, zone in zip(names, zones, strict=True)}
+            {name: (int(before[zone].sum()), int(after[zone].sum())) for name, zone in zip(names, zones, strict=True)},
+            days,
         ),
     )
 
@@ -180,7 +190,7 @@ def _replays(stretches: Stretches, is_treated: np.ndarray) -> list[tuple[float, 
 def _comparison(stretches: Stretches, is_treated: np.ndarray, peers: np.ndarray) -> np.ndarray:
     """The untouched units most like the places, in the year before and over the record, up to as many incidents."""
     counts = _year_before(stretches, 0)
-    pasts = np.log1p([counts, stretches.units.own.between(stretches.first, stretches.start)]).T
+    pasts = np.log1p([counts, stretches.units.own.between(0, stretches.start)]).T
     typical = np.average(pasts[is_treated], axis=0, weights=counts[is_treated] + 1e-9)
     order = peers[np.argsort(np.abs(pasts[peers] - typical).sum(axis=1), kind="stable")]
     size = np.abs(counts[order].cumsum() - counts[is_treated].sum()).argmin() + 1
@@ -189,7 +199,7 @@ def _comparison(stretches: Stretches, is_treated: np.ndarray, peers: np.ndarray)
 
 def _series(
     stretches: Stretches,
-    covered: tuple[Span, ...],
+    calendar: np.ndarray,
     is_treated: np.ndarray,
     is_comparison: np.ndarray,
     inside: Expectation,
@@ -197,11 +207,9 @@ def _series(
     """Whole spells, counted both ways from the start. The expected count follows the rest of the city."""
     is_free = stretches.units.role == UNTOUCHED
     scale, rows = inside.total / stretches.happened(0)[is_free].sum(), []
-    for number in range(-SPELLS_BEFORE, stretches.days // SPELL_DAYS):
+    for number in range(-min(SPELLS_BEFORE, stretches.start // SPELL_DAYS), stretches.days // SPELL_DAYS):
         first = stretches.start + number * SPELL_DAYS
-        span = date.fromordinal(first), date.fromordinal(first + SPELL_DAYS - 1)
-        if intersection(covered, [span]) == (span,):
-            counts = stretches.units.own.between(first, first + SPELL_DAYS)
-            sums = counts[is_treated].sum(), counts[is_comparison].sum(), scale * counts[is_free].sum()
-            rows.append((span[1], number >= 0, *sums))
+        counts = stretches.units.own.between(first, first + SPELL_DAYS)
+        sums = counts[is_treated].sum(), counts[is_comparison].sum(), scale * counts[is_free].sum()
+        rows.append((calendar[first + SPELL_DAYS - 1].item(), number >= 0, *sums))
     return pd.DataFrame(rows, columns=["ending", "is_after", "observed", "comparison", "expected"])

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 
 import shapely
 
@@ -21,13 +21,14 @@ NEWS_DAYS, MOST_LINES = 180, 2
 
 
 def current(city: City, crimes: tuple[str, ...], today: date) -> list[Initiative]:
-    """Those that are aimed at any of these crimes and did not end long before, the latest first."""
+    """Those that are aimed at any of these crimes and ran or will run within half a year, the latest first."""
     found = []
     for own in initiatives.stored(city.name).values():
         # The city may no longer know its crimes.
         with suppress(SpatialCrimeError):
             is_aimed = types_in(city, name_crimes(city, own.crimes)) & types_in(city, crimes)
-            found += [own] if is_aimed and (own.end or today) >= today - timedelta(NEWS_DAYS) else []
+            is_news = max(own.start - today, today - (own.end or today)).days <= NEWS_DAYS
+            found += [own] if is_aimed and is_news else []
     return sorted(found, key=lambda own: own.start, reverse=True)
 
 

@@ -1,13 +1,15 @@
 """The city in pieces of about the size of an initiative's places: those, the ring around them, and all the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
 import scipy
 import shapely
 
-from spatialcrime.city.city import City
+from spatialcrime.city.city import City, Span
+from spatialcrime.city.coverage import within
 from spatialcrime.city.initiatives import Initiative
 from spatialcrime.city.locating import in_meters, meters_per_degree
 from spatialcrime.errors import FitError
@@ -17,6 +19,7 @@ TREATED, RING, UNTOUCHED = range(3)
 # About two blocks, which is as far as displaced crime is usually looked for.
 RING_METERS = 300
 TILE_METERS = (150, 800)
+SAME_SHAPE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +28,14 @@ class Events:
 
     unit: np.ndarray
     day: np.ndarray
-    """As `date.toordinal` has it."""
+    """Its number among the covered days, so that a gap in the record is no quiet spell."""
     weight: np.ndarray
     size: int
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, unit: np.ndarray, size: int) -> Events:
-        days = rows["time"].to_numpy().astype("datetime64[D]").view(np.int64) + pd.Timestamp(0).toordinal()
+    def of(cls, rows: pd.DataFrame, unit: np.ndarray, size: int, calendar: np.ndarray) -> Events:
+        """One on a day that the calendar lacks goes with the day before, or with the first."""
+        days = (np.searchsorted(calendar, rows["time"].to_numpy().astype(calendar.dtype), "right") - 1).clip(min=0)
         order = np.argsort(days)
         return cls(unit[order], days[order], rows["weight"].to_numpy(float)[order], size)
 
@@ -68,35 +72,44 @@ class Units:
         return (scipy.spatial.KDTree(self.centers[chosen]).query(self.centers)[0] <= reach) & ~chosen
 
 
-def divide(city: City, initiative: Initiative, history: History) -> Units:
+def calendar_of(covered: tuple[Span, ...]) -> np.ndarray:
+    return np.concatenate(
+        [np.arange(np.datetime64(first), np.datetime64(last + timedelta(1))) for first, last in covered]
+    )
+
+
+def divide(city: City, initiative: Initiative, history: History, covered: tuple[Span, ...]) -> Units:
+    history = replace(history, own=history.own[within(history.own["time"].to_numpy(), covered)])
+    shapes, calendar = city.areas.geometry.to_numpy(), calendar_of(covered)
     chosen = city.areas["id"].isin(initiative.area_ids).to_numpy()
     whole = shapely.union_all(shapely.from_wkt(initiative.shapes))
-    if not whole.intersects(city.areas.geometry.to_numpy()).any():
+    if not whole.intersects(shapes).any():
         raise FitError(f"The places of {initiative.name} are not in {city.name}.")
-    if chosen.any() and chosen.sum() == len(initiative.area_ids):
-        return _by_area(city, chosen, history)
+    # Redrawn areas may have taken over the ids.
+    if whole.symmetric_difference(shapely.union_all(shapes[chosen])).area < (1 - SAME_SHAPE) * whole.area:
+        return _by_area(city, chosen, history, calendar)
     if history.has_points:
-        return _by_tile(whole, history.located())
-    shapes = city.areas.geometry.to_numpy()
+        return _by_tile(whole, history.located(), calendar)
     if not (chosen := shapely.area(shapely.intersection(shapes, whole)) > shapely.area(shapes) / 2).any():
         raise FitError("The incidents have no coordinates, so an initiative’s places have to be whole areas.")
-    return _by_area(city, chosen, history)
+    return _by_area(city, chosen, history, calendar)
 
 
 def _touching(borders: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return np.isin(np.arange(len(chosen)), borders[chosen[borders].any(axis=1)]) & ~chosen
 
 
-def _by_area(city: City, chosen: np.ndarray, history: History) -> Units:
+def _by_area(city: City, chosen: np.ndarray, history: History, calendar: np.ndarray) -> Units:
     own, *others = (
-        Events.of(rows, rows["area"].to_numpy(), len(chosen)) for rows in (history.own, *history.others.values())
+        Events.of(rows, rows["area"].to_numpy(), len(chosen), calendar)
+        for rows in (history.own, *history.others.values())
     )
     shapes, is_ring = city.areas.geometry.to_numpy(), _touching(borders := city.borders.to_numpy(), chosen)
     role = np.select([chosen, is_ring], [TREATED, RING], UNTOUCHED)
     return Units(own, others, role, shapes, city.centroids, borders, shapes[chosen], shapes[is_ring])
 
 
-def _by_tile(whole: shapely.Geometry, history: History) -> Units:
+def _by_tile(whole: shapely.Geometry, history: History, calendar: np.ndarray) -> Units:
     """A small place is one unit. A large one, the ring and the rest of the city are cut by a grid."""
     scale, tables = meters_per_degree(whole.centroid.y), [history.own, *history.others.values()]
     pieces = shapely.get_parts(in_meters(whole, whole.centroid.y))
@@ -120,7 +133,8 @@ def _by_tile(whole: shapely.Geometry, history: History) -> Units:
     role, corners = np.split(keys[np.unique(unit, return_index=True)[1]], [1], axis=1)
     ends = np.cumsum([len(rows) for rows in tables])[:-1]
     own, *others = (
-        Events.of(rows, part, len(role)) for rows, part in zip(tables, np.split(unit[codes], ends), strict=True)
+        Events.of(rows, part, len(role), calendar)
+        for rows, part in zip(tables, np.split(unit[codes], ends), strict=True)
     )
     boxes = shapely.box(*(corners * side / scale).T, *((corners + 1) * side / scale).T)
     drawn = shapely.get_parts(shapely.transform(ring, lambda meters: meters / scale))

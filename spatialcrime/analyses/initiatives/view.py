@@ -106,7 +106,7 @@ def did_it_work(run: Runner, question: Question, initiative: Mapping[str, Any]) 
     asked = Initiative.from_plain(dict(initiative))
     found = run.need(evaluate(question, asked))
     results, city = found.results, sentences.city_name(run.city.name, run.city.simulated)
-    dates = period([results.dates]) if results else f"from {day(asked.start)}, with the record up to {day(found.today)}"
+    dates = period(results.dates) if results else f"from {day(asked.start)}, with the record up to {day(found.today)}"
     tables = {
         "plans": Table("What could be detected", plan_table(found), {"Incidents expected": 1}, printed=not results)
     }
@@ -120,7 +120,7 @@ def did_it_work(run: Runner, question: Question, initiative: Mapping[str, Any]) 
         source=sentences.with_version(str(found.selection), asked.name, city, dates),
         warnings=found.warnings,
         tiles=tiles(results) if results else [],
-        findings=wording.findings(results) if results else [wording.about_plan(found)],
+        findings=wording.findings(results) if results else wording.about_plan(found),
         maps=lambda: {"": zones_map(run.city, found)},
         charts=lambda: [chart(results)] if results and len(results.series) > 1 else [],
         tables=tables,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from spatialcrime.analyses.initiatives.effect import FELL, ROSE, UNCLEAR, Effect
-from spatialcrime.analyses.initiatives.evaluation import Evaluation, Results
+from spatialcrime.analyses.initiatives.evaluation import SHORTEST_RUN, Evaluation, Results
 from spatialcrime.city.initiatives import Initiative
 from spatialcrime.text import amount, percent, plural, signed
 from spatialcrime.views.sentences import crime_words
@@ -49,7 +49,7 @@ def _range(effect: Effect) -> str:
 def plan(found: Evaluation) -> str:
     """What could be detected, as the end of a sentence."""
     if found.plans.empty:
-        return "the record is too short to say what drop could be detected."
+        return "the record has too little to say what drop could be detected."
     if (able := found.plans.dropna()).empty:
         return f"even {found.plans['months'].max()} months would have too few incidents to show a drop."
     shown = able.iloc[[0, -1]].drop_duplicates()
@@ -57,10 +57,11 @@ def plan(found: Evaluation) -> str:
     return f"a drop of {', or of '.join(ways)}{',' if len(ways) > 1 else ''} could be detected."
 
 
-def about_plan(found: Evaluation) -> str:
+def about_plan(found: Evaluation) -> list[str]:
+    advice = "A drop that large would be called a fall four times in five."
     if found.plans.dropna().empty:
-        return "More places, or a commoner crime, would give the evaluation more to go on."
-    return "A drop that large would be called a fall four times in five."
+        advice = "More places, or a commoner crime, would give the evaluation more to go on."
+    return [advice, f"It can be judged once {SHORTEST_RUN} of its days are on record."]
 
 
 def ring_sentence(ring: Effect) -> str:
@@ -81,8 +82,8 @@ def findings(results: Results) -> list[str]:
     if before:
         others = results.displacement.counts["Comparison places"]
         lines.append(
-            f"Before and after, the places went from {before:,} to {after:,}, and the comparison places, where nothing "
-            f"was done, from {others[0]:,} to {others[1]:,}."
+            f"From the {results.displacement.days:,} days before the start to as many after, the places went from "
+            f"{before:,} to {after:,}, and the comparison places from {others[0]:,} to {others[1]:,}."
         )
     return lines
 

@@ -69,14 +69,16 @@ def list_places(
     shares, chosen = lists.pop(now)
     (lift, inflation), earlier = _calibration(setting, lists), ground.shapes(lists[max(lists)][1])
     shapes = gpd.GeoSeries(ground.shapes(chosen), crs=city.areas.crs)
-    expected = lift * shares[chosen] * _placed_total(setting, horizon)
+    own_shares = lift * shares[chosen] / ground.total(shares, setting.is_inside)
+    own_shares /= max(own_shares.sum(), 1)
+    expected = own_shares * _placed_total(setting, horizon)
     places = gpd.GeoDataFrame(
         {
             "name": _names(city, setting, shapes, ground.area[chosen]),
             "area": ground.area[chosen],
             **vars(negative_binomial_band(expected, 1 + (inflation - 1) * expected / expected.mean(), COVERAGE)),
-            "latest": ground.by_place(past.own.between(now - 1, now))[chosen].astype(int),
-            "year": ground.by_place(past.own.between(now - YEAR_DAYS // SPELL_DAYS, now))[chosen].astype(int),
+            "latest": _latest(past, 1, chosen),
+            "year": _latest(past, YEAR_DAYS // SPELL_DAYS, chosen),
             "hours": _hours(city, setting, shapes, ground.area[chosen]),
             "basis": [
                 _main_bases(own)
@@ -95,7 +97,7 @@ def list_places(
         today=setting.today,
         places=places,
         land_share=ground.land[chosen].sum() / setting.land,
-        incident_share=min(lift * shares[chosen].sum() / ground.total(shares, setting.is_inside), 1),
+        incident_share=own_shares.sum(),
         side=ground.side,
         peak=peak_hours(by_day_and_hour(inside), whole_filter(city, setting.selection)),
         weights=weights,
@@ -143,10 +145,18 @@ def _since(rows: pd.DataFrame, today: date, days: int) -> pd.DataFrame:
     return rows[rows["time"] >= pd.Timestamp(today - timedelta(days - 1))]
 
 
+def _latest(past: Past, spells: int, chosen: np.ndarray) -> pd.Series:
+    """Each place's count in so many of the last spells. It is unknown if the record lacks any of them."""
+    now = len(past.spells)
+    counts = past.ground.by_place(past.own.between(now - spells, now))[chosen].astype(int)
+    return pd.Series(counts if past.spells.is_covered[-spells:].sum() == spells else None, range(len(chosen)), "Int64")
+
+
 def _placed_total(setting: Setting, horizon: int) -> float:
-    """The city's expected count, less the share that is sensitive or has no place."""
-    spells = Spells.until(setting.today, horizon, setting.covered)
-    return float(next_band(spells.count(setting.history.own)[:, None], horizon, COVERAGE).expected[0])
+    """The district's expected count, less the share that is sensitive or has no place."""
+    spells, rows = Spells.until(setting.today, horizon, setting.covered), setting.history.own
+    inside = rows[setting.is_inside[setting.past.ground.cells_of(rows)]]
+    return float(next_band(np.column_stack([spells.count(rows), spells.count(inside)]), horizon, COVERAGE).expected[1])
 
 
 def _members(

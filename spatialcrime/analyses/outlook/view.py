@@ -95,11 +95,13 @@ def _tips(listed: Listed) -> list[list[str]]:
     return [
         [
             name,
-            f"Expect {amount(expected)} (likely {likely})",
-            f"{latest:,} in the last 28 days, {year:,} in the last year",
+            f"Expect {expected} (likely {likely})",
+            f"Last 28 days: {latest} · last year: {year}",
             f"Peak hours: {hours}",
         ]
-        for _, name, expected, likely, latest, year, hours, *_ in place_table(listed).head(2 * MOST_PRINTED).to_numpy()
+        for _, name, expected, likely, latest, year, hours, *_ in Table(
+            "", place_table(listed).head(2 * MOST_PRINTED), DECIMALS
+        ).cells
     ]
 
 
@@ -130,11 +132,15 @@ def outlook_map(city: City, listed: Listed, place: Place) -> dict[str, Any]:
     return finding.on_district(city, state, place.layer, place.name) if place.layer else state
 
 
-def concentration(city: City, listed: Listed) -> str:
+def concentration(city: City, listed: Listed, place: Place) -> str:
     """How patrol by this list would fall."""
     districts = city.areas["district"].to_numpy()[listed.places["area"]]
     counts, areas = pd.Series(districts[districts != ""]).value_counts(), listed.places["area"].nunique()
-    most = f", and {counts.iloc[0]:,} of the places are in {counts.index[0]}" if len(counts) > 1 else ""
+    most = (
+        f", and {counts.iloc[0]:,} of the places are in {counts.index[0]}"
+        if len(counts) > 1 and not place.layer
+        else ""
+    )
     return f"Patrol by this list would fall on {areas:,} of the city’s {len(city.areas):,} areas{most}."
 
 
@@ -173,7 +179,7 @@ def outlook(
             (f"In these {noun}s", amount(places["expected"].sum()), f"on {shares} of the land"),
             ("New to the list", f"{places['is_new'].sum():,}", f"of {len(places):,}"),
         ],
-        findings=[f"{concentration(city, listed)} {_inputs(listed)}"],
+        findings=[f"{concentration(city, listed, place)} {_inputs(listed)}"],
         maps=lambda: {"": outlook_map(city, listed, place)},
         tables={
             "first_places": Table(

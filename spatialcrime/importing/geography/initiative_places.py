@@ -36,13 +36,17 @@ def read_places(city: City, path: Path) -> dict[str, Any]:
         return _from_shapes(city, path, in_degrees(frame, path, parse_crs(sources.crs))[0].to_numpy())
     sheet, boundaries = read_sheet(path, may_be_list=True), boundaries_of(city)
     placed = Placer(boundaries, sources).place(sheet, by_coordinates=True)
-    if placed.notes:
-        if not placed.has_location.all():
-            raise InputError(
-                f"{path.name}, line {sheet.cells.index[placed.has_location.argmin()]} has no point.", "places"
-            )
-        return _from_shapes(city, path, shapely.points(placed.longitude, placed.latitude))
-    return on_areas(city, _areas_in(city, sheet))
+    column, found = _area_column(city, sheet)
+    if not placed.notes:
+        return on_areas(city, _listed_areas(city, sheet, column, found))
+    if (found != UNPLACED).all() and (found == placed.area).mean() > 0.5:
+        raise InputError(
+            f"{path.name} has both points and their areas, in {column}. Keep only the ones that are the places.",
+            "places",
+        )
+    if not placed.has_location.all():
+        raise InputError(f"{path.name}, line {sheet.cells.index[placed.has_location.argmin()]} has no point.", "places")
+    return _from_shapes(city, path, shapely.points(placed.longitude, placed.latitude))
 
 
 def _from_shapes(city: City, path: Path, shapes: np.ndarray) -> dict[str, Any]:
@@ -62,15 +66,27 @@ def _from_shapes(city: City, path: Path, shapes: np.ndarray) -> dict[str, Any]:
     return on_areas(city, area[is_same]) if len(set(own[is_same])) == len(shapes) else on_shapes(shapes)
 
 
-def _areas_in(city: City, sheet: Sheet) -> np.ndarray:
-    """By the column that names most of them, by id or name. A bare list has its first id for a heading."""
+def _area_column(city: City, sheet: Sheet) -> tuple[str, np.ndarray]:
+    """The one that names most areas, by id or name, and each row's area."""
     ids, rows = boundaries_of(city).ids, pd.Series(city.areas.index, city.areas["label"].str.casefold())
 
     def find(texts: pd.Series) -> np.ndarray:
         return np.maximum(ids.exact(texts), rows.reindex(texts.str.casefold(), fill_value=UNPLACED).to_numpy())
 
     column = max(sheet.columns, key=lambda name: ((find(sheet[name]) != UNPLACED).sum(), "id" in name.casefold()))
-    if ((found := find(sheet[column])) == UNPLACED).any():
-        raise sheet.fault(column, found == UNPLACED, f"is not an area of {city.name}.", "places")
-    heading = find(pd.Series([column], dtype=str))
-    return np.append(found, heading[heading != UNPLACED])
+    return column, find(sheet[column])
+
+
+def _listed_areas(city: City, sheet: Sheet, column: str, found: np.ndarray) -> np.ndarray:
+    if not (is_area := found != UNPLACED).any():
+        raise InputError(
+            f"{sheet.name} needs a column with the ids or names of areas of {city.name}, "
+            "or two named latitude and longitude.",
+            "places",
+        )
+    # A list comes with whatever stands above it, down to a heading that has no digit.
+    headings = np.flatnonzero(~sheet[column].str.contains(r"\d").to_numpy()[: is_area.argmax()])
+    is_above = np.arange(len(found)) <= (max(headings, default=-1) if len(sheet.columns) == 1 else -1)
+    if (is_wrong := ~is_area & ~is_above).any():
+        raise sheet.fault(column, is_wrong, f"is not an area of {city.name}.", "places")
+    return found[is_area]

@@ -27,9 +27,13 @@ class Header(NamedTuple):
 
 
 def find_header(name: str, rows: Rows, may_be_list: bool = False) -> Header:
+    filled = [[bool(cell.strip()) for cell in row] for row in rows]
+    if may_be_list and max(map(sum, filled), default=0) == 1:
+        # A list need have no header, so every row is kept.
+        return Header(-1, ["the list" if cell else "" for cell in next(filter(any, filled))])
     if stacked := _over_years(rows):
         return stacked
-    row = _header_row(name, rows, may_be_list)
+    row = _header_row(name, rows)
     return Header(row, list(rows[row]))
 
 
@@ -58,11 +62,9 @@ def _over_years(rows: Rows) -> Header | None:
     return Header(row + has_units, [";".join(filter(None, parts)) for parts in zip(*block, strict=True)])
 
 
-def _header_row(name: str, rows: Rows, may_be_list: bool) -> int:
+def _header_row(name: str, rows: Rows) -> int:
     """The first row that is as full as the data. Titles are shorter, or have a blank line below them."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if may_be_list and max(filled, default=0) == 1:
-        return filled.index(1)
     if max(filled, default=0) < 2:
         raise InputError(f"{name} needs a header and at least two columns, separated by commas, semicolons or tabs.")
     typical = np.median([count for count in filled if count > 1])
