@@ -13,6 +13,8 @@ from tests.helpers.dashboard import Dashboard, chromium, serve
 PAGES = (
     "Hot and cold spots",
     "Districts",
+    "Outlook",
+    "Initiatives",
     "Commuting",
     "Risk factors",
     "Compare models",

@@ -1,10 +1,9 @@
 """Writing a briefing or a packet of pages to disk, as a scheduled job does."""
 
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -90,27 +89,23 @@ def _write_packet(
 ) -> dict[str, Any]:
     """A file for each district, and one of any pins that are asked for. A pin that fails costs no district its page."""
     city, layer = run.city, command_layer(run.city, options.layer)
-    handouts: dict[str, Handout] = {}
-    for number, view in enumerate(district_pages(run, question, layer, district_layers(city)[layer]["name"]).views, 1):
-        name = file_name(view.title, suffix=".pdf")
-        handouts[
-            file_name(view.title, str(number), suffix=".pdf") if name in (*handouts, PINS_FILE, ".pdf") else name
-        ] = Handout(city, [view])
-    if options.pins or options.refresh:
-        found = pins.read(city)
-        failures = failures or [f"Pin {n}: {pin.obstacle}" for n, pin in enumerate(found, 1) if pin.obstacle]
-        if shown := [pin.view for pin in found if pin.view and not pin.obstacle]:
-            handouts[PINS_FILE] = Handout(city, shown)
+    files: dict[str, tuple[Handout, Future[bytes]]] = {}
+    # Pages are drawn, compressed and typeset while the next are worked out.
+    with ThreadPoolExecutor(3) as threads:
+        for number, district in enumerate(district_layers(city)[layer]["name"], 1):
+            page, name = district_pages(run, question, layer, [district]), file_name(district, suffix=".pdf")
+            name = file_name(district, str(number), suffix=".pdf") if name in (*files, PINS_FILE, ".pdf") else name
+            files[name] = page, threads.submit(render, page, ".pdf")
+        if options.pins or options.refresh:
+            found = pins.read(city)
+            failures = failures or [f"Pin {n}: {pin.obstacle}" for n, pin in enumerate(found, 1) if pin.obstacle]
+            if shown := [pin.view for pin in found if pin.view and not pin.obstacle]:
+                files[PINS_FILE] = (page := Handout(city, shown)), threads.submit(render, page, ".pdf")
     try:
         folder.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"The folder {folder} could not be made: {error.strerror}.") from error
-    # Matplotlib draws one picture at a time, while others are compressed and typeset.
-    with ThreadPoolExecutor(3) as threads:
-        contents = list(threads.map(partial(render, suffix=".pdf"), handouts.values()))
-    written = [
-        _write(own, content, folder / name) for (name, own), content in zip(handouts.items(), contents, strict=True)
-    ]
+    written = [_write(own, content.result(), folder / name) for name, (own, content) in files.items()]
     _check_refreshed(failures)
     return written[0] | {
         "file": str(folder),

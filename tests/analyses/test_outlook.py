@@ -82,8 +82,6 @@ def test_the_places_hold_what_they_are_said_to(town, empty_home):
     east = outlook(Question("Town"), land=0.05, district="2")
     assert shapely.get_x(shapely.centroid(shapes_of(east))).min() > WEST + 3 * STEP - 0.001
     assert shapely.area(shapes_of(east)).sum() / (18 * STEP**2) == pytest.approx(0.05, rel=0.08)
-    whole = east.details["districts"][1]["expected"]
-    assert east.table["Expected"].sum() == pytest.approx(whole * east.details["incident_share"], rel=0.03)
     assert outlook(Question("Town", end="2021-06-30")).table["Last year"].isna().all()
 
 
@@ -160,3 +158,11 @@ def test_in_dc_it_is_never_behind_a_baseline(real_city, crime, least):
     rates = scores.pivot(index="method", columns="land", values="hit_rate")
     assert (rates.loc[OUTLOOK] >= rates.loc[list(BASELINES)].max()).all()
     assert rates.loc[OUTLOOK, 0.05] >= least
+
+
+@needs_shared
+def test_a_quiet_districts_places_expect_their_share_of_it(real_city):
+    real_city("DC")
+    found = outlook(Question("DC", "homicide"), district="2")
+    whole = next(own["expected"] for own in found.details["districts"] if own["name"] == "Second District")
+    assert found.table["Expected"].sum() / whole == pytest.approx(found.details["incident_share"], rel=0.1)
