@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from spatialcrime import Question, import_city
 from spatialcrime.analyses.outlook import backtest
+from spatialcrime.analyses.outlook.data import OutlookData
 from spatialcrime.analyses.outlook.model import LEARNING_SPELLS
-from spatialcrime.analyses.outlook.setting import Setting
 from spatialcrime.question.places import Place
 from tests.helpers.shared import REAL_CITIES
 
@@ -27,9 +27,9 @@ CRIMES = {
 BOOSTING, REFIT_EVERY, EMPTY_PLACES = "Gradient boosting", 13, 6000
 
 
-def boosting(setting):
+def boosting(data):
     """Poisson loss, rising with each of the outlook's own maps. It is fitted anew each year, on a sample of places."""
-    past, ground, random, fitted = setting.past, setting.past.ground, np.random.default_rng(0), {}
+    past, ground, random, fitted = data.past, data.past.ground, np.random.default_rng(0), {}
     places = np.flatnonzero(ground.land)
 
     def inputs(spell, parts, rows):
@@ -73,10 +73,10 @@ def main(wanted):
         city = import_city(name, REAL_CITIES[name])
         for crime in CRIMES[name]:
             started = time.perf_counter()
-            setting = Setting.of(city, Question(name, crime), Place())
-            record = backtest.score(setting, backtest.forecasters(setting))
+            data = OutlookData.of(city, Question(name, crime), Place())
+            record = backtest.score(data, backtest.forecasters(data))
             seconds, started = time.perf_counter() - started, time.perf_counter()
-            peer = backtest.score(setting, {(BOOSTING, 0): boosting(setting)})
+            peer = backtest.score(data, {(BOOSTING, 0): boosting(data)})
             ratio = (time.perf_counter() - started) / seconds
             rates = [100 * own for found in (record, peer) for _, own in found.hit_rates.iterrows()]
             figures = "; ".join(f"{own.name} {own.iloc[0]:.1f}, {own.iloc[1]:.1f}" for own in rates)

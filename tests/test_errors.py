@@ -6,6 +6,7 @@ import pickle
 import pytest
 
 from spatialcrime import Sources, SpatialCrimeError
+from spatialcrime.analyses.initiatives import Initiatives
 from spatialcrime.cli import main
 from spatialcrime.errors import AmbiguityError
 from spatialcrime.options import options_of
@@ -57,4 +58,4 @@ def test_every_option_that_an_import_blames_or_labels_exists():
         if isinstance(argument, ast.Constant)
     }
     assert len(blamed) > 15
-    assert blamed | set(LABELS) <= set(options_of(Sources))
+    assert blamed | set(LABELS) <= {*options_of(Sources), *options_of(Initiatives)}

@@ -93,7 +93,11 @@ def test_every_format_has_the_findings_and_their_questions(briefing, suffix):
     for view in handout.views:
         for line in (view.headline, view.provenance, view.source, *view.findings, *view.footnotes):
             assert squeezed(line) in said
-    for line in (f"Briefed · 2024 · {COUNTS.sum()} incidents", f"spatialcrime {__version__}", "are not a forecast"):
+    for line in (
+        f"Briefed · 2024 · {COUNTS.sum()} incidents",
+        f"spatialcrime {__version__}",
+        "Only the outlook is a forecast",
+    ):
         assert squeezed(line) in said
 
 

@@ -10,16 +10,22 @@ from tests.helpers.intervals import GROWTH, SimulatedMap
 PAPERS = (*COMMUTING_STUDY_PRIORS, "field=pc:0.3,0.01")
 
 
-def coverage(key, per_area, sd, priors=()):
-    return np.mean([SimulatedMap(seed, 400).covered(key, per_area, sd, priors) for seed in range(16)])
+def coverage(key, per_area, sd, priors=(), maps=16):
+    return np.mean([SimulatedMap(seed, 400).covered(key, per_area, sd, priors) for seed in range(maps)])
 
 
 @pytest.mark.parametrize(
     "key",
-    ["leroux", "bym", "besag", "error", "lag", "sparse", pytest.param("svc", marks=pytest.mark.long), RISK, GROWTH],
+    ["bym", "besag", "error", "lag", "sparse", pytest.param("svc", marks=pytest.mark.long), RISK, GROWTH],
 )
 def test_an_uneven_map_with_few_incidents(key):
     assert coverage(key, 0.2, 0.7) >= 0.9
+
+
+@pytest.mark.slow
+def test_the_default_model_there():
+    # Its coverage is 91%, and one map's differs by 7 points, so 16 maps cannot tell that from 90%.
+    assert coverage("leroux", 0.2, 0.7, maps=64) >= 0.9
 
 
 @pytest.mark.parametrize("key", ["leroux", "besag"])

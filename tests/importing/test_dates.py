@@ -127,7 +127,7 @@ def test_a_record_by_month_answers_for_whole_months(town, form):
     assert (counts.spans, counts.shortened) == (((date(2024, 2, 1), date(2024, 2, 29)),), True)
     assert counts.estimate.sum() == (MONTHLY[DATE].dt.to_period("M") == "2024-02").sum()
     with pytest.raises(FitError, match="no times of day"):
-        _by_hour(city, ("Burglary",), counts.spans)
+        _by_hour(city, Selection(("Burglary",)), counts.spans)
 
 
 def test_every_analysis_of_a_record_by_month_keeps_to_whole_months(town):
@@ -222,5 +222,5 @@ def test_an_unreadable_time_keeps_its_date_and_is_in_no_hour(town, apart):
     assert ("cannot be read, first on line 12" in city.notes[-1]) == apart
     timed = town.incidents[DATE].drop([10, 20])
     hours = np.bincount(timed.dt.day_of_week * 24 + timed.dt.hour, minlength=168)
-    counts, untimed, _ = _by_hour(city, ("Burglary",), ())
+    counts, untimed, _ = _by_hour(city, Selection(("Burglary",)), ())
     assert (counts.sum(axis=0).tolist(), untimed) == (hours.tolist(), 2)

@@ -135,6 +135,7 @@ def district_page(
     except FitError:
         timing = []
     ahead = _ahead(run, question, place, layer)
+    marks = {"zones": [own for _, own in ahead], "districtLayer": outlook.layer_for(run.city, place, layer)}
     year = [c for c in sheet.chosen.comparisons if c.earlier and (c.window, c.against) == (YEAR_TO_DATE, LAST_YEAR)]
     city = sentences.city_name(sheet.chosen.city, sheet.chosen.simulated)
     provenance = f"{city} · data through {day(today)}"
@@ -152,9 +153,7 @@ def district_page(
             *saved.headlines(run, sheet.chosen.selection.crimes, place, today),
         ],
         tiles=[*tiles(sheet, against, row), *map(when.peak_tile, timing)],
-        maps=lambda: {
-            "": close_map(run.city, near, place, run.city.row_of(area_id)) | {"zones": [own for _, own in ahead]}
-        },
+        maps=lambda: {"": close_map(run.city, near, place, run.city.row_of(area_id)) | marks},
         charts=lambda: [chart for found in timing for chart in when.pictures(found)],
         tables={
             "top": Table(f"Top areas, {period(near.spans)}", top_areas(near)),

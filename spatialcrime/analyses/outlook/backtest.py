@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from spatialcrime.analyses.outlook.data import OutlookData
 from spatialcrime.analyses.outlook.model import Past, density
-from spatialcrime.analyses.outlook.setting import Setting
 from spatialcrime.city.city import City
 from spatialcrime.engine.diagnostics import ScoreGain
 from spatialcrime.engine.fit import Progress
@@ -57,9 +57,9 @@ def tested_spells(past: Past) -> list[int]:
     return covered[FEWEST_EARLIER:][-TESTED_SPELLS:].tolist()
 
 
-def forecasters(setting: Setting) -> dict[tuple[str, float], Forecaster]:
+def forecasters(data: OutlookData) -> dict[tuple[str, float], Forecaster]:
     """By method and bandwidth."""
-    past, ground = setting.past, setting.past.ground
+    past, ground = data.past, data.past.ground
     # Ties, such as all the places without an incident, are broken at random.
     noise = np.random.default_rng(0).random(len(ground.land), np.float32) * 1e-5 * ground.land
 
@@ -70,7 +70,7 @@ def forecasters(setting: Setting) -> dict[tuple[str, float], Forecaster]:
         return lambda spell: ground.by_place(ground.blur(counts(spell, spell), reach)) + noise
 
     return {
-        (OUTLOOK, 0): lambda spell: past.shares(spell, setting.lessons.weights(spell)),
+        (OUTLOOK, 0): lambda spell: past.shares(spell, data.lessons.weights(spell)),
         (LAST_YEAR, 0): lambda spell: ground.by_place(counts(spell, SPELLS_A_YEAR)) + noise,
         (ALL_PAST, 0): lambda spell: ground.by_place(counts(spell, spell)) + noise,
         **{(KERNEL, reach): smoothed(reach) for reach in BANDWIDTHS},
@@ -78,20 +78,20 @@ def forecasters(setting: Setting) -> dict[tuple[str, float], Forecaster]:
 
 
 def score(
-    setting: Setting, methods: dict[tuple[str, float], Forecaster], progress: Progress | None = None
+    data: OutlookData, methods: dict[tuple[str, float], Forecaster], progress: Progress | None = None
 ) -> TrackRecord:
-    past, ground = setting.past, setting.past.ground
+    past, ground = data.past, data.past.ground
 
     def one_round(spell: int, _: Progress | None) -> list[tuple[object, ...]]:
         happened = ground.by_place(past.own.between(spell, spell + 1))
         rows: list[tuple[object, ...]] = []
         for key, forecast in methods.items():
-            scores = density(ground, forecast(spell), setting.is_inside)
-            order = ground.ranked(scores, LAND_SHARES[-1] * setting.land, len(scores))
+            scores = density(ground, forecast(spell), data.is_inside)
+            order = ground.ranked(scores, LAND_SHARES[-1] * data.land, len(scores))
             for share in LAND_SHARES:
                 # The place that the limit cuts through counts in part, so that every method has the same land.
-                part = ((share * setting.land - ground.land[order].cumsum()) / ground.land[order] + 1).clip(0, 1)
-                rows.append((past.spells.last_days[spell], *key, share, part @ happened[order], setting.counts[spell]))
+                part = ((share * data.land - ground.land[order].cumsum()) / ground.land[order] + 1).clip(0, 1)
+                rows.append((past.spells.last_days[spell], *key, share, part @ happened[order], data.counts[spell]))
         return rows
 
     found = [row for rows in parallel_map(one_round, tested_spells(past), progress) for row in rows]
@@ -103,11 +103,11 @@ def score(
 
 @computation("The outlook’s back-test", Question.of_counts)
 def track_record(city: City, question: Question, progress: Progress | None, place: Place) -> TrackRecord:
-    setting = Setting.of(city, question, place)
-    tested = tested_spells(setting.past)
-    if len(tested) < FEWEST_TESTED or setting.counts[tested].sum() < FEWEST_INCIDENTS:
+    data = OutlookData.of(city, question, place)
+    tested = tested_spells(data.past)
+    if len(tested) < FEWEST_TESTED or data.counts[tested].sum() < FEWEST_INCIDENTS:
         raise FitError(
             f"A back-test takes {FEWEST_EARLIER + FEWEST_TESTED} four-week spells, with {FEWEST_INCIDENTS} incidents "
             "to test on. This record has too few, so the outlook is untested."
         )
-    return score(setting, forecasters(setting), progress)
+    return score(data, forecasters(data), progress)

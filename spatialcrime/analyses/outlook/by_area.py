@@ -5,9 +5,9 @@ from datetime import date
 
 import numpy as np
 
+from spatialcrime.analyses.outlook.data import FEWEST_INCIDENTS
 from spatialcrime.analyses.outlook.ground import grounds
 from spatialcrime.analyses.outlook.model import SPELL_DAYS, Past
-from spatialcrime.analyses.outlook.setting import FEWEST_INCIDENTS
 from spatialcrime.city.city import City, Span
 from spatialcrime.question.crimes import is_by_day
 from spatialcrime.question.history import history_until

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from spatialcrime.analyses.outlook.data import OutlookData
 from spatialcrime.analyses.outlook.model import EVEN, SPELL_DAYS, Part, Past, density
-from spatialcrime.analyses.outlook.setting import Setting
 from spatialcrime.analyses.outlook.totals import COVERAGE
 from spatialcrime.analyses.when.week_hours import Peak, by_day_and_hour, peak_hours
 from spatialcrime.city import street_names
@@ -58,28 +58,28 @@ class Listed:
 def list_places(
     city: City, question: Question, progress: Progress | None, place: Place, horizon: int, top: int, land: float | None
 ) -> Listed:
-    setting = Setting.of(city, question, place)
-    past, ground, now = setting.past, setting.past.ground, len(setting.past.spells)
-    limits = (setting.land, top) if land is None else (land * setting.land, len(ground.land))
+    data = OutlookData.of(city, question, place)
+    past, ground, now = data.past, data.past.ground, len(data.past.spells)
+    limits = (data.land, top) if land is None else (land * data.land, len(ground.land))
 
-    weights, by_spell, bases = _forecasts(city, past, setting.lessons)
+    weights, by_spell, bases = _forecasts(city, past, data.lessons)
     lists = {
-        spell: (own, ground.ranked(density(ground, own, setting.is_inside), *limits)) for spell, own in by_spell.items()
+        spell: (own, ground.ranked(density(ground, own, data.is_inside), *limits)) for spell, own in by_spell.items()
     }
     shares, chosen = lists.pop(now)
-    (lift, inflation), earlier = _calibration(setting, lists), ground.shapes(lists[max(lists)][1])
+    (lift, inflation), earlier = _calibration(data, lists), ground.shapes(lists[max(lists)][1])
     shapes = gpd.GeoSeries(ground.shapes(chosen), crs=city.areas.crs)
-    own_shares = lift * shares[chosen] / ground.total(shares, setting.is_inside)
+    own_shares = lift * shares[chosen] / ground.total(shares, data.is_inside)
     own_shares /= max(own_shares.sum(), 1)
-    expected = own_shares * _placed_total(setting, horizon)
+    expected = own_shares * _placed_total(data, horizon)
     places = gpd.GeoDataFrame(
         {
-            "name": _names(city, setting, shapes, ground.area[chosen]),
+            "name": _names(city, data, shapes, ground.area[chosen]),
             "area": ground.area[chosen],
             **vars(negative_binomial_band(expected, 1 + (inflation - 1) * expected / expected.mean(), COVERAGE)),
             "latest": _latest(past, 1, chosen),
             "year": _latest(past, YEAR_DAYS // SPELL_DAYS, chosen),
-            "hours": _hours(city, setting, shapes, ground.area[chosen]),
+            "hours": _hours(city, data, shapes, ground.area[chosen]),
             "basis": [
                 _main_bases(own)
                 for _, own in pd.DataFrame({name: own[chosen] for name, own in bases.items()}).iterrows()
@@ -90,19 +90,19 @@ def list_places(
         },
         geometry=shapes,
     )
-    rows = _since(setting.history.own, setting.today, YEAR_DAYS)
-    inside = rows[setting.is_inside[ground.cells_of(rows)] | (place.row is None)]
+    rows = _since(data.history.own, data.today, YEAR_DAYS)
+    inside = rows[data.is_inside[ground.cells_of(rows)] | (place.row is None)]
     return Listed(
-        selection=setting.selection,
-        today=setting.today,
+        selection=data.selection,
+        today=data.today,
         places=places,
-        land_share=ground.land[chosen].sum() / setting.land,
+        land_share=ground.land[chosen].sum() / data.land,
         incident_share=own_shares.sum(),
         side=ground.side,
-        peak=peak_hours(by_day_and_hour(inside), whole_filter(city, setting.selection)),
+        peak=peak_hours(by_day_and_hour(inside), whole_filter(city, data.selection)),
         weights=weights,
-        sensitive=max(int(_since(setting.history.sensitive, setting.today, YEAR_DAYS)["weight"].sum()), 0),
-        warnings=[*patrol_warnings(city, setting.selection), *cautions(city, setting.selection)],
+        sensitive=max(int(_since(data.history.sensitive, data.today, YEAR_DAYS)["weight"].sum()), 0),
+        warnings=[*patrol_warnings(city, data.selection), *cautions(city, data.selection)],
     )
 
 
@@ -122,12 +122,12 @@ def _forecasts(
     return weights, dict(zip(spells, shares, strict=True)), bases
 
 
-def _calibration(setting: Setting, lists: dict[int, tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
+def _calibration(data: OutlookData, lists: dict[int, tuple[np.ndarray, np.ndarray]]) -> tuple[float, float]:
     """How many times their shares the listed places went on to have, and the variance as a multiple of Poisson's.
 
     One set of weights serves every place, and blurs the few whose own record is plain.
     """
-    past, pairs = setting.past, []
+    past, pairs = data.past, []
     for spell, (shares, chosen) in lists.items():
         counts = past.own.between(spell, spell + 1)
         pairs.append([past.ground.by_place(counts)[chosen], shares[chosen] * counts.sum()])
@@ -152,18 +152,18 @@ def _latest(past: Past, spells: int, chosen: np.ndarray) -> pd.Series:
     return pd.Series(counts if past.spells.is_covered[-spells:].sum() == spells else None, range(len(chosen)), "Int64")
 
 
-def _placed_total(setting: Setting, horizon: int) -> float:
+def _placed_total(data: OutlookData, horizon: int) -> float:
     """The district's expected count, less the share that is sensitive or has no place."""
-    spells, rows = Spells.until(setting.today, horizon, setting.covered), setting.history.own
-    inside = rows[setting.is_inside[setting.past.ground.cells_of(rows)]]
+    spells, rows = Spells.until(data.today, horizon, data.covered), data.history.own
+    inside = rows[data.is_inside[data.past.ground.cells_of(rows)]]
     return float(next_band(np.column_stack([spells.count(rows), spells.count(inside)]), horizon, COVERAGE).expected[1])
 
 
 def _members(
-    setting: Setting, rows: pd.DataFrame, shapes: gpd.GeoSeries, areas: np.ndarray, meters: float
+    data: OutlookData, rows: pd.DataFrame, shapes: gpd.GeoSeries, areas: np.ndarray, meters: float
 ) -> pd.DataFrame:
     """The rows in or near each place, with the place for their area."""
-    if not setting.history.has_points:
+    if not data.history.has_points:
         return (
             rows.merge(pd.DataFrame({"area": areas, "place": shapes.index}))
             .drop(columns="area")
@@ -178,18 +178,18 @@ def _members(
     return rows.iloc[np.concatenate(found)].assign(area=np.repeat(shapes.index, list(map(len, found))))
 
 
-def _hours(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarray) -> list[Peak | None]:
+def _hours(city: City, data: OutlookData, shapes: gpd.GeoSeries, areas: np.ndarray) -> list[Peak | None]:
     """From each place and its surroundings, over three years, since a block alone has too few."""
-    rows = _members(setting, _since(setting.history.own, setting.today, HOURS_DAYS), shapes, areas, HOURS_METERS)
-    only, by_place = whole_filter(city, setting.selection), dict(list(rows.groupby("area")))
+    rows = _members(data, _since(data.history.own, data.today, HOURS_DAYS), shapes, areas, HOURS_METERS)
+    only, by_place = whole_filter(city, data.selection), dict(list(rows.groupby("area")))
     return [peak_hours(by_day_and_hour(by_place[place]), only) if place in by_place else None for place in shapes.index]
 
 
-def _names(city: City, setting: Setting, shapes: gpd.GeoSeries, areas: np.ndarray) -> pd.Series:
+def _names(city: City, data: OutlookData, shapes: gpd.GeoSeries, areas: np.ndarray) -> pd.Series:
     labels = pd.Series(city.areas["label"].to_numpy()[areas], dtype=str)
-    if not setting.history.has_points:
+    if not data.history.has_points:
         return labels
-    rows = _members(setting, setting.history.own, shapes, areas, 0)
+    rows = _members(data, data.history.own, shapes, areas, 0)
     numbers = "no. " + (labels.index + 1).astype(str).to_series(index=labels.index)
     if city.streets is not None:
         found = street_names.along_streets(

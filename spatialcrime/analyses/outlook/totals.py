@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spatialcrime.analyses.outlook.setting import known_dates
+from spatialcrime.analyses.outlook.data import known_dates
 from spatialcrime.city.city import City
 from spatialcrime.city.districts.layers import district_layers
 from spatialcrime.engine.fit import Progress

@@ -180,7 +180,7 @@ def outlook(
             ("New to the list", f"{places['is_new'].sum():,}", f"of {len(places):,}"),
         ],
         findings=[f"{concentration(city, listed, place)} {_inputs(listed)}"],
-        maps=lambda: {"": outlook_map(city, listed, place)},
+        maps=lambda: {"": outlook_map(city, listed, place) | {"districtLayer": layer_for(city, place, layer)}},
         tables={
             "first_places": Table(
                 "First on the list", table[["No.", "Place", "Expected", "Peak hours"]].head(10), DECIMALS

@@ -44,6 +44,7 @@ def start(dashboard, name, areas, incidents):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_st_louis_goes_in_and_is_mapped(dashboard):
     page = start(dashboard, "Uploaded", DATA / "st_louis/areas.zip", DATA / "st_louis/incidents_2018.csv.gz")
     page.get_by_text("More files").filter(visible=True).click()

@@ -24,6 +24,7 @@ def finish(dashboard):
     dashboard.settle()
 
 
+@pytest.mark.slow
 def test_commuting(dashboard):
     page = dashboard.open("commuting", city="Demo City", crime="Assault").page
     headline(page).to_contain_text("commuting ties help")
@@ -55,6 +56,7 @@ def test_commuting(dashboard):
     headline(page).to_contain_text("well above")
 
 
+@pytest.mark.slow
 def test_hot_and_cold_spots(dashboard):
     page = dashboard.open("spots", city="Demo City", crime="Theft").page
     headline(page).to_contain_text(re.compile(r"Theft: \d+ hot spots.*There are \d+ cold spots"))
@@ -77,6 +79,7 @@ def test_hot_and_cold_spots(dashboard):
     page.get_by_role("button", name="Cancel").click()
 
 
+@pytest.mark.slow
 def test_comparing_can_be_canceled_and_resumed(dashboard):
     page = dashboard.open("compare_models", city="St. Louis region", covariates="deprivation").page
     page.get_by_role("button", name="Cancel").click()

@@ -107,6 +107,7 @@ def test_pick_slide_and_click(dashboard):
     assert "(simulated) · 2022" in areas["Source"][0]
 
 
+@pytest.mark.slow
 def test_the_question_follows_page_switches_and_reloads(dashboard):
     page = dashboard.open(city="Demo City", crime="Robbery", neighbors="commuting:17", model="bym").page
     for action in (page.get_by_role("link", name="Cities").click, page.reload):

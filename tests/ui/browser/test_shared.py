@@ -69,6 +69,7 @@ def test_a_cold_deep_link_survives_sign_in_and_nothing_is_served_before_it(brows
     page.close()
 
 
+@pytest.mark.slow
 def test_changes_are_logged_by_name_and_access_ends_with_the_listing(browser, shared, town):
     url, home, settings = shared
     ben = visit(browser, url, "cities", city=CITY)

@@ -31,7 +31,7 @@ def known_dates(city: City, question: Question) -> tuple[Selection, date, tuple[
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class OutlookData:
     selection: Selection
     today: date
     covered: tuple[Span, ...]
@@ -46,7 +46,7 @@ class Setting:
     """By spell, the district's incidents that a place could hold."""
 
     @classmethod
-    def of(cls, city: City, question: Question, place: Place) -> Setting:
+    def of(cls, city: City, question: Question, place: Place) -> OutlookData:
         whole = _whole_city(city, *known_dates(city, question))
         if place.row is None:
             return whole
@@ -60,7 +60,7 @@ class Setting:
 
 
 @lately_remembered
-def _whole_city(city: City, selection: Selection, today: date, covered: tuple[Span, ...]) -> Setting:
+def _whole_city(city: City, selection: Selection, today: date, covered: tuple[Span, ...]) -> OutlookData:
     spells, history = Spells.until(today, SPELL_DAYS, covered), history_until(city, selection, today)
     if history.own["weight"].sum() < FEWEST_INCIDENTS:
         lack = (
@@ -77,7 +77,7 @@ def _whole_city(city: City, selection: Selection, today: date, covered: tuple[Sp
     history = history.located() if history.has_points else history
     lessons = Past(history, spells, coarse)
     past = lessons if fine is coarse else Past(history, spells, fine)
-    return Setting(
+    return OutlookData(
         selection, today, covered, history, lessons, past, fine.land > 0, fine.total_land, spells.count(history.own)
     )
 
