@@ -78,9 +78,19 @@ def drifting_city(random, drop):
     counts[-1] = random.binomial(counts[-1], 1 - drop * (role == TREATED))
     half, unit = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), 400)
     order = np.argsort(days := 182 * half + random.integers(182, size=len(half)))
-    own, centers = Events(unit[order], days[order], np.ones(len(unit)), 400), 500.0 * np.argwhere(np.ones((20, 20)))
+    own, centers = (
+        Events(unit[order], days[order], np.ones(len(unit)), 400, np.ones(len(unit))),
+        500.0 * np.argwhere(np.ones((20, 20))),
+    )
     units = Units(own, [], role, np.empty(400, object), centers, graph.pairs, np.empty(0), np.empty(0))
     return measure(Stretches(units, 7 * 182, 182), ((date(2020, 1, 1), date(2024, 1, 1)),)).inside, before
+
+
+def test_the_victims_of_one_shooting_are_one_occasion():
+    times = pd.to_datetime(["2024-01-02 22:00"] * 6 + ["2024-01-03 22:00"])
+    rows = pd.DataFrame({"time": times, "longitude": [1, 1, 1, 2, None, None, 1], "latitude": 5.0, "weight": 1})
+    events = Events.of(rows, np.array([0, 0, 0, 1, 2, 2, 0]), 3, np.arange("2024-01", "2024-02", dtype="M8[D]"))
+    assert (events.between(0, 31).tolist(), events.occasions.between(0, 31).tolist()) == ([4, 1, 2], [2, 1, 2])
 
 
 def test_picking_the_worst_places_is_not_mistaken_for_an_effect():

@@ -49,7 +49,7 @@ class Stretches:
 
     def _pasts(self, number: int) -> np.ndarray:
         """A row per unit, and a column per way to sum up its past. Each column adds up to 1."""
-        own, start = self.units.own, self.start_of(number)
+        own, start = self.units.own.occasions, self.start_of(number)
         faded = np.column_stack([own.between(0, start, life) for life in HALF_LIVES])
         credible = faded[:, 2] / (faded[:, 2] + np.sort(faded[:, 2])[-min(BUSY_RANK, own.size // 2 + 1)] + 1e-9)
         years = range(start - YEAR, -1, -YEAR)

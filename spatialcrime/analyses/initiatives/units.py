@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -31,13 +32,21 @@ class Events:
     """Its number among the covered days, so that a gap in the record is no quiet spell."""
     weight: np.ndarray
     size: int
+    together: np.ndarray
+    """How many records share each one's point and time, as the victims of one shooting do."""
 
     @classmethod
     def of(cls, rows: pd.DataFrame, unit: np.ndarray, size: int, calendar: np.ndarray) -> Events:
         """One on a day that the calendar lacks goes with the day before, or with the first."""
         days = (np.searchsorted(calendar, rows["time"].to_numpy().astype(calendar.dtype), "right") - 1).clip(min=0)
         order = np.argsort(days)
-        return cls(unit[order], days[order], rows["weight"].to_numpy(float)[order], size)
+        together = rows.groupby(["time", "longitude", "latitude"], sort=False)["weight"].transform("size").fillna(1)
+        return cls(unit[order], days[order], rows["weight"].to_numpy(float)[order], size, together.to_numpy()[order])
+
+    @cached_property
+    def occasions(self) -> Events:
+        """With each such group counted once. One bad night says less about a place than several do."""
+        return replace(self, weight=self.weight / self.together)
 
     def between(self, first: int, stop: int, half_life: float = np.inf) -> np.ndarray:
         """By unit, from the first day up to `stop`. The weights halve with age."""
