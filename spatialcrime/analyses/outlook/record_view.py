@@ -5,6 +5,7 @@ import numpy as np
 from spatialcrime.analyses.outlook.backtest import LAND_SHARES, LAST_YEAR, OUTLOOK, TrackRecord, track_record
 from spatialcrime.analyses.outlook.totals import Totals, expect_totals
 from spatialcrime.analyses.outlook.view import HORIZON, layer_for
+from spatialcrime.question.crimes import cautions
 from spatialcrime.question.places import name_place
 from spatialcrime.question.question import Question
 from spatialcrime.question.selecting import name_selection
@@ -57,6 +58,7 @@ def outlook_record(run: Runner, question: Question, district: str | None = None,
         headline=f"{sentences.crime_words(selection)}: {verdict(record)}",
         provenance=provenance,
         source=sentences.with_version(str(selection), provenance),
+        warnings=cautions(city, selection),
         findings=[
             f"Its top {LAND_SHARES[-1]:.0%} of land held {wide[OUTLOOK]:.0%} of the incidents that followed, against "
             f"{wide[LAST_YEAR]:.0%} for a pin map of the last year.",

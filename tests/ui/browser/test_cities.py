@@ -128,6 +128,7 @@ def test_a_fetch_that_would_take_records_out_waits_to_be_saved(dashboard, town, 
         services.shutdown()
 
 
+@pytest.mark.slow
 def test_a_city_is_asked_about_updated_grouped_exported_and_removed(dashboard, town):
     name = "<b>{{ 1+1 }}</b> ../Świerczów"
     rows = offenses([*range(36)] * 2, last="2024-01-12")

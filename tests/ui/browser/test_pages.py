@@ -184,6 +184,7 @@ def test_names_stay_text(dashboard, town, path):
     finish(dashboard)
 
 
+@pytest.mark.slow
 def test_pin_present_and_hand_out(dashboard, town, tmp_path):
     name, note = "<b>{{ 1+1 }}</b> ../Świerczów", "![x](x.png) </script> =1+1"
     flows = pd.DataFrame({"home": IDS[:18], "work": IDS[18:], "commuters": range(2, 20)})
