@@ -20,7 +20,7 @@ TREATED, RING, UNTOUCHED = range(3)
 # About two blocks, which is as far as displaced crime is usually looked for.
 RING_METERS = 300
 TILE_METERS = (150, 800)
-SAME_SHAPE = 0.9
+MOST_REDRAWN = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,7 @@ def divide(city: City, initiative: Initiative, history: History, covered: tuple[
     if not whole.intersects(shapes).any():
         raise FitError(f"The places of {initiative.name} are not in {city.name}.")
     # Redrawn areas may have taken over the ids.
-    if whole.symmetric_difference(shapely.union_all(shapes[chosen])).area < (1 - SAME_SHAPE) * whole.area:
+    if whole.symmetric_difference(shapely.union_all(shapes[chosen])).area < MOST_REDRAWN * whole.area:
         return _by_area(city, chosen, history, calendar)
     if history.has_points:
         return _by_tile(whole, history.located(), calendar)

@@ -92,6 +92,7 @@ def total_table(totals: Totals, horizon: int) -> pd.DataFrame:
 
 
 def _tips(listed: Listed) -> list[list[str]]:
+    numbered = Table("", place_table(listed).head(2 * MOST_PRINTED), DECIMALS)
     return [
         [
             name,
@@ -99,9 +100,7 @@ def _tips(listed: Listed) -> list[list[str]]:
             f"Last 28 days: {latest} · last year: {year}",
             f"Peak hours: {hours}",
         ]
-        for _, name, expected, likely, latest, year, hours, *_ in Table(
-            "", place_table(listed).head(2 * MOST_PRINTED), DECIMALS
-        ).cells
+        for _, name, expected, likely, latest, year, hours, *_ in numbered.cells
     ]
 
 
@@ -136,11 +135,8 @@ def concentration(city: City, listed: Listed, place: Place) -> str:
     """How patrol by this list would fall."""
     districts = city.areas["district"].to_numpy()[listed.places["area"]]
     counts, areas = pd.Series(districts[districts != ""]).value_counts(), listed.places["area"].nunique()
-    most = (
-        f", and {counts.iloc[0]:,} of the places are in {counts.index[0]}"
-        if len(counts) > 1 and not place.layer
-        else ""
-    )
+    is_spread = len(counts) > 1 and not place.layer
+    most = f", and {counts.iloc[0]:,} of the places are in {counts.index[0]}" if is_spread else ""
     return f"Patrol by this list would fall on {areas:,} of the city’s {len(city.areas):,} areas{most}."
 
 
