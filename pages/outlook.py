@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from spatialcrime.analyses.outlook import record_view, view
+from spatialcrime.analyses.outlook import view
 from spatialcrime.ui.jobs.page_runner import PageRunner
-from spatialcrime.ui.panels import area_panel, district_panels
+from spatialcrime.ui.panels import area_panel, district_panels, trend_panels
 from spatialcrime.ui.question import sidebar
 from spatialcrime.ui.widgets import controls, pinning, text
 from spatialcrime.ui.widgets.map_widget import show_map, wait_for_map
@@ -43,13 +43,7 @@ heading = text.section("Does it work?")
 with st.container(), text.plain_errors():
     with st.spinner("Testing it on earlier dates"):
         tested = run.view("outlook_record", question, **place)
-    text.paragraph(tested.headline, "verdict")
-    text.bullets(tested.findings)
-    chart_column, table_column = st.columns(2, gap="large")
-    with chart_column:
-        text.chart(tested.charts[0], "outlook-record")
-    with table_column:
-        text.sheet(tested.tables["scores"].frame, record_view.DECIMALS)
+    trend_panels.hit_rates(tested, "outlook-record")
     text.paragraph(" ".join([f"{tested.provenance}.", *tested.footnotes, *shown.methods]), "detail")
     text.download(tested.tables["rounds"].frame, "the back-test", tested.source)
     with heading:

@@ -44,6 +44,17 @@ class Filter:
         return int(first), int(end)
 
     @property
+    def keeps_hour(self) -> list[bool]:
+        """For each hour from midnight."""
+        first, end = self.hour_range
+        return [(hour - first) % 24 <= (end - first - 1) % 24 for hour in range(24)]
+
+    @property
+    def keeps_day(self) -> list[bool]:
+        """For each day from Monday."""
+        return [day in (self.days or DAYS) for day in DAYS]
+
+    @property
     def words(self) -> str:
         """For a headline."""
         return ", ".join([*(_brief(*condition) for condition in self.conditions.items()), *self._times])

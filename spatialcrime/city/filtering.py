@@ -11,7 +11,7 @@ from spatialcrime.city.details import NOT_READ, digest, is_digest, kind_of, stor
 from spatialcrime.city.records import hour_of_week
 from spatialcrime.city.times_of_day import timed_shares
 from spatialcrime.errors import InputError
-from spatialcrime.filters import DAYS, Filter
+from spatialcrime.filters import Filter
 from spatialcrime.memo import remembered
 from spatialcrime.text import listed, squash
 
@@ -42,8 +42,7 @@ def passes(city: City, chosen: Filter) -> np.ndarray:
         is_chosen = _digests(city, heading).isin(list(map(digest, values)))
         found &= is_chosen[rows[columns[heading]].cat.codes.to_numpy()]
     if chosen.hours or chosen.days:
-        (first, end), (day, hour) = chosen.hour_range, np.divmod(np.arange(7 * 24), 24)
-        is_chosen = ((hour - first) % 24 <= (end - first - 1) % 24) & np.isin(DAYS, chosen.days or DAYS)[day]
+        is_chosen = np.logical_and.outer(chosen.keeps_day, chosen.keeps_hour).ravel()
         found &= is_chosen[hour_of_week(rows["time"].to_numpy())]
     return found & (timed_shares(city) == 1) if chosen.hours else found
 

@@ -46,6 +46,11 @@ def name_place(city: City, district: str | None = None, layer: str | None = None
     raise InputError(f'{city.name} has no district "{district}". Choose from: {listed(layers[first], 30)}.')
 
 
+def layer_for(city: City, place: Place, layer: str | None) -> str | None:
+    """The district's own, or else the one asked for, or the commanders'. None if the city has no districts."""
+    return command_layer(city, place.layer or layer) if district_layers(city) else None
+
+
 def _words(name: str) -> set[str]:
     return {word.removesuffix("s") for word in re.findall(r"\b[^\W\d]+", with_digits(name))}
 

@@ -16,9 +16,8 @@ from spatialcrime.analyses.recent.view import behind
 from spatialcrime.analyses.when import view as when
 from spatialcrime.analyses.when.counting import Timing, count_times
 from spatialcrime.city.city import City
-from spatialcrime.city.districts.layers import command_layer, district_layers
 from spatialcrime.errors import FitError
-from spatialcrime.question.places import Place, name_place
+from spatialcrime.question.places import Place, layer_for, name_place
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, day, period, plural
@@ -38,7 +37,7 @@ MARKS = (("#c1121f", "o"), ("#0b5cad", "s"), ("#1b1b1b", "D"), ("#0a7d4f", "^"),
 
 
 def sheet_of(run: Runner, question: Question, layer: str | None) -> CompStat:
-    return run.need(count_compstat(question, command_layer(run.city, layer) if district_layers(run.city) else None))
+    return run.need(count_compstat(question, layer_for(run.city, Place(), layer)))
 
 
 def tiles(sheet: CompStat, against: str, place: str) -> list[Tile]:
@@ -135,7 +134,7 @@ def district_page(
     except FitError:
         timing = []
     ahead = _ahead(run, question, place, layer)
-    marks = {"zones": [own for _, own in ahead], "districtLayer": outlook.layer_for(run.city, place, layer)}
+    marks = {"zones": [own for _, own in ahead], "districtLayer": sheet.layer}
     year = [c for c in sheet.chosen.comparisons if c.earlier and (c.window, c.against) == (YEAR_TO_DATE, LAST_YEAR)]
     city = sentences.city_name(sheet.chosen.city, sheet.chosen.simulated)
     provenance = f"{city} · data through {day(today)}"

@@ -4,9 +4,9 @@ import numpy as np
 
 from spatialcrime.analyses.outlook.backtest import LAND_SHARES, LAST_YEAR, OUTLOOK, TrackRecord, track_record
 from spatialcrime.analyses.outlook.totals import Totals, expect_totals
-from spatialcrime.analyses.outlook.view import HORIZON, layer_for
+from spatialcrime.analyses.outlook.view import HORIZON
 from spatialcrime.question.crimes import cautions
-from spatialcrime.question.places import name_place
+from spatialcrime.question.places import layer_for, name_place
 from spatialcrime.question.question import Question
 from spatialcrime.question.selecting import name_selection
 from spatialcrime.runner import Runner

@@ -12,10 +12,9 @@ from spatialcrime.analyses.outlook.places import Listed, list_places
 from spatialcrime.analyses.outlook.totals import Totals, expect_totals
 from spatialcrime.analyses.when.view import hours_of
 from spatialcrime.city.city import City
-from spatialcrime.city.districts.layers import command_layer, district_layers
 from spatialcrime.errors import InputError
 from spatialcrime.question.crimes import shared_spans
-from spatialcrime.question.places import Place, name_place
+from spatialcrime.question.places import Place, layer_for, name_place
 from spatialcrime.question.question import Question
 from spatialcrime.runner import Runner
 from spatialcrime.text import DASH, amount, day, joined, percent, period, plural, small_percent
@@ -34,10 +33,6 @@ ABOUT = (
     "offenses that mostly show where officers were, are not used."
 )
 LIMIT = "A listed place is where incidents are likelier. It says nothing about any person there."
-
-
-def layer_for(city: City, place: Place, layer: str | None) -> str | None:
-    return command_layer(city, place.layer or layer) if district_layers(city) else None
 
 
 def work(

@@ -8,7 +8,7 @@ from scipy.special import betainc
 
 from spatialcrime.city.city import Span
 from spatialcrime.city.records import HOURS
-from spatialcrime.filters import DAYS, Filter
+from spatialcrime.filters import Filter
 
 WEEK_MINUTES = 60 * HOURS
 PEAK_HOURS, PEAK_DAYS = 4, 2
@@ -39,8 +39,7 @@ def by_day_and_hour(rows: pd.DataFrame) -> np.ndarray:
 
 
 def peak_hours(grid: np.ndarray, only: Filter) -> Peak | None:
-    first, end = only.hour_range
-    return _peak(grid.sum(axis=0), (np.arange(24) - first) % 24 <= (end - first - 1) % 24, PEAK_HOURS)
+    return _peak(grid.sum(axis=0), np.array(only.keeps_hour), PEAK_HOURS)
 
 
 def peak_days(grid: np.ndarray, only: Filter, spans: tuple[Span, ...]) -> Peak | None:
@@ -48,7 +47,7 @@ def peak_days(grid: np.ndarray, only: Filter, spans: tuple[Span, ...]) -> Peak |
     days = np.bincount(
         [(first.weekday() + n) % 7 for first, last in spans for n in range((last - first).days + 1)], minlength=7
     )
-    return _peak(grid.sum(axis=1), days * np.isin(DAYS, only.days or DAYS), PEAK_DAYS)
+    return _peak(grid.sum(axis=1), days * only.keeps_day, PEAK_DAYS)
 
 
 def _peak(counts: np.ndarray, exposure: np.ndarray, length: int) -> Peak | None:

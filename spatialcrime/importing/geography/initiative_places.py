@@ -13,7 +13,7 @@ from spatialcrime.city.initiatives import on_areas, on_shapes
 from spatialcrime.city.locating import in_meters, meters_per_degree
 from spatialcrime.errors import InputError
 from spatialcrime.importing.build import boundaries_of
-from spatialcrime.importing.geography.boundaries import in_degrees
+from spatialcrime.importing.geography.boundaries import Boundaries, in_degrees
 from spatialcrime.importing.geography.coordinates import parse_crs
 from spatialcrime.importing.geography.placing import Placer
 from spatialcrime.importing.sources import Sources
@@ -36,7 +36,7 @@ def read_places(city: City, path: Path) -> dict[str, Any]:
         return _from_shapes(city, path, in_degrees(frame, path, parse_crs(sources.crs))[0].to_numpy())
     sheet, boundaries = read_sheet(path, may_be_list=True), boundaries_of(city)
     placed = Placer(boundaries, sources).place(sheet, by_coordinates=True)
-    column, found = _area_column(city, sheet)
+    column, found = _area_column(city, boundaries, sheet)
     if not placed.notes:
         return on_areas(city, _listed_areas(city, sheet, column, found))
     if (found != UNPLACED).all() and (found == placed.area).mean() > 0.5:
@@ -66,9 +66,9 @@ def _from_shapes(city: City, path: Path, shapes: np.ndarray) -> dict[str, Any]:
     return on_areas(city, area[is_same]) if len(set(own[is_same])) == len(shapes) else on_shapes(shapes)
 
 
-def _area_column(city: City, sheet: Sheet) -> tuple[str, np.ndarray]:
+def _area_column(city: City, boundaries: Boundaries, sheet: Sheet) -> tuple[str, np.ndarray]:
     """The one that names most areas, by id or name, and each row's area."""
-    ids, rows = boundaries_of(city).ids, pd.Series(city.areas.index, city.areas["label"].str.casefold())
+    ids, rows = boundaries.ids, pd.Series(city.areas.index, city.areas["label"].str.casefold())
 
     def find(texts: pd.Series) -> np.ndarray:
         return np.maximum(ids.exact(texts), rows.reindex(texts.str.casefold(), fill_value=UNPLACED).to_numpy())

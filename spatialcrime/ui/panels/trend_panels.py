@@ -1,10 +1,12 @@
 """The parts of pages that are about time."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 import streamlit as st
 
 from spatialcrime.analyses.backtest.scoring import run_backtest
-from spatialcrime.analyses.backtest.view import DECIMALS, TIPS
+from spatialcrime.analyses.backtest.view import TIPS
 from spatialcrime.analyses.screen.fitting import screen_measures
 from spatialcrime.analyses.spots import views, wording
 from spatialcrime.analyses.spots.classes import Spots, find_spots
@@ -17,6 +19,7 @@ from spatialcrime.ui.jobs.page_runner import PageRunner
 from spatialcrime.ui.panels import area_panel
 from spatialcrime.ui.widgets import pinning, text
 from spatialcrime.views.sentences import panel_source
+from spatialcrime.views.view import View
 
 
 def watch_list(city: City, spots: Spots, areas: pd.DataFrame, is_narrow: bool = False) -> None:
@@ -50,18 +53,23 @@ def beside_map(city: City, spots: Spots, areas: pd.DataFrame, against: str) -> N
     text.download(spots.history(area).assign(Area=areas["label"][area]), "history", panel_source(spots))
 
 
+def hit_rates(view: View, key: str, tips: Mapping[str, str] = {}) -> None:
+    """A back-test's verdict, with its chart and scores side by side."""
+    text.paragraph(view.headline, "verdict")
+    text.bullets(view.findings)
+    chart_column, table_column = st.columns(2, gap="large")
+    with chart_column:
+        text.chart(view.charts[0], key)
+    with table_column:
+        text.sheet(view.tables["scores"].frame, view.tables["scores"].decimals, tips)
+
+
 def backtest_section(run: PageRunner, question: Question) -> None:
     city, heading = run.city, text.section("Does the map work?")
     with st.container(), text.plain_errors():
         if run.when_ready(run_backtest(question)):
             view = run.view("backtest", question)
-            text.paragraph(view.headline, "verdict")
-            text.bullets(view.findings)
-            chart_column, table_column = st.columns(2, gap="large")
-            with chart_column:
-                text.chart(view.charts[0], "hit-rates")
-            with table_column:
-                text.sheet(view.tables["scores"].frame, DECIMALS, TIPS)
+            hit_rates(view, "hit-rates", TIPS)
             text.paragraph(" ".join(view.footnotes), "detail")
             text.download(view.tables["rounds"].frame, "back-test", view.source)
             with heading:
