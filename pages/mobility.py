@@ -38,7 +38,9 @@ with under:
     )
     pinning.button(city, flows)
 with place:
-    show_map(city, "flows", flows.map, 460, lambda clicked: area_panel.select(city, clicked))
+    show_map(
+        city, "flows", area_panel.with_found(city, flows.map), 460, lambda clicked: area_panel.select(city, clicked)
+    )
 with side_column:
     mobility_panels.profiles(city, flows)
 text.paragraph(" ".join([flows.headline, *flows.footnotes]), "detail")
